@@ -1,0 +1,130 @@
+"""What an engine does: read tables, fan work out over containers, and write tables."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import polars as pl
+import pyarrow as pa
+
+Frame: TypeAlias = Any  # The engine's own lazy frame: a Polars LazyFrame or a Spark DataFrame.
+Id: TypeAlias = int | str
+
+CREATED_AT = "_created_at"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One version of a Delta table. The id tells a table from one that was dropped and created again."""
+
+    table_id: str
+    version: int
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What happened to a table's rows between two snapshots. Compaction is no change."""
+
+    containers: frozenset[Id] | None = frozenset()  # Those with rows added or removed; None if they are not known.
+    appends_only: bool = True
+
+    def __bool__(self) -> bool:
+        return self.containers is None or bool(self.containers)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Says that a source's frame is nothing but this table, renamed and filtered, so its files may be read directly."""
+
+    table: str
+    version: int | None
+    columns: Mapping[str, str]  # From each column of the frame to its name in the table.
+    filters: Sequence[tuple[str, object]]  # A column of the table and the value that it must equal.
+
+
+@dataclass(frozen=True)
+class Source:
+    """Rows of samples or points: `container_id`, `channel_id`, and just the columns that are needed."""
+
+    frame: Frame
+    stored: Stored | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """One container to evaluate."""
+
+    container_id: Id
+    channels: Mapping[str, Sequence[Id]]  # Per source, the channels to read. A source may be absent.
+    payload: Any  # Whatever else the evaluator needs; it can be pickled.
+
+
+# Gets some jobs and, for every source, all their rows in any order, perhaps with others. With a single job,
+# `container_id` may be left out if all rows are that job's. Returns rows for some of the outputs.
+Evaluator: TypeAlias = Callable[[Sequence[Job], Mapping[str, pl.DataFrame]], Mapping[str, pa.Table]]
+
+
+@dataclass(frozen=True)
+class Staging:
+    """Where an engine may keep a pass's results: tables named `{schema}.__impulse_temp_{owner}_*`."""
+
+    schema: str  # catalog.schema
+    owner: str
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The rows in which any of these columns has one of its values. With no values, no rows."""
+
+    any_of: Mapping[str, Sequence[Id]] = field(default_factory=dict)
+
+
+class Engine(Protocol):
+    """Tables are named `catalog.schema.table`, or by path if the engine was made `by_path`."""
+
+    def pin(self, table: str) -> Snapshot | None:
+        """Return the latest snapshot, or None for a view or another format. Raises `TableNotFoundError`."""
+
+    def scan(self, table: str, at: int | None = None) -> Frame:
+        """Return the table at that version, else the latest. Raises `TableNotFoundError`."""
+
+    def changes(self, table: str, since: Snapshot, until: Snapshot, column: str | None) -> Changes:
+        """Tell what changed, by the values of `column`. Naming too many containers is allowed, except for appends."""
+
+    def from_arrow(self, rows: pa.Table) -> Frame: ...
+
+    def to_arrow(self, frame: Frame) -> pa.Table:
+        """Collect a small frame. Instants come back in UTC."""
+
+    def schema(self, frame: Frame) -> pa.Schema: ...
+
+    def result(self, frame: Frame) -> Any:
+        """Return the frame as users get it: a Polars DataFrame or a Spark DataFrame."""
+
+    def map_containers(
+        self,
+        jobs: Sequence[Job],
+        sources: Mapping[str, Source],
+        fn: Evaluator,
+        outputs: Mapping[str, pa.Schema],
+        *,
+        max_containers: int | None = None,
+        staging: Staging | None = None,
+    ) -> dict[str, Frame]:
+        """Give every job to `fn` exactly once, now, and return a frame per output. Raises what `fn` raised."""
+
+    def replace(self, table: str, rows: Frame | pa.Table, scope: Scope | None) -> None:
+        """Swap the scope's rows for `rows` in one commit, adding the time as the last column, `_created_at`.
+
+        With `scope=None` the content and schema are replaced, and the table and its schema are created if need be.
+        Otherwise the table exists with these columns, and `rows` may also lie outside the scope.
+        """
+
+    def compact(self, table: str) -> None:
+        """Merge small files if there are many. Cheap when there are few."""
+
+    def drop_staging(self, staging: Staging) -> None: ...
+
+    def folder(self, table: str) -> Path | None:
+        """Return the table's folder if it is on this machine's file system, whether or not it exists yet."""

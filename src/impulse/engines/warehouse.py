@@ -1,0 +1,53 @@
+"""Where a named table lives when there is no catalog."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from impulse.errors import DefinitionError
+
+_PART = re.compile(r"\w[\w-]*")
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
+
+
+def split_name(name: str, form: str = "catalog.schema.table") -> list[str]:
+    """Return the parts of a dotted name of that form. They are safe in a path and between backticks.
+
+    >>> split_name("`my-fleet`.silver", "catalog.schema")
+    ['my-fleet', 'silver']
+    """
+    parts = [part[1:-1] if part[:1] == part[-1:] == "`" else part for part in name.split(".")]
+    if len(parts) != form.count(".") + 1 or not all(map(_PART.fullmatch, parts)):
+        raise DefinitionError(
+            f"{name!r} is not of the form {form}, with only letters, digits, '_' and '-' in each part."
+        )
+    return parts
+
+
+def local_path(location: str) -> Path | None:
+    """Return the location as an absolute path, or None if it is in an object store."""
+    if location.startswith("file:"):
+        return Path(url2pathname(urlsplit(location).path))
+    return None if _URL.match(location) else Path(location).expanduser().absolute()
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    """A folder or an object store's URL, in which `catalog.schema.table` is `catalog/schema/table`."""
+
+    root: str
+
+    @classmethod
+    def at(cls, root: str | os.PathLike[str] | None = None) -> "Warehouse":
+        """Return the warehouse at `root`, else at `IMPULSE_WAREHOUSE`, else at `./warehouse`."""
+        chosen = os.fspath(root or os.environ.get("IMPULSE_WAREHOUSE") or "warehouse")
+        if urlsplit(chosen).password if _URL.match(chosen) else False:
+            raise DefinitionError("A warehouse URL must not hold credentials. Put them in the environment instead.")
+        return cls(str(local_path(chosen) or chosen.rstrip("/")))
+
+    def locate(self, table: str) -> str:
+        """Return the path or URL of a table."""
+        return "/".join([self.root, *split_name(table)])

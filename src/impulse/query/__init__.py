@@ -1,0 +1,1 @@
+"""From config and selectors to evaluated containers."""

@@ -1,0 +1,1 @@
+"""Entities, and the run that turns them into gold tables."""
