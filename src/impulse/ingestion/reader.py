@@ -1,0 +1,114 @@
+"""What a file format has to provide. A reader hands over what the file says, in file order.
+
+The rules that hold for every format are applied afterwards: time zones, Unix-time axes, sorting, restarts, repeated
+stamps, dropouts, units in names, and telling equal names apart.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from impulse.errors import IngestError
+
+HEAD_BYTES = 65_536
+MAX_CHANNELS = 100_000
+MAX_UNPACKED_BYTES = 256 * 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """The times of some readings. Give channels with the same times the same object, one channel after another.
+
+    `times` are seconds (any numbers) or `timedelta64` since `start`, or `datetime64` in UTC. A reading at NaN or NaT is
+    dropped. `start` is a `datetime`, in the zone `tz` if it is naive, or a `datetime64` in UTC; without one the times
+    count from 1970. With `local`, `datetime64` times are those of a wall clock in the zone `tz`.
+    """
+
+    times: NDArray[Any]
+    start: datetime | np.datetime64 | None = None
+    local: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """One signal, with a value for each time of its axis.
+
+    `values` are physical numbers or booleans, or `str` (dtype `U` or `object`) for a text channel. Where `invalid` is
+    true the reading becomes NaN; where `absent` is true, as for an empty cell, there is no reading at all. Without a
+    `unit`, one in brackets at the end of the name counts.
+    """
+
+    name: str
+    axis: Axis
+    values: NDArray[Any]
+    unit: str | None = None
+    group: str | None = None
+    invalid: NDArray[np.bool_] | None = None
+    absent: NDArray[np.bool_] | None = None
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user said about how to read files. `sample_rate` is in Hz; `time_unit` is that of a column of numbers."""
+
+    tz: str = "UTC"
+    dbc: tuple[Path, ...] = ()
+    time_column: str | None = None
+    time_unit: str | None = None
+    time_format: str | None = None
+    sample_rate: float | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+
+@dataclass
+class LogFile:
+    """A file that is being read, and what its reader has to say about it. Tags that the user gives win over `tags`."""
+
+    path: Path
+    options: ReadOptions = field(default_factory=ReadOptions)
+    tags: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    skipped: dict[str, list[str]] = field(default_factory=dict)
+
+    def note(self, sentence: str) -> None:
+        """Tell in the summary how the file was read."""
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def warn(self, sentence: str) -> None:
+        """Tell that readings are missing, as in a file that is cut short."""
+        if sentence not in self.warnings:
+            self.warnings.append(sentence)
+
+    def skip(self, channel: str, reason: str) -> None:
+        """Name a channel that cannot be stored. `reason` is a few words, such as "arrays"."""
+        self.skipped.setdefault(reason, []).append(channel)
+
+    def axis_from_rate(self, count: int, start: datetime | np.datetime64 | None = None) -> Axis:
+        """Return the axis of readings that have no times, by the user's sample rate. Refuses the file without one."""
+        if self.options.sample_rate is None:
+            raise IngestError("It has no time axis. Name its column with --time-column, or give --sample-rate in Hz.")
+        return Axis(np.arange(count) / self.options.sample_rate, start)
+
+
+class Reader(Protocol):
+    """A file format. One instance reads many files, from several threads at once."""
+
+    name: str
+
+    def sniff(self, head: bytes) -> bool:
+        """Tell whether a file that starts with these bytes (up to 64 KiB) has this format."""
+
+    def read(self, file: LogFile) -> Iterator[Channel]:
+        """Yield the channels one at a time, so that only one has to be in memory.
+
+        Any exception refuses this file alone. An `IngestError` gives the cause and the way out, without the file's name.
+        """
