@@ -117,8 +117,8 @@ class Engine(Protocol):
     def replace(self, table: str, rows: Frame | pa.Table, scope: Scope | None) -> None:
         """Swap the scope's rows for `rows` in one commit, adding the time as the last column, `_created_at`.
 
-        With `scope=None` the content and schema are replaced, and the table and its schema are created if need be.
-        Otherwise the table exists with these columns, and `rows` may also lie outside the scope.
+        With `scope=None` the content and the columns are replaced, and an empty scope appends; both create the table
+        and its schema if need be. With any other scope, the table has these columns and `rows` lie in the scope.
         """
 
     def compact(self, table: str) -> None:

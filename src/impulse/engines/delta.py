@@ -1,0 +1,109 @@
+"""Delta tables through delta-rs: opening, reading, writing and upkeep."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+import deltalake.exceptions
+import polars as pl
+import pyarrow as pa
+import pyarrow.fs
+from deltalake import DeltaTable, write_deltalake
+from deltalake.fs import DeltaStorageHandler
+from polars.io.plugins import register_io_source
+
+from impulse.engines.protocol import Id, Scope, Snapshot
+from impulse.engines.warehouse import local_path
+from impulse.errors import ImpulseError, StorageError, TableNotFoundError, suggest
+
+# Reader features under which Polars reads a table itself, and under which a file holds the table's columns as they are.
+_PLAIN_FEATURES = {"deletionVectors", "timestampNtz", "variantType", "variantType-preview"}
+_SMALL_FILE_BYTES = 16 << 20
+_MANY_FILES = 24
+
+
+@contextmanager
+def storage_errors(what: str) -> Iterator[None]:
+    """Turn a failure of the disk, the store or a data file into a `StorageError`. `what` is like "read x"."""
+    try:
+        yield
+    except ImpulseError:
+        raise
+    except (OSError, deltalake.exceptions.DeltaError, pl.exceptions.ComputeError, pa.ArrowException) as error:
+        # The first paragraph has the cause; the rest is a query plan or a backtrace.
+        cause = " ".join(re.sub(r"\x1b\[[\d;]*m", "", str(error)).split("\n\n")[0].split())
+        raise StorageError(f"Cannot {what}: {cause}") from error
+
+
+def open_table(location: str, version: int | None = None) -> DeltaTable:
+    folder = local_path(location)
+    with storage_errors(f"open the table at {location}"), suppress(deltalake.exceptions.TableNotFoundError):
+        if folder is None or (folder / "_delta_log").is_dir():
+            return DeltaTable(folder or location, version=version)
+    beside = [path.parent.name for path in folder.parent.glob("*/_delta_log")] if folder else []
+    hint = suggest(folder.name, beside) if folder and beside else "Check the name and the warehouse, or ingest first."
+    raise TableNotFoundError(f"There is no Delta table at {location}. {hint}")
+
+
+def snapshot(table: DeltaTable) -> Snapshot:
+    return Snapshot(table.metadata().id, table.version())
+
+
+def file_system(table: DeltaTable) -> pyarrow.fs.FileSystem:
+    """Return the table's store, with paths relative to its folder."""
+    return pyarrow.fs.PyFileSystem(DeltaStorageHandler(table.table_uri))
+
+
+def is_plain(table: DeltaTable) -> bool:
+    """Whether the data files have the table's own column names and types."""
+    protocol = table.protocol()
+    return protocol.min_reader_version != 2 and set(protocol.reader_features or ()) <= _PLAIN_FEATURES
+
+
+def lazy_batches(schema: pa.Schema, batches: Callable[[list[str] | None], Iterable[pa.Table]]) -> pl.LazyFrame:
+    """Return a frame that streams `batches(columns)` whenever it is collected."""
+
+    def source(
+        columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
+    ) -> Iterator[pl.DataFrame]:
+        for batch in batches(columns or None):
+            frame = pl.DataFrame(batch)[:limit]
+            limit = None if limit is None else limit - len(frame)
+            frame = frame if predicate is None else frame.filter(predicate)
+            yield frame.select(columns) if columns else frame
+            if limit == 0:
+                return
+
+    return register_io_source(source, schema=pl.DataFrame(schema.empty_table()).schema)
+
+
+def scan(table: DeltaTable) -> pl.LazyFrame:
+    if is_plain(table):
+        return pl.scan_delta(table)
+    return lazy_batches(pa.schema(table.schema()), lambda columns: map(pa.table, table.scan(columns)))
+
+
+def write(table: DeltaTable | str, rows: pa.RecordBatchReader, scope: Scope | None) -> None:
+    """Replace a scope's rows in one commit, as `Engine.replace` describes."""
+    # Opening a table replays the commits since its last checkpoint, which by default are up to a hundred.
+    configuration = {"delta.checkpointInterval": "10"} if isinstance(table, str) else None
+    if scope is None:
+        write_deltalake(table, rows, mode="overwrite", schema_mode="overwrite", configuration=configuration)
+    elif predicate := " OR ".join(_one_of(column, ids) for column, ids in scope.any_of.items() if ids):
+        write_deltalake(table, rows, mode="overwrite", predicate=predicate)
+    else:
+        write_deltalake(table, rows, mode="append", configuration=configuration)
+
+
+def _one_of(column: str, ids: Sequence[Id]) -> str:
+    literals = ("'" + value.replace("'", "''") + "'" if isinstance(value, str) else str(int(value)) for value in ids)
+    return '"{}" IN ({})'.format(column.replace('"', '""'), ", ".join(literals))
+
+
+def compact(table: DeltaTable) -> None:
+    """Merge small files once there are many, and delete unused ones that are past the table's retention time."""
+    sizes = pa.table(table.get_add_actions())["size_bytes"].to_pylist()
+    if sum(size < _SMALL_FILE_BYTES for size in sizes) > _MANY_FILES:
+        table.optimize.compact(target_size=4 * _SMALL_FILE_BYTES, max_concurrent_tasks=1)
+    if table.version() > _MANY_FILES and len(table.vacuum(dry_run=True, full=True)) > _MANY_FILES:
+        table.vacuum(dry_run=False, full=True)

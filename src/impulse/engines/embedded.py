@@ -1,0 +1,132 @@
+"""The default engine: Polars, delta-rs and a thread pool, with no JVM."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+import polars as pl
+import pyarrow as pa
+from deltalake import DeltaTable
+
+from impulse.engines import delta, delta_log
+from impulse.engines.direct import DirectTask, plan_direct
+from impulse.engines.general import GeneralTask, plan_general
+from impulse.engines.protocol import CREATED_AT, Changes, Evaluator, Job, Scope, Snapshot, Source, Staging
+from impulse.engines.spool import Spool
+from impulse.engines.warehouse import Warehouse, local_path
+from impulse.errors import TableNotFoundError
+from impulse.progress import progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class EmbeddedEngine:
+    """See `Engine`. Without a warehouse, a table's name is its path."""
+
+    def __init__(self, warehouse: Warehouse | None) -> None:
+        self._warehouse = warehouse
+        self._pinned: dict[str, DeltaTable] = {}  # Opening a table replays its log, so do that once per pin.
+
+    def _locate(self, table: str) -> str:
+        return self._warehouse.locate(table) if self._warehouse else str(local_path(table) or table)
+
+    def _open(self, table: str, version: int | None = None) -> DeltaTable:
+        if version is not None and table in self._pinned and self._pinned[table].version() == version:
+            return self._pinned[table]
+        try:
+            return delta.open_table(self._locate(table), version)
+        except TableNotFoundError as error:
+            raise TableNotFoundError(f"Cannot read {table}. {error}" if self._warehouse else str(error)) from None
+
+    def pin(self, table: str) -> Snapshot:
+        self._pinned[table] = self._open(table)
+        return delta.snapshot(self._pinned[table])
+
+    def scan(self, table: str, at: int | None = None) -> pl.LazyFrame:
+        return delta.scan(self._open(table, at))
+
+    def changes(self, table: str, since: Snapshot, until: Snapshot, column: str | None) -> Changes:
+        with delta.storage_errors(f"read the log of {table}"):
+            return delta_log.changes(self._open(table, until.version), since, until, column)
+
+    def from_arrow(self, rows: pa.Table) -> pl.LazyFrame:
+        return pl.DataFrame(rows).lazy()
+
+    def to_arrow(self, frame: pl.LazyFrame) -> pa.Table:
+        in_utc = pl.selectors.datetime(time_zone="*").dt.convert_time_zone("UTC")
+        return self.result(frame.lazy().with_columns(in_utc)).to_arrow()
+
+    def schema(self, frame: pl.LazyFrame) -> pa.Schema:
+        return frame.collect_schema().to_frame().to_arrow().schema
+
+    def result(self, frame: pl.LazyFrame) -> pl.DataFrame:
+        with delta.storage_errors("read a table"):
+            return frame.lazy().collect()
+
+    def map_containers(
+        self,
+        jobs: Sequence[Job],
+        sources: Mapping[str, Source],
+        fn: Evaluator,
+        outputs: Mapping[str, pa.Schema],
+        *,
+        max_containers: int | None = None,
+        staging: Staging | None = None,
+    ) -> dict[str, pl.LazyFrame]:
+        workers = min(pl.thread_pool_size(), max_containers or len(jobs) or 1)
+        spool = Spool()
+        parts: dict[str, list[Callable[[], pa.Table]]] = {name: [] for name in outputs}
+        with progress("Evaluating containers", len(jobs)) as advance:
+
+            def run(task: DirectTask | GeneralTask) -> dict[str, Callable[[], pa.Table]]:
+                tables = fn(task.jobs, task.read())
+                advance(len(task.jobs))
+                return {name: spool.put(table) for name, table in tables.items() if table.num_rows}
+
+            direct = plan_direct(jobs, sources, self._open, workers, max_containers)
+            tasks = plan_general(jobs, sources, workers, max_containers) if direct is None else direct
+            for done in _in_parallel(run, tasks, workers):
+                for name, part in done.items():
+                    parts[name].append(part)
+        return {name: _spooled(outputs[name], parts[name]) for name in outputs}
+
+    def replace(self, table: str, rows: pl.LazyFrame | pa.Table, scope: Scope | None) -> None:
+        frame = self.from_arrow(rows) if isinstance(rows, pa.Table) else rows
+        frame = frame.with_columns(pl.lit(datetime.now(UTC)).alias(CREATED_AT))
+        schema = self.schema(frame)
+        batches = (batch for part in frame.collect_batches() for batch in part.rechunk().to_arrow().to_batches())
+        target: DeltaTable | str = self._locate(table)
+        with suppress(TableNotFoundError):
+            target = self._open(table)
+        with delta.storage_errors(f"write {table}"):
+            delta.write(target, pa.RecordBatchReader.from_batches(schema, batches), scope)
+
+    def compact(self, table: str) -> None:
+        with delta.storage_errors(f"compact {table}"):
+            delta.compact(self._open(table))
+
+    def drop_staging(self, staging: Staging) -> None:
+        """Results wait in memory or in an unnamed file, so there is nothing to drop."""
+
+    def folder(self, table: str) -> Path | None:
+        return local_path(self._locate(table))
+
+
+def _spooled(schema: pa.Schema, parts: Sequence[Callable[[], pa.Table]]) -> pl.LazyFrame:
+    return delta.lazy_batches(schema, lambda _: (part() for part in parts))
+
+
+def _in_parallel(fn: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+    """Yield results in order. After an error or Ctrl-C, nothing new starts."""
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="impulse")
+    try:
+        futures: deque[Future[R]] = deque(pool.submit(fn, item) for item in items)
+        while futures:
+            yield futures.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

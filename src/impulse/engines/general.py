@@ -1,0 +1,71 @@
+"""The embedded engine's general way to read samples: stream any frame once, and regroup its rows by container."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from impulse.engines.delta import storage_errors
+from impulse.engines.protocol import Job, Source
+from impulse.engines.spool import Spool
+from impulse.engines.tasks import TASK_ROWS, channels_of, pack
+
+
+@dataclass(frozen=True)
+class _Run:
+    """A stretch of the stream, sorted by job."""
+
+    table: Callable[[], pa.Table]
+    jobs: NDArray[np.integer]  # The jobs that have rows here.
+    offsets: NDArray[np.int64]  # Where the rows of each begin, and then the end.
+
+    def rows_of(self, jobs: range) -> list[pa.Table]:
+        start, stop = self.offsets[np.searchsorted(self.jobs, [jobs.start, jobs.stop])]
+        return [self.table().slice(start, stop - start)] if stop > start else []
+
+
+@dataclass(frozen=True)
+class GeneralTask:
+    jobs: Sequence[Job]
+    positions: range
+    runs: Mapping[str, tuple[pl.Schema, Sequence[_Run]]]
+
+    def read(self) -> dict[str, pl.DataFrame]:
+        frames = {}
+        for name, (schema, runs) in self.runs.items():
+            parts = [part for run in runs for part in run.rows_of(self.positions)]
+            frames[name] = pl.DataFrame(pa.concat_tables(parts)) if parts else schema.to_frame()
+        return frames
+
+
+def plan_general(
+    jobs: Sequence[Job], sources: Mapping[str, Source], workers: int, max_containers: int | None
+) -> list[GeneralTask]:
+    spool, rows, runs = Spool(), np.zeros(len(jobs), np.int64), {}
+    for name, source in sources.items():
+        with storage_errors(f"read {source.stored.table if source.stored else name}"):
+            runs[name] = source.frame.collect_schema(), _regroup(source.frame, jobs, name, spool)
+        for run in runs[name][1]:
+            rows[run.jobs] += np.diff(run.offsets)
+    ranges = pack(rows.tolist(), len(jobs), workers, max_containers)
+    return [GeneralTask(jobs[at.start : at.stop], at, runs) for at in ranges]
+
+
+def _regroup(frame: pl.LazyFrame, jobs: Sequence[Job], name: str, spool: Spool) -> list[_Run]:
+    ids = pl.Series([job.container_id for job in jobs], dtype=frame.collect_schema()["container_id"])
+    wanted = frame.filter(pl.col("container_id").is_in(ids.implode()), pl.col("channel_id").is_in(channels_of(jobs, name)))
+    positions = pl.int_range(len(ids), dtype=pl.UInt32, eager=True)
+    runs = []
+    for batch in wanted.collect_batches(chunk_size=TASK_ROWS // 2):
+        stretches = batch["container_id"].rle().struct.unnest()
+        owners = stretches["value"].replace_strict(ids, positions, return_dtype=pl.UInt32).to_numpy()
+        lengths = stretches["len"].to_numpy().astype(np.int64)
+        if (owners[1:] < owners[:-1]).any():
+            batch = batch[np.argsort(np.repeat(owners, lengths), kind="stable")]
+        present, where = np.unique(owners, return_inverse=True)
+        offsets = np.r_[0, np.cumsum(np.bincount(where, lengths).astype(np.int64))]
+        runs.append(_Run(spool.put(batch.to_arrow()), present, offsets))
+    return runs
