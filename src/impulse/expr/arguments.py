@@ -1,0 +1,129 @@
+"""The arguments of a call, with a slot wherever an expression stood."""
+
+import hashlib
+import uuid
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+
+from impulse.expr.nodes import Node
+from impulse.series.base import Series
+from impulse.series.histograms import Weighting
+
+_PLAIN = (type(None), bool, int, float, str, bytes, timedelta, range, np.number, np.bool_)
+_tokens: dict[int, str] = {}
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Stands for the value of a node's child."""
+
+    index: int
+
+
+@dataclass(frozen=True, eq=False)
+class Nest:
+    """A list, tuple or dict that is rebuilt for each call. A dict's items are its values."""
+
+    kind: type
+    items: tuple[Any, ...]
+    keys: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Arguments:
+    args: tuple[Any, ...]
+    kwargs: Mapping[str, Any]
+
+    def fill(self, values: Sequence[Any], constant: Callable[[Series], Series]) -> tuple[list[Any], dict[str, Any]]:
+        """Put the children's values in the slots, and pass each eager series through `constant`."""
+
+        def filled(item: Any) -> Any:
+            if isinstance(item, Slot):
+                return values[item.index]
+            if isinstance(item, Nest):
+                items = map(filled, item.items)
+                return dict(zip(item.keys, items, strict=True)) if item.kind is dict else item.kind(items)
+            return constant(item) if isinstance(item, Series) else item
+
+        return [filled(item) for item in self.args], {name: filled(item) for name, item in self.kwargs.items()}
+
+    def identity(self) -> str:
+        return repr(([identity(item) for item in self.args], {k: identity(v) for k, v in self.kwargs.items()}))
+
+    def text(self, children: Sequence[Node]) -> Iterator[str | Node]:
+        labels = [""] * len(self.args) + [f"{name}=" for name in self.kwargs]
+        return _joined(labels, [*self.args, *self.kwargs.values()], children, str)
+
+
+def split(
+    args: Sequence[Any], kwargs: Mapping[str, Any], expression: type[Node], *, snapshot: bool
+) -> tuple[Arguments, list[Any]]:
+    """Take the expressions out of a call's arguments. With `snapshot`, later edits to lists and arrays do not count."""
+    children: list[Any] = []
+
+    def slotted(item: Any) -> Any:
+        if isinstance(item, expression):
+            children.append(item)
+            return Slot(len(children) - 1)
+        if isinstance(item, Series):
+            return item._map(np.copy)
+        if type(item) in (list, tuple, dict):
+            is_dict = isinstance(item, dict)
+            items = tuple(map(slotted, item.values() if is_dict else item))
+            if snapshot or any(isinstance(inner, Slot | Nest | Series) for inner in items):
+                return Nest(type(item), items, tuple(item) if is_dict else ())
+        if snapshot and isinstance(item, Iterator):
+            return slotted(list(item))  # It could be used only once.
+        return item.copy() if snapshot and isinstance(item, np.ndarray) else item
+
+    return Arguments(tuple(map(slotted, args)), {name: slotted(item) for name, item in kwargs.items()}), children
+
+
+def identity(item: Any) -> str:
+    """Return text that two arguments share only if they are sure to act alike within this process."""
+    if isinstance(item, (*_PLAIN, Slot)):
+        return f"{type(item).__name__}:{item!r}"
+    if isinstance(item, Nest):
+        return repr((item.kind.__name__, list(map(identity, item.keys)), list(map(identity, item.items))))
+    if type(item) is tuple:
+        return repr(tuple(map(identity, item)))
+    if isinstance(item, Weighting) and not item.math_fct_kwargs:
+        return repr(item)
+    if isinstance(item, Series) and not getattr(item, "_holds_strings", False):
+        content = hashlib.sha256(b"".join(array.tobytes() for array in item._arrays())).hexdigest()
+        return f"{type(item).__name__}:{item.tstarts.dtype}:{item.tick}:{content}"
+    return _token(item)
+
+
+def _token(item: object) -> str:
+    """Name an object for as long as it lives. Its address alone would not do, because addresses are reused."""
+    if id(item) not in _tokens:
+        try:
+            weakref.finalize(item, _tokens.pop, id(item), None)
+        except TypeError:
+            return uuid.uuid4().hex
+        _tokens.setdefault(id(item), uuid.uuid4().hex)
+    return _tokens[id(item)]
+
+
+def _joined(
+    labels: Sequence[str], items: Sequence[Any], children: Sequence[Node], show: Callable[[Any], str]
+) -> Iterator[str | Node]:
+    for position, (label, item) in enumerate(zip(labels, items, strict=True)):
+        yield f", {label}" if position else label
+        if isinstance(item, Slot):
+            yield children[item.index]
+        elif isinstance(item, Nest):
+            opening, closing = repr(item.kind())
+            yield opening
+            yield from _joined(
+                [f"{key!r}: " for key in item.keys] or [""] * len(item.items), item.items, children, repr
+            )
+            yield "," + closing if item.kind is tuple and len(item.items) == 1 else closing
+        else:
+            yield show(item)

@@ -1,0 +1,194 @@
+"""What one operation of an expression does, given the values of its operands."""
+
+import copy
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from impulse.errors import (
+    DefinitionError,
+    ImpulseError,
+    OperandError,
+    UnknownMethodError,
+    UserFunctionError,
+    suggest,
+)
+from impulse.expr.arguments import Arguments
+from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries, histograms
+from impulse.series.arrays import is_float
+from impulse.series.base import NAN, Series
+from impulse.series.operators import is_number, operate, type_name
+from impulse.series.ticks import Tick
+
+SERIES_TYPES = (SampleSeries, Intervals, PointsInTime, PointsInTimeSeries)
+_EAGER_ONLY = ("dtype", "serialize", "to_pickle")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The container for which an expression is evaluated. A probe has none, and all its series are empty."""
+
+    tick: Tick
+    probing: bool = True
+    container_id: object = None
+    tags: Mapping[str, Any] = field(default_factory=dict)
+    metrics: Mapping[str, Any] = field(default_factory=dict)
+
+    def adopt(self, value: Any) -> Any:
+        """Put a series on the run's tick, and guard it against changes: other operations share it."""
+        if not isinstance(value, Series):
+            return value
+        self.tick.shared_with(value.tick)
+        return value._frozen(self.tick)
+
+    def __str__(self) -> str:
+        return "on empty series, to find its result type" if self.probing else f"for container {self.container_id!r}"
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    name: str
+    arguments: Arguments
+
+    def evaluate(self, values: Sequence[Any], scope: Scope) -> Any:
+        try:
+            result = scope.adopt(self._run(values, scope))
+        except (DefinitionError, OperandError) as error:
+            if scope.probing or isinstance(self, FunctionCall):
+                raise
+            raise type(error)(f"In {self.name}, {scope}: {error}") from error
+        if scope.probing and isinstance(result, Series) and any(map(_has_float_axis, values)):
+            return result._map_times(lambda times: times.astype(np.float64))  # As it will be once there is data.
+        return result
+
+    def _run(self, values: Sequence[Any], scope: Scope) -> Any:
+        raise NotImplementedError
+
+
+class OperatorCall(Call):
+    def _run(self, values: Sequence[Any], scope: Scope) -> Any:
+        return operate(self.name, *self.arguments.fill(values, scope.adopt)[0])
+
+
+class MethodCall(Call):
+    def _run(self, values: Sequence[Any], scope: Scope) -> Any:
+        try:
+            return self._call(values, scope)
+        except DefinitionError:
+            if len(values[0]) or not any(map(is_number, values)):
+                raise
+        # A duration that is computed from empty series is NaN or 0, and an empty series has no use for it.
+        return self._call([None if is_number(value) else value for value in values], scope)
+
+    def _call(self, values: Sequence[Any], scope: Scope) -> Any:
+        (receiver, *args), kwargs = self.arguments.fill(values, scope.adopt)
+        if not isinstance(receiver, Series) or not hasattr(receiver, self.name):
+            raise unknown_method(self.name, type(receiver))
+        method = getattr(receiver._frozen(scope.tick), self.name)  # On a twin, because of inplace=True.
+        if scope.probing:
+            try:
+                inspect.signature(method).bind(*args, **kwargs)
+            except TypeError as error:
+                raise OperandError(f"{type(receiver).__name__}.{self.name}: {error}.") from None
+        return method(*args, **kwargs)
+
+
+class HistogramCall(Call):
+    def _run(self, values: Sequence[Any], scope: Scope) -> Any:
+        return histograms.binned(*self.arguments.fill(values, scope.adopt)[0])
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionCall(Call):
+    function: Callable[..., Any]
+    container_tags: tuple[str, ...]
+    container_metrics: tuple[str, ...]
+
+    def _run(self, values: Sequence[Any], scope: Scope) -> Any:
+        args, kwargs = self.arguments.fill(list(map(_own, values)), lambda series: _own(scope.adopt(series)))
+        if self.container_tags:
+            kwargs["container_tags"] = {key: scope.tags.get(key) for key in self.container_tags}
+        if self.container_metrics:
+            kwargs["container_metrics"] = {key: scope.metrics.get(key) for key in self.container_metrics}
+        try:
+            with scope.tick.active(), np.errstate(all="ignore"):
+                result = self.function(*args, **kwargs)
+            if isinstance(result, Series):
+                return _validated(result)
+        except Exception as error:
+            # Our own errors say all there is to say, and stay what a script would catch.
+            kind = type(error) if type(error) in ImpulseError.__subclasses__() else UserFunctionError
+            raise kind(f"The function {self.name!r} failed {scope}: {type(error).__name__}: {error}") from error
+        return self._number(result, scope)
+
+    def _number(self, result: Any, scope: Scope) -> Any:
+        if isinstance(result, np.ndarray) and not result.ndim:
+            result = result[()]
+        if result is None:
+            return NAN
+        if not is_number(result):
+            raise OperandError(
+                f"The function {self.name!r} returned {type_name(result)} {scope}. It must return a number, a "
+                "SampleSeries, Intervals, PointsInTime or a PointsInTimeSeries."
+            )
+        return result.item() if isinstance(result, np.integer | np.bool_) else _double(result)
+
+    def conform(self, result: Any, probed: Any, scope: Scope) -> Any:
+        """Return `result` if it is of the kind that the function gave for empty series."""
+        kind, expected = ("a number" if is_number(value) else type_name(value) for value in (result, probed))
+        if kind == expected:
+            return result
+        if type(result) is type(probed) and not len(result):  # No values, so nothing tells strings from numbers.
+            return result._with_values(probed.values[:0])
+        raise OperandError(
+            f"The function {self.name!r} returned {kind} {scope}, but {expected} for empty series. It must return "
+            "the same kind every time, such as SampleSeries.empty() or PointsInTimeSeries.empty_string()."
+        )
+
+
+def is_lazy_method(name: str, kinds: Sequence[type] = SERIES_TYPES) -> bool:
+    """Tell whether expressions offer a method: any public instance method of a series that does not store it."""
+    public = not name.startswith("_") and name not in _EAGER_ONLY
+    return public and any(inspect.isfunction(inspect.getattr_static(kind, name, None)) for kind in kinds)
+
+
+def lazy_methods(kinds: Sequence[type] = SERIES_TYPES) -> set[str]:
+    return {name for kind in kinds for name in dir(kind) if is_lazy_method(name, [kind])}
+
+
+def unknown_method(name: str, kind: type) -> UnknownMethodError:
+    if issubclass(kind, tuple):
+        return UnknownMethodError(f"A tuple has no method {name!r}. Pick a member first: .apply(lambda t: t[0]).")
+    owners = " and ".join(owner.__name__ for owner in SERIES_TYPES if is_lazy_method(name, [owner]))
+    close = f" {suggest(name, lazy_methods([kind]))}" if issubclass(kind, Series) else ""
+    return UnknownMethodError(f"{kind.__name__} has no method {name!r}, which belongs to {owners}.{close}")
+
+
+def _has_float_axis(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return any(map(_has_float_axis, value))
+    return isinstance(value, Series) and is_float(value.tstarts)
+
+
+def _double(number: Any) -> Any:
+    return number if isinstance(number, int) else np.float64(number)  # An integer may be a time, and must stay exact.
+
+
+def _own(value: Any) -> Any:
+    """Return a copy that a function may change."""
+    if isinstance(value, Series):
+        return value._map(np.copy)
+    return tuple(map(_own, value)) if isinstance(value, tuple) else copy.deepcopy(value)
+
+
+def _validated(series: Series) -> Series:
+    """Rebuild a function's result, whose arrays it may have edited, replaced or kept."""
+    kind: Any = next(kind for kind in SERIES_TYPES if isinstance(series, kind))
+    rebuilt: Series = kind(*series._arrays())
+    rebuilt.tick = series.tick
+    if not len(rebuilt) and is_float(np.asarray(series.tstarts)):
+        rebuilt = rebuilt._map_times(lambda times: times.astype(np.float64))
+    return rebuilt

@@ -1,0 +1,254 @@
+"""Lazy expressions: the operators and methods of the series, recorded to be evaluated later."""
+
+import copy
+import functools
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+from impulse.errors import DefinitionError, OperandError, UnknownMethodError, suggest
+from impulse.expr import arguments
+from impulse.expr.calls import (
+    Call,
+    FunctionCall,
+    HistogramCall,
+    MethodCall,
+    OperatorCall,
+    Scope,
+    is_lazy_method,
+    lazy_methods,
+)
+from impulse.expr.nodes import Node, walk
+from impulse.series.base import Series
+from impulse.series.histograms import Weighting
+from impulse.series.operators import Operators, is_number, unsupported
+from impulse.series.ticks import ANY_TICK
+
+_PROBING = threading.RLock()  # Warning filters are global.
+
+
+@contextmanager
+def probing() -> Iterator[None]:
+    """Keep NumPy's complaints about empty arrays from users, who have not passed any."""
+    with _PROBING, warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        yield
+
+
+def udf(
+    func: Callable[..., Any] | None = None,
+    container_tags: Sequence[str] | None = None,
+    container_metrics: Sequence[str] | None = None,
+) -> Callable[..., Any]:
+    """Turn a function of series into one of expressions. Use it as `udf(f)`, `@udf` or `@udf(container_tags=[...])`.
+
+    The function gets its own copies of the series, not aligned, and must also cope with empty ones.
+    """
+    tags, metrics = _names("container_tags", container_tags), _names("container_metrics", container_metrics)
+    if func is None:
+        return functools.partial(udf, container_tags=tags, container_metrics=metrics)
+    if not callable(func):
+        raise OperandError(f"A function is needed, not {type(func).__name__}.")
+
+    @functools.wraps(func, updated=())
+    def lazy(*args: Any, **kwargs: Any) -> TimeSeriesUDF:
+        return TimeSeriesUDF(func, args, kwargs, tags, metrics)
+
+    return lazy
+
+
+class TimeSeriesExpression(Node, Operators["TimeSeriesOp"]):
+    """A computation over the channels of one container. It has the operators and methods of the four series types."""
+
+    alias_name: str | None = None
+    _example: Any = None  # Its value on empty series, once that is known.
+
+    udf = staticmethod(udf)
+
+    def alias(self, alias_name: str) -> Self:
+        """Return the same computation under a name, which `solve` gives to its column."""
+        if not isinstance(alias_name, str):
+            raise OperandError(f"An alias must be a string, not {type(alias_name).__name__}.")
+        named = copy.copy(self)
+        named.alias_name = alias_name
+        return named
+
+    def apply(
+        self,
+        func: Callable[..., Any],
+        container_tags: Sequence[str] | None = None,
+        container_metrics: Sequence[str] | None = None,
+    ) -> "TimeSeriesUDF":
+        """Call `func` on the evaluated expression. See `udf`."""
+        applied: TimeSeriesUDF = udf(container_tags=container_tags, container_metrics=container_metrics)(func)(self)
+        return applied
+
+    def histogram(self, bins: Any) -> "TimeSeriesOp":
+        """Return the ticks spent in each bin, for `select`."""
+        return _histogram([self], [bins], None, Weighting())
+
+    def histogram2d(self, y_selection: Any, x_bins: Any, y_bins: Any) -> "TimeSeriesOp":
+        """Return the ticks spent in each pair of bins, for `select`."""
+        return _histogram([self, y_selection], [x_bins, y_bins], None, Weighting())
+
+    def histogram_custom_weights(
+        self,
+        bins: Any,
+        weights: Any,
+        channel_interp_kind: str = "previous",
+        weights_interp_kind: str = "previous",
+        math_fct_for_weights: str | None = None,
+        math_fct_kwargs: Mapping[str, Any] | None = None,
+        weight_type: str | None = None,
+    ) -> "TimeSeriesOp":
+        """Like `histogram`, adding up a weight signal. The two `interp_kind` arguments have no effect."""
+        return _histogram([self], [bins], weights, Weighting(weight_type, math_fct_for_weights, math_fct_kwargs))
+
+    def histogram2d_custom_weights(
+        self,
+        y_selection: Any,
+        weights_selection: Any,
+        x_bins: Any,
+        y_bins: Any,
+        channel_interp_kind: str = "previous",
+        weights_interp_kind: str = "previous",
+        math_fct_for_weights: str | None = None,
+        math_fct_kwargs: Mapping[str, Any] | None = None,
+        weight_type: str | None = None,
+    ) -> "TimeSeriesOp":
+        """Like `histogram2d`, adding up a weight signal. The two `interp_kind` arguments have no effect."""
+        weighting = Weighting(weight_type, math_fct_for_weights, math_fct_kwargs)
+        return _histogram([self, y_selection], [x_bins, y_bins], weights_selection, weighting)
+
+    def evaluation_type(self) -> type:
+        """Return the class of the result, found by evaluating on empty series."""
+        if self._example is None:
+            scope, found = Scope(ANY_TICK), {}
+            with probing():
+                for node in walk([self], lambda node: node._children if node._example is None else ()):
+                    if node._example is None:
+                        node._example = node._probe([found[child.digest] for child in node._children], scope)
+                    found[node.digest] = node._example
+        return type(self._example)
+
+    def require_evaluation_type(self, expected: type, *, owner: str, example: str | None = None) -> None:
+        """Raise `ValueError` unless the result is of the class `expected`."""
+        actual = self.evaluation_type()
+        if actual is not expected:
+            raise DefinitionError(
+                f"{owner} needs an expression that gives {expected.__name__}, but this one gives {actual.__name__}."
+                + (f" For example: {example}" if example else "")
+            )
+
+    def get_selectors(self) -> list[Any]:
+        """Return the distinct channel selectors, from left to right."""
+        leaves = (selector for node in walk([self]) for selector in node._selectors())
+        return list({selector.digest: selector for selector in leaves}.values())
+
+    def required_tags(self) -> set[str]:
+        """Return the keys that its channel selectors test."""
+        return {key for selector in self.get_selectors() for key in selector.condition.required_tags()}
+
+    def required_container_tags(self) -> set[str]:
+        """Return the container tags that its functions declare."""
+        return {key for node in walk([self]) if isinstance(node, TimeSeriesUDF) for key in node._call.container_tags}
+
+    def required_container_metrics(self) -> set[str]:
+        """Return the columns of `container_metrics` that its functions declare."""
+        return {key for node in walk([self]) if isinstance(node, TimeSeriesUDF) for key in node._call.container_metrics}
+
+    def __getattr__(self, name: str) -> Callable[..., "TimeSeriesOp"]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if not is_lazy_method(name):
+            known = (known for known in dir(self) if not known.startswith("_"))
+            raise UnknownMethodError(f"An expression has no method {name!r}. {suggest(name, known)}")
+        return lambda *args, **kwargs: TimeSeriesOp(MethodCall, name, (self, *args), kwargs)
+
+    def __dir__(self) -> Iterable[str]:
+        return {*super().__dir__(), *lazy_methods()}
+
+    def __bool__(self) -> bool:
+        raise OperandError(
+            "An expression has no truth value. Use & and | in place of 'and' and 'or', and (a < x) & (x < b) in place "
+            "of a < x < b."
+        )
+
+    def _binary(self, name: str, other: Any, reflected: bool) -> "TimeSeriesOp":
+        operands = (other, self) if reflected else (self, other)
+        if not (isinstance(other, TimeSeriesExpression | Series | str) or is_number(other)):
+            raise unsupported(name, *operands)
+        return TimeSeriesOp(OperatorCall, name, operands, {})
+
+    def _unary(self, name: str) -> "TimeSeriesOp":
+        return TimeSeriesOp(OperatorCall, name, (self,), {})
+
+    def _probe(self, values: Sequence[Any], scope: Scope) -> Any:
+        raise NotImplementedError
+
+    def _selectors(self) -> Sequence[Any]:
+        return ()
+
+    def _state(self) -> dict[str, Any]:
+        return {name: value for name, value in super()._state().items() if name != "_example"}
+
+
+class Computed(TimeSeriesExpression):
+    """An expression that is computed from others."""
+
+    _call: Call
+
+    def _probe(self, values: Sequence[Any], scope: Scope) -> Any:
+        return self._call.evaluate(values, scope)
+
+    def _text(self) -> Iterable[str | Node]:
+        return [f"{type(self).__name__}<{self._call.name}(", *self._call.arguments.text(self._children), ")>"]
+
+    def _definition(self) -> tuple[object, ...]:
+        return (self._call,)
+
+
+class TimeSeriesOp(Computed):
+    """An operator, a method or a histogram."""
+
+    def __init__(self, kind: type[Call], name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+        slotted, children = arguments.split(args, kwargs, TimeSeriesExpression, snapshot=True)
+        self._call = kind(name, slotted)
+        self._link(f"{kind.__name__} {name} {slotted.identity()}", children)
+
+
+class TimeSeriesUDF(Computed):
+    """A call of a user's function."""
+
+    _call: FunctionCall
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        args: Sequence[Any],
+        kwargs: Mapping[str, Any],
+        tags: tuple[str, ...],
+        metrics: tuple[str, ...],
+    ) -> None:
+        slotted, children = arguments.split(args, kwargs, TimeSeriesExpression, snapshot=False)
+        named = function.func if isinstance(function, functools.partial) else function
+        self._call = FunctionCall(getattr(named, "__name__", type(named).__name__), slotted, function, tags, metrics)
+        self._link(repr((arguments.identity(function), slotted.identity(), tags, metrics)), children)
+
+    def _definition(self) -> tuple[object, ...]:
+        call = self._call
+        return (call.function, call.arguments, call.container_tags, call.container_metrics)
+
+
+def _histogram(axes: list[Any], bins: list[Any], weights: Any, weighting: Weighting) -> TimeSeriesOp:
+    return TimeSeriesOp(HistogramCall, "histogram", (axes, bins, weights, weighting), {})
+
+
+def _names(parameter: str, names: Iterable[str] | None) -> tuple[str, ...]:
+    if names is None:
+        return ()
+    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [None]
+    if not all(isinstance(name, str) for name in listed):
+        raise OperandError(f"{parameter} must be a list of names, not {names!r}.")
+    return tuple(dict.fromkeys(sorted(listed) if isinstance(names, set | frozenset) else listed))  # type: ignore[arg-type,type-var]

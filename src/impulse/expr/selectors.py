@@ -1,0 +1,85 @@
+"""The leaves of an expression. Each stands for at most one channel of a container."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from impulse.errors import DefinitionError, OperandError, listing
+from impulse.expr.calls import Scope
+from impulse.expr.conditions import TagOp
+from impulse.expr.expression import TimeSeriesExpression
+from impulse.expr.nodes import Node
+from impulse.series import PointsInTimeSeries, SampleSeries, SeriesValueType
+from impulse.series.ticks import Tick
+
+
+class Leaf(TimeSeriesExpression):
+    value_type: SeriesValueType | None  # None for samples; else what its points hold.
+
+    @property
+    def selector_id(self) -> int:
+        """A non-negative 63-bit number that is the same in every process."""
+        return int(self.digest[:16], 16) >> 1
+
+    def with_alias(self, *others: "Leaf") -> "TimeSeriesAliasSelector":
+        """Read the first of these selectors that finds a channel in the container."""
+        return TimeSeriesAliasSelector(self, *others)
+
+    def empty_series(self, tick: Tick, float_axis: bool = False) -> SampleSeries | PointsInTimeSeries:
+        """Return what it yields in a container that lacks the channel."""
+        times = np.empty(0, np.float64 if float_axis else np.int64)
+        if self.value_type is None:
+            return SampleSeries.trusted(times, times, np.empty(0), tick)
+        values = np.empty(0, object if self.value_type is SeriesValueType.STRING else np.float64)
+        return PointsInTimeSeries.trusted(times, values, tick)
+
+    def _probe(self, values: Sequence[Any], scope: Scope) -> Any:
+        return self.empty_series(scope.tick)
+
+
+class TimeSeriesSelector(Leaf):
+    """The channel whose tags meet a condition. With `uses_alias`, the condition is on the channel mapping."""
+
+    def __init__(self, expr: TagOp, uses_alias: bool = False, *, value_type: SeriesValueType | None = None) -> None:
+        if not isinstance(expr, TagOp):
+            raise OperandError(f'A selector needs a condition such as tag("name") == "rpm", not {type(expr).__name__}.')
+        if value_type is not None and value_type not in list(SeriesValueType):
+            raise DefinitionError(f"dtype must be one of {listing(map(str, SeriesValueType))}, not {value_type!r}.")
+        self.condition, self.uses_alias = expr, bool(uses_alias)
+        self.value_type = None if value_type is None else SeriesValueType(value_type)
+        self._link(repr(self._definition()))
+
+    def _selectors(self) -> Sequence[Any]:
+        return (self,)
+
+    def _text(self) -> Iterable[str | Node]:
+        return ["TimeSeriesSelector<", self.condition, ">"]
+
+    def _definition(self) -> tuple[object, ...]:
+        return (self.condition.digest, self.uses_alias, str(self.value_type))
+
+
+class TimeSeriesAliasSelector(Leaf):
+    """The first of several selectors that finds a channel in the container."""
+
+    def __init__(self, *aliases: Leaf) -> None:
+        if not aliases or not all(isinstance(alias, Leaf) for alias in aliases):
+            given = listing(type(alias).__name__ for alias in aliases)
+            raise OperandError(f"with_alias takes channel selectors, but got {given}.")
+        self.selectors: tuple[TimeSeriesSelector, ...] = tuple(leaf for one in aliases for leaf in one._selectors())
+        self.value_type = self.selectors[0].value_type
+        if any(selector.value_type != self.value_type for selector in self.selectors):
+            kinds = {f"points ({one.value_type})" if one.value_type else "samples" for one in self.selectors}
+            raise OperandError(f"The selectors of with_alias must yield one type, not {' and '.join(sorted(kinds))}.")
+        self._link(repr(self._definition()))
+
+    def _selectors(self) -> Sequence[Any]:
+        return self.selectors
+
+    def _text(self) -> Iterable[str | Node]:
+        parts = [part for selector in self.selectors for part in (", ", selector)]
+        return ["TimeSeriesAliasSelector<", *parts[1:], ">"]  # type: ignore[list-item]
+
+    def _definition(self) -> tuple[object, ...]:
+        return tuple(selector.digest for selector in self.selectors)

@@ -1,0 +1,67 @@
+"""The one way a loop gets compiled."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+Times: TypeAlias = NDArray[Any]  # int64 or float64, and the same for all times in one call.
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile `function` on first use, to run without the GIL, and keep the machine code on disk where possible.
+
+    - Arguments are positional. Arrays arrive read-only and contiguous, so a kernel allocates what it returns.
+    - A call whose arrays are all empty runs as plain Python: finding an expression's type compiles nothing.
+    - A kernel may call kernels of its own file only, because Numba's cache misses edits to other files.
+    """
+    return cast(_Function, _Kernel(function))
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """Return a contiguous view that cannot be written to. Only a strided array is copied."""
+    flags = array.flags
+    if flags.c_contiguous and not flags.writeable:
+        return array
+    view = array.view() if flags.c_contiguous else array.copy()
+    view.setflags(write=False)
+    return view
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func = function
+
+    def __call__(self, *args: Any) -> Any:
+        ready, all_empty = list(args), None
+        for position, arg in enumerate(args):
+            if isinstance(arg, np.ndarray):
+                ready[position] = read_only(arg)
+                all_empty = all_empty is not False and not arg.size
+        return self.py_func(*ready) if all_empty else self.dispatcher(*ready)
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        import numba  # Slow to import, and not needed by a run that finds nothing to do.
+
+        jit = functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+        try:
+            return jit(cache=True)(self.py_func)
+        except RuntimeError:  # No folder is writable.
+            return jit()(self.py_func)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Let one kernel call another."""
+        return self.dispatcher._numba_type_
+
+    def __reduce__(self) -> str:
+        return self.py_func.__qualname__

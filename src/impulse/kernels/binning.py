@@ -1,0 +1,70 @@
+"""Find values' bins: `[lower, upper)`, with the last one closed."""
+
+import numpy as np
+
+from impulse.kernels._jit import Floats, Indices, Times, kernel
+
+
+@kernel
+def _find(value: float, edges: Floats) -> int:
+    """Return the bin of a value, or -1."""
+    low, high = 0, len(edges) - 1
+    if not edges[0] <= value <= edges[high]:
+        return -1
+    # Right at once if the edges are evenly spaced. It is checked against them, so rounding cannot move a value.
+    guess = (value - edges[0]) * (high / (edges[high] - edges[0]))
+    if 0 <= guess < high and edges[int(guess)] <= value < edges[int(guess) + 1]:
+        return int(guess)
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if edges[middle] <= value:
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def bins_of(values: Floats, edges: Floats) -> Indices:
+    """Return each value's bin, or -1."""
+    bins = np.empty(len(values), np.int64)
+    for i in range(len(values)):
+        bins[i] = _find(values[i], edges)
+    return bins
+
+
+@kernel
+def time_per_cell(
+    x_starts: Times,
+    x_ends: Times,
+    x_values: Floats,
+    x_edges: Floats,
+    y_starts: Times,
+    y_ends: Times,
+    y_values: Floats,
+    y_edges: Floats,
+) -> Times:
+    """Align two signals and add up the time per pair of bins, in one pass. The result is flat, x first."""
+    n, m, width = len(x_starts), len(y_starts), len(y_edges) - 1
+    totals = np.zeros((len(x_edges) - 1) * width, x_starts.dtype)
+    # A signal mostly stays in its bin, so that is tried first.
+    x_low = x_high = y_low = y_high = np.nan
+    i = j = x = y = 0
+    while 0 <= i < n and 0 <= j < m:
+        x_start, x_end, y_start, y_end = x_starts[i], x_ends[i], y_starts[j], y_ends[j]
+        start = x_start if x_start > y_start else y_start
+        end = x_end if x_end < y_end else y_end
+        if start < end:
+            if not x_low <= x_values[i] < x_high:
+                x = _find(x_values[i], x_edges)
+                x_low, x_high = (x_edges[x], x_edges[x + 1]) if x >= 0 else (np.nan, np.nan)
+            if not y_low <= y_values[j] < y_high:
+                y = _find(y_values[j], y_edges)
+                y_low, y_high = (y_edges[y], y_edges[y + 1]) if y >= 0 else (np.nan, np.nan)
+            if x >= 0 and y >= 0:
+                totals[x * width + y] += end - start
+        if x_end < y_end:
+            i += 1
+        else:
+            j += 1
+    return totals

@@ -1,0 +1,18 @@
+"""Cut spans into cells of one length."""
+
+import numpy as np
+
+from impulse.kernels._jit import Indices, Times, kernel
+
+
+@kernel
+def cells(starts: Times, ends: Times, counts: Indices, total: int, step: float) -> tuple[Times, Times]:
+    """Cut each span into its count of cells. The last cell of a span ends with it."""
+    cell_starts, cell_ends = np.empty(total, starts.dtype), np.empty(total, starts.dtype)
+    cell = 0
+    for i in range(len(starts)):
+        for k in range(counts[i]):
+            cell_starts[cell] = starts[i] + k * step  # Not a running sum, which would drift on a float axis.
+            cell_ends[cell] = starts[i] + (k + 1) * step if k + 1 < counts[i] else ends[i]
+            cell += 1
+    return cell_starts, cell_ends

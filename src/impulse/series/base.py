@@ -1,0 +1,155 @@
+"""What the four value types have in common."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from impulse.kernels._jit import Times, read_only
+from impulse.series.arrays import is_float, to_float
+from impulse.series.operators import Operators, unsupported
+from impulse.series.ticks import Duration, Tick
+
+NAN = np.float64("nan")
+
+_A = TypeVar("_A", bound="Series")
+_B = TypeVar("_B", bound="Series")
+
+
+class Series(Operators[Any]):
+    """Columns of one length, sorted by time."""
+
+    _columns: ClassVar[tuple[str, ...]]  # In the constructor's order.
+
+    tstarts: Times
+    tick: Tick
+
+    @classmethod
+    def trusted(cls, *columns_and_tick: Any) -> Self:
+        """Wrap arrays that are known to be valid, with no copy: the constructor's columns, then a `Tick`."""
+        series = cls.__new__(cls)
+        series.__dict__.update(zip((*cls._columns, "tick"), columns_and_tick, strict=True))
+        return series
+
+    @classmethod
+    def empty(cls) -> Self:
+        """Return an instance with no members."""
+        return cls(*([] for _ in cls._columns))
+
+    def __len__(self) -> int:
+        return len(self.tstarts)
+
+    def get_data(self) -> list[Any]:
+        """Return the members as plain Python values, with exact times."""
+        return [list(row) for row in zip(*(array.tolist() for array in self._arrays()), strict=True)]
+
+    def __repr__(self) -> str:
+        first, last = self._bounds()
+        return f"<{type(self).__name__}({first}..cnt:{len(self)}..{last})>"
+
+    def _bounds(self) -> tuple[Any, Any]:
+        if not len(self):
+            return NAN, NAN
+        return self.tstarts[0].item(), getattr(self, "tends", self.tstarts).max().item()
+
+    def _arrays(self) -> list[NDArray[Any]]:
+        return [getattr(self, name) for name in self._columns]
+
+    def _map(self, change: Callable[[NDArray[Any]], NDArray[Any]], tick: Tick | None = None) -> Self:
+        return self.trusted(*map(change, self._arrays()), tick or self.tick)
+
+    def _map_times(self, change: Callable[[Times], Times]) -> Self:
+        arrays = (getattr(self, name) if name == "values" else change(getattr(self, name)) for name in self._columns)
+        return self.trusted(*arrays, self.tick)
+
+    def _take(self, which: NDArray[Any], tick: Tick | None = None) -> Self:
+        return self._map(lambda array: array[which], tick)
+
+    def _frozen(self, tick: Tick) -> Self:
+        """Return a view that nothing can change, so that results may share its arrays."""
+        return self._map(read_only, tick)
+
+    def _ticks(self, duration: Duration | None) -> int | float:
+        # Like a None operand: a function's first call has neither samples nor metadata.
+        return 1 if duration is None and not len(self) else self.tick.ticks(duration)  # type: ignore[arg-type]
+
+    def _on_axis_for(self, duration: Duration) -> tuple[Self, int | float]:
+        """Return the series on an axis that can hold steps of this duration, and the duration in that type."""
+        ticks = self._ticks(duration)
+        if isinstance(ticks, float) or is_float(self.tstarts):
+            return self._map_times(to_float), float(ticks)
+        return self, ticks
+
+    def _binary(self, name: str, other: Any, reflected: bool) -> Any:
+        if isinstance(other, Operators) and not isinstance(other, Series):
+            return NotImplemented  # A lazy expression takes over.
+        result = self._operate(name, other, reflected)
+        if result is NotImplemented and isinstance(other, Series):
+            result = other._operate(name, self, not reflected)
+        if result is NotImplemented:
+            raise unsupported(name, *((other, self) if reflected else (self, other)))
+        return result
+
+    def _operate(self, name: str, other: Any, reflected: bool) -> Any:
+        return NotImplemented
+
+    def _unary(self, name: str) -> Any:
+        raise unsupported(name, self)
+
+    def _spark_time_type(self) -> Any:
+        types = spark_types()
+        return types.DoubleType() if is_float(self.tstarts) else types.LongType()
+
+
+class Bounded(Series):
+    """A series that tells where it starts and ends."""
+
+    def start_time(self) -> Any:
+        """Return the earliest start, or NaN if empty."""
+        return self.tstarts[0].item() if len(self) else NAN
+
+    def end_time(self) -> Any:
+        """Return the latest end, or NaN if empty."""
+        return self._bounds()[1]
+
+
+class Spans(Bounded):
+    """A series whose members last from `tstart` up to, but not including, `tend`."""
+
+    tends: Times
+
+    def durations(self) -> Times:
+        """Return each member's length in ticks."""
+        lengths: Times = self.tends - self.tstarts
+        return lengths
+
+    def duration_ms(self) -> np.float64:
+        """Return 1000 times the ticks from start to end, gaps included: milliseconds only if a tick is a second."""
+        return np.float64((self.end_time() - self.start_time()) * 1000)
+
+
+def on_one_axis(a: _A, b: _B) -> tuple[_A, _B, Tick]:
+    """Return both operands with times of one type, and their tick. An empty one follows the other."""
+    tick = a.tick.shared_with(b.tick)
+    if a.tstarts.dtype == b.tstarts.dtype:
+        return a, b, tick
+    deciding: list[Series] = [series for series in (a, b) if len(series)] or [a, b]
+    if any(is_float(series.tstarts) for series in deciding):
+        return a._map_times(to_float), b._map_times(to_float), tick
+    return a._map_times(_to_int), b._map_times(_to_int), tick
+
+
+def shared(array: NDArray[Any]) -> NDArray[Any]:
+    """Return an array for a second series to hold: a copy, unless nobody can write to it."""
+    return array.copy() if array.flags.writeable else array
+
+
+def spark_types() -> Any:
+    from pyspark.sql import types
+
+    return types
+
+
+def _to_int(times: Times) -> Times:
+    return times.astype(np.int64, copy=False)

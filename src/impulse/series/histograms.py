@@ -1,0 +1,173 @@
+"""The binning behind every histogram: eager, lazy and in a report."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from impulse.errors import DefinitionError, OperandError, suggest
+from impulse.kernels import binning
+from impulse.kernels._jit import Floats
+from impulse.series import samples  # As a module, because it imports this one.
+from impulse.series.base import on_one_axis
+from impulse.series.intervals import Intervals
+from impulse.series.operators import is_number, type_name
+from impulse.series.ticks import ANY_TICK, check_unit
+
+MAX_BINS = 10_000_000  # Of one histogram; in two dimensions, its cells.
+
+_EVERYTHING = np.array([-np.inf, np.inf])
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """What a lazy histogram evaluates to."""
+
+    H: Floats
+    edges: tuple[Floats, ...]
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """How a weight signal's pieces become weights."""
+
+    weight_type: str | None = None  # "time" multiplies by the piece's length in ticks.
+    math_fct_for_weights: str | None = None  # A SampleSeries method, applied to the pieces first.
+    math_fct_kwargs: Mapping[str, Any] | None = None
+    per: str | None = None  # The signal is a rate: it is multiplied by the piece's length in this unit.
+
+    def __post_init__(self) -> None:
+        if self.weight_type not in (None, "time"):
+            raise DefinitionError(f"weight_type must be None or 'time', not {self.weight_type!r}.")
+        if self.per is not None:
+            check_unit(self.per)
+            if self.weight_type is not None:
+                raise DefinitionError("per already weighs by time. Leave weight_type out.")
+        if self.math_fct_for_weights is not None:
+            self._transform(samples.SampleSeries.empty()._frozen(ANY_TICK))
+
+    def _transform(self, signal: samples.SampleSeries) -> samples.SampleSeries:
+        name, kwargs = str(self.math_fct_for_weights), self.math_fct_kwargs or {}
+        method = None if name.startswith("_") else getattr(signal, name, None)
+        if not inspect.ismethod(method):
+            known = (known for known in dir(signal) if not known.startswith("_"))
+            raise DefinitionError(f"math_fct_for_weights: SampleSeries has no method {name!r}. {suggest(name, known)}")
+        try:
+            result = method(**kwargs)
+        except TypeError as error:
+            raise DefinitionError(f"math_fct_kwargs do not fit {name!r}: {error}") from error
+        if not isinstance(result, samples.SampleSeries):
+            raise DefinitionError(f"math_fct_for_weights must give a SampleSeries; {name!r} gives {type_name(result)}.")
+        return result
+
+    def _weigh(self, pieces: samples.SampleSeries) -> Floats:
+        if self.weight_type is None and self.per is None:
+            return pieces.values
+        if self.per is None:
+            pieces.tick.require_known('weight_type="time"')
+        with np.errstate(all="ignore"):  # Infinity for no time is NaN, and so adds nothing.
+            return np.asarray(pieces.values * (pieces.durations() / (pieces.tick.per(self.per) if self.per else 1)))
+
+
+def check_edges(bins: ArrayLike) -> Floats:
+    """Return bin edges as a new float array. They may be infinite or repeated."""
+    if isinstance(bins, Sequence) and len(bins) > MAX_BINS + 1:
+        check_size(len(bins) - 1)  # Before a huge range is spelt out.
+    given = np.asarray(bins)
+    if given.ndim != 1 or len(given) < 2 or not (given.dtype.kind in "iuf" or all(map(is_number, given))):
+        raise DefinitionError(
+            f"Bins are given as a list of at least two edges, such as [0, 10, 20], not {bins!r:.200}."
+        )
+    check_size(len(given) - 1)
+    edges = given.astype(np.float64)
+    for i in np.flatnonzero(~(edges[:-1] <= edges[1:]))[:1]:
+        raise DefinitionError(f"Bin edges cannot be NaN or decrease, but {edges[i]} is followed by {edges[i + 1]}.")
+    return edges
+
+
+def check_size(*bin_counts: int) -> None:
+    """Refuse a histogram that has too many bins, given their number on each axis."""
+    if math.prod(bin_counts) > MAX_BINS:
+        raise DefinitionError(f"A histogram can have {MAX_BINS:,} bins, not {math.prod(bin_counts):,}. Use wider ones.")
+
+
+def bin_series(
+    axes: Sequence[samples.SampleSeries],
+    edges: Sequence[Floats],
+    *,
+    weights: samples.SampleSeries | None = None,
+    weighting: Weighting = Weighting(),
+    within: Intervals | None = None,
+) -> Floats:
+    """Add each piece's weight to the bin of its values. Without `weights`, a piece weighs its length in ticks.
+
+    A piece is the overlap of one sample of each signal with one of the intervals. There are one or two axes.
+    """
+    for signal in (*axes, *([] if weights is None else [weights])):
+        if not isinstance(signal, samples.SampleSeries):
+            raise OperandError(f"A histogram needs a SampleSeries for each signal, not {type_name(signal)}.")
+    shape = [len(axis) - 1 for axis in edges]
+    check_size(*shape)
+    if weights is None:
+        return _durations(axes, edges, within, shape)
+    first = axes[0] if within is None else axes[0].where(within)
+    *pieces, weights = first.synchronized_all([*axes[1:], weights])
+    if weighting.math_fct_for_weights is not None:
+        pieces, weights = _transformed(pieces, weights, weighting)
+    amounts = weighting._weigh(weights)
+    if not len(amounts):
+        return np.zeros(shape)
+    bins = [binning.bins_of(axis.values, bounds) for axis, bounds in zip(pieces, edges, strict=True)]
+    counts = np.logical_and.reduce([~np.isnan(amounts), *(found >= 0 for found in bins)])
+    cells = np.ravel_multi_index(tuple(found[counts] for found in bins), shape)
+    return np.bincount(cells, amounts[counts], math.prod(shape)).astype(np.float64, copy=False).reshape(shape)
+
+
+def binned(
+    axes: Sequence[samples.SampleSeries],
+    bins: Sequence[ArrayLike | None],
+    weights: samples.SampleSeries | None,
+    weighting: Weighting,
+) -> Binned:
+    """Bin whole signals. `None` for an axis' edges makes one bin of all values."""
+    edges = tuple(check_edges(_EVERYTHING if axis is None else axis) for axis in bins)
+    return Binned(bin_series(axes, edges, weights=weights, weighting=weighting), edges)
+
+
+def as_signal(intervals: Intervals) -> samples.SampleSeries:
+    """Return a signal that is 0 during the intervals and unknown elsewhere, so that aligning with it cuts."""
+    apart = intervals._disjoint()
+    return samples.SampleSeries.trusted(apart.tstarts, apart.tends, np.zeros(len(apart)), apart.tick)
+
+
+def _durations(
+    axes: Sequence[samples.SampleSeries], edges: Sequence[Floats], within: Intervals | None, shape: list[int]
+) -> Floats:
+    x = axes[0]
+    if len(axes) == 2:
+        x, y, y_edges = x if within is None else x.where(within), axes[1], edges[1]
+    elif within is None:
+        y, y_edges = x.trusted(x.tstarts[:1], x.tends[-1:], np.zeros(min(len(x), 1)), x.tick), _EVERYTHING
+    else:
+        y, y_edges = as_signal(within), _EVERYTHING
+    x, y, _ = on_one_axis(x, y)
+    if not (len(x) and len(y)):
+        return np.zeros(shape)
+    totals = binning.time_per_cell(x.tstarts, x.tends, x.values, edges[0], y.tstarts, y.tends, y.values, y_edges)
+    return totals.astype(np.float64).reshape(shape)
+
+
+def _transformed(
+    pieces: list[samples.SampleSeries], weights: samples.SampleSeries, weighting: Weighting
+) -> tuple[list[samples.SampleSeries], samples.SampleSeries]:
+    result = weighting._transform(weights)
+    if np.array_equal(result.tstarts, weights.tstarts) and np.array_equal(result.tends, weights.tends):
+        return pieces, result
+    result, *pieces = result.synchronized_all(pieces)  # A method such as resample has moved the boundaries.
+    return pieces, result

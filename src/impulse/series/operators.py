@@ -1,0 +1,103 @@
+"""The operators of the language, and what they do to plain numbers."""
+
+import operator
+from collections.abc import Callable
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from impulse.errors import OperandError
+
+ARITHMETIC: dict[str, np.ufunc] = {
+    "add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide,
+    "mod": np.mod, "floordiv": np.floor_divide, "pow": np.power,
+}  # fmt: skip
+COMPARISONS: dict[str, np.ufunc] = {
+    "gt": np.greater, "ge": np.greater_equal, "lt": np.less, "le": np.less_equal, "eq": np.equal, "ne": np.not_equal,
+}  # fmt: skip
+UNARY: dict[str, np.ufunc] = {"neg": np.negative, "abs": np.absolute}
+UFUNCS = ARITHMETIC | COMPARISONS | UNARY
+SYMBOLS = {
+    "add": "+", "sub": "-", "mul": "*", "truediv": "/", "mod": "%", "floordiv": "//", "pow": "**", "neg": "-",
+    "gt": ">", "ge": ">=", "lt": "<", "le": "<=", "eq": "==", "ne": "!=", "and_": "&", "or_": "|", "abs": "abs()",
+}  # fmt: skip
+
+_Result = TypeVar("_Result")
+
+
+def _method(name: str, reflected: bool = False) -> Callable[["Operators[_Result]", Any], _Result]:
+    return lambda self, other: self._binary(name, other, reflected)
+
+
+class Operators(Generic[_Result]):
+    """Sends every Python operator to one of two methods, by name."""
+
+    __array_ufunc__ = None  # A NumPy number on the left then leaves the operator to us.
+    __pandas_priority__ = 10_000
+
+    __add__, __radd__ = _method("add"), _method("add", True)
+    __sub__, __rsub__ = _method("sub"), _method("sub", True)
+    __mul__, __rmul__ = _method("mul"), _method("mul", True)
+    __truediv__, __rtruediv__ = _method("truediv"), _method("truediv", True)
+    __mod__, __rmod__ = _method("mod"), _method("mod", True)
+    __floordiv__, __rfloordiv__ = _method("floordiv"), _method("floordiv", True)
+    __pow__, __rpow__ = _method("pow"), _method("pow", True)
+    __and__, __rand__ = _method("and_"), _method("and_", True)
+    __or__, __ror__ = _method("or_"), _method("or_", True)
+    __gt__, __ge__, __lt__, __le__ = _method("gt"), _method("ge"), _method("lt"), _method("le")
+    __eq__, __ne__ = _method("eq"), _method("ne")  # type: ignore[assignment]
+    __hash__ = object.__hash__
+
+    def __neg__(self) -> _Result:
+        return self._unary("neg")
+
+    def __abs__(self) -> _Result:
+        return self._unary("abs")
+
+    def _binary(self, name: str, other: Any, reflected: bool) -> _Result:
+        raise NotImplementedError
+
+    def _unary(self, name: str) -> _Result:
+        raise NotImplementedError
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, (float, int, np.bool_, Real, Decimal)) and not isinstance(value, np.timedelta64)
+
+
+def ieee(name: str, *operands: Any, out: Any = None) -> Any:
+    """Apply an operator to doubles, with no exception and no warning."""
+    with np.errstate(all="ignore"):
+        return UFUNCS[name](*operands, out=out)
+
+
+def operate(name: str, *operands: Any) -> Any:
+    """Apply an operator to series or numbers.
+
+    >>> print(operate("truediv", 1, 0), operate("sub", 2**60 + 1, 2**60))
+    inf 1
+    """
+    if any(isinstance(operand, Operators) for operand in operands):
+        return getattr(operator, name)(*operands)
+    if name in ("and_", "or_"):
+        if all(isinstance(operand, bool | np.bool_) for operand in operands):
+            return getattr(operator, name)(*map(bool, operands))
+    elif all(map(is_number, operands)):
+        if name in ("add", "sub", *COMPARISONS) and all(isinstance(operand, int | np.integer) for operand in operands):
+            return getattr(operator, name)(*map(int, operands))  # Times may be too large for a double.
+        result = ieee(name, *map(float, operands))
+        return bool(result) if name in COMPARISONS else result
+    raise unsupported(name, *operands)
+
+
+def unsupported(name: str, *operands: object) -> OperandError:
+    """Return the error for an operator that does not take these operands."""
+    hint = " Put each comparison in brackets, as in (a > 1) & (b < 2)." if name in ("and_", "or_") else ""
+    return OperandError(f"{SYMBOLS[name]} is not defined for {' and '.join(map(type_name, operands))}.{hint}")
+
+
+def type_name(value: object) -> str:
+    strings = isinstance(value, Operators) and getattr(value, "_holds_strings", False)
+    return type(value).__name__ + (" of strings" if strings else "")

@@ -1,0 +1,88 @@
+"""What the two series with values have in common: alignment and the operators on values."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from impulse.errors import OperandError
+from impulse.kernels._jit import Mask
+from impulse.series.base import Bounded, on_one_axis, shared
+from impulse.series.matching import match
+from impulse.series.operators import ARITHMETIC, COMPARISONS, ieee, is_number, type_name
+
+
+class Valued(Bounded):
+    values: NDArray[Any]
+
+    def synchronized(self, other: "Valued") -> tuple[Any, Any]:
+        """Return both series on the times that they share. Nothing is interpolated."""
+        first, second = self.synchronized_all([other])
+        return first, second
+
+    def synchronized_all(self, others: Iterable["Valued"]) -> tuple[Any, ...]:
+        """Align with each in turn, and return one series per input, this one first."""
+        if not isinstance(others, Iterable):
+            raise OperandError(f"synchronized_all takes a list of series, not {type_name(others)}.")
+        head: Valued = self
+        columns = [shared(self.values)]
+        for other in others:
+            if not isinstance(other, Valued):
+                raise OperandError(f"{type_name(self)} cannot be aligned with {type_name(other)}, which has no values.")
+            head, other, tick = on_one_axis(head, other)
+            starts, ends, left, right = match(head, other)
+            columns = [*(column[left] for column in columns), other.values[right]]
+            times = (starts,) if ends is None else (starts, ends)
+            head = (head if len(head._columns) == len(times) + 1 else other).trusted(*times, columns[0], tick)
+        return tuple(head._with_values(column) for column in columns)
+
+    def min(self) -> np.float64:
+        """Return the least value that is not NaN, or NaN if there is none."""
+        return np.float64(np.fmin.reduce(self._numbers("min"), initial=np.nan))
+
+    def max(self) -> np.float64:
+        """Return the greatest value that is not NaN, or NaN if there is none."""
+        return np.float64(np.fmax.reduce(self._numbers("max"), initial=np.nan))
+
+    @property
+    def _holds_strings(self) -> bool:
+        return bool(self.values.dtype == object)
+
+    def _numbers(self, what: str) -> NDArray[np.float64]:
+        if self._holds_strings:
+            raise OperandError(f"{what} needs numbers, and is not defined for {type_name(self)}.")
+        return self.values
+
+    def _with_values(self, values: NDArray[Any]) -> Self:
+        return self.trusted(*map(shared, self._arrays()[:-1]), values, self.tick)
+
+    def _passing(self, mask: Mask) -> Any:
+        """Return the result of a comparison, given the members that pass it."""
+        raise NotImplementedError
+
+    def _paired(self, other: "Valued") -> tuple["Valued", NDArray[Any]]:
+        """Return this series aligned with the other, in arrays of its own, and the other's values."""
+        first, second = self.synchronized(other)
+        return first, second.values
+
+    def _operate(self, name: str, other: Any, reflected: bool) -> Any:
+        if (name not in ARITHMETIC and name not in COMPARISONS) or self._holds_strings:
+            return NotImplemented
+        theirs: Any
+        if isinstance(other, Valued) and not other._holds_strings:
+            mine, theirs = self._paired(other)
+        elif is_number(other) or (other is None and not len(self)):
+            mine, theirs = self, np.nan if other is None else float(other)
+        else:
+            return NotImplemented
+        operands = (theirs, mine.values) if reflected else (mine.values, theirs)
+        if name in COMPARISONS:
+            return mine._passing(COMPARISONS[name](*operands))
+        if mine is self:
+            return self._with_values(ieee(name, *operands))
+        ieee(name, *operands, out=mine.values)
+        return mine
+
+    def _unary(self, name: str) -> Any:
+        return self._with_values(ieee(name, self._numbers(name)))
