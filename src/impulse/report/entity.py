@@ -1,13 +1,19 @@
 """What a report knows about an event, an aggregation or a calculated channel."""
 
+import hashlib
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import pyarrow as pa
 
+from impulse.errors import DefinitionError, OperandError
 from impulse.expr import TimeSeriesExpression
+from impulse.expr.fingerprint import fingerprint
+from impulse.query.calculated import crc31
 from impulse.query.rows import Columns, Container
 from impulse.series.ticks import Tick
 
@@ -41,16 +47,65 @@ class Facts:
 class Entity(ABC):
     """Declares its expressions and its tables, and turns evaluated series into rows."""
 
-    kind: ClassVar[str]  # Its key in the result attributes, such as HISTOGRAM.
+    kind: str  # Its key in the result attributes, such as HISTOGRAM.
     id_column: ClassVar[str]  # The column of its tables that holds get_id().
-    dimension_table: ClassVar[str]
-    dimension_columns: ClassVar[pa.Schema]
+    dimension_table: str
+    dimension_columns: pa.Schema
 
-    name: str
     report_id: int = -1
+    setting: Setting = Setting()  # That of the last pass.
 
-    @abstractmethod
-    def get_id(self) -> int: ...
+    def __init__(self, name: str, desc: str | None = None) -> None:
+        if not isinstance(name, str) or not name:
+            raise DefinitionError(f"{type(self).__name__} takes its name first, as text that is not empty.")
+        self.name = name
+        self.description = label(desc)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__} {self.name!r}"
+
+    def get_name(self) -> str:
+        return self.name
+
+    def get_id(self) -> int:
+        return crc31(self.name)
+
+    def get_expression(self) -> TimeSeriesExpression | None:
+        """Return its main expression: an event's condition, or an aggregation's first signal."""
+        return next(iter(self.expressions()), None)
+
+    def get_expression_str(self) -> str:
+        expression = self.get_expression()
+        return "NA" if expression is None else str(expression)
+
+    def determine_definition_hash(self) -> int:
+        return definition_hash(self.hashes(self.setting))
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return its row of the dimension table."""
+        row = self.dimension_row(self.setting) | {"definition_hash": self.determine_definition_hash()}
+        return {column: row.get(column) for column in self.dimension_columns.names}
+
+    def hashes(self, setting: Setting) -> dict[str, str | None]:
+        """Return a fingerprint of its class and of each part of its definition; None where there can be none."""
+        return {name: fingerprint(part) for name, part in {"class": type(self), **self.definition(setting)}.items()}
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (DefinitionError, OperandError) as error:
+            raise type(error)(f"{self!r}: {error}") from None
+
+    def checked(self, expression: object, expected: type, example: str) -> TimeSeriesExpression:
+        """Return an argument of the constructor, unless it is no expression that yields the `expected` type."""
+        if not isinstance(expression, TimeSeriesExpression):
+            raise DefinitionError(
+                f"{self!r} needs an expression that yields {expected.__name__}, such as {example}, "
+                f"not {type(expression).__name__}."
+            )
+        expression.require_evaluation_type(expected, owner=repr(self), example=example)
+        return expression
 
     @abstractmethod
     def expressions(self) -> Sequence[TimeSeriesExpression]:
@@ -68,7 +123,8 @@ class Entity(ABC):
         """Return all that decides its numbers, under names that a plan can show: "bins" gives "bins changed"."""
 
     @abstractmethod
-    def dimension_row(self, setting: Setting) -> dict[str, Any]: ...
+    def dimension_row(self, setting: Setting) -> dict[str, Any]:
+        """Return its row of the dimension table, without `definition_hash`. An absent column is null."""
 
     @abstractmethod
     def fact_tables(self, setting: Setting) -> Mapping[str, Facts]:
@@ -80,3 +136,19 @@ class Entity(ABC):
 
         The report fills in `container_id`, the id column and the labels. Runs on several threads at once.
         """
+
+
+def definition_hash(hashes: Mapping[str, str | None]) -> int:
+    """Return the one number that stands for all the parts of a definition."""
+    return int.from_bytes(hashlib.sha256(json.dumps(dict(hashes), sort_keys=True).encode()).digest()[:8], signed=True)
+
+
+def label(value: object) -> str | None:
+    """Return a description, a unit or the like as its text column holds it."""
+    return None if value is None else str(value)
+
+
+def text_map(attributes: Mapping[Any, Any] | None) -> dict[str, str]:
+    if not isinstance(attributes, Mapping | None):
+        raise OperandError(f"attributes must be a dict, not {type(attributes).__name__}.")
+    return {str(key): str(value) for key, value in (attributes or {}).items()}

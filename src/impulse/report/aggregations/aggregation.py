@@ -1,0 +1,98 @@
+"""What all aggregations share: signals, an event, and one fact table."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import pyarrow as pa
+
+from impulse.errors import DefinitionError
+from impulse.expr import TimeSeriesExpression
+from impulse.query.rows import Columns, Container
+from impulse.report.entity import Entity, Facts, Setting
+from impulse.report.events import Event, Instances
+from impulse.series import SampleSeries
+
+
+class Aggregation(Entity):
+    """A kind of aggregation names its two tables, and gives `parameters`, `describe` and `aggregate`."""
+
+    id_column = "visual_id"
+    fact_table: str
+    fact_columns: pa.Schema  # Those after container_id and visual_id. An event_id is filled in.
+    takes: ClassVar[Sequence[str]] = ("intervals", "all")  # What its event may select; no event selects "all".
+
+    page_number: int = -1
+
+    def __init__(
+        self,
+        name: str,
+        signals: Sequence[TimeSeriesExpression],
+        event: Event | None = None,
+        desc: str | None = None,
+    ) -> None:
+        super().__init__(name, desc)
+        if not isinstance(event, Event | None) or (event.selects if event else "all") not in self.takes:
+            wanted = "an event of intervals, a ContainerEvent or None" if "all" in self.takes else "a PointsInTimeEvent"
+            given = repr(event) if isinstance(event, Event | None) else type(event).__name__
+            raise DefinitionError(f"The event of {self!r} must be {wanted}, not {given}.")
+        self.event = event
+        self.signals = [self.checked_signal(signal) for signal in signals]
+
+    def checked_signal(self, signal: object) -> TimeSeriesExpression:
+        return self.checked(signal, SampleSeries, "query.channel(channel_name='engine_speed')")
+
+    def state_rules(self, rules: str) -> None:
+        """Add how it counts to its description, so that gold can be read without the script."""
+        self.description = f"{self.description}\n{rules}" if self.description else rules
+
+    def get_event(self) -> Event | None:
+        return self.event
+
+    def parameters(self, setting: Setting) -> Mapping[str, object]:
+        """Return all that decides its numbers, apart from its signals and its event."""
+        return {}
+
+    def describe(self, setting: Setting) -> Mapping[str, Any]:
+        """Return its dimension row, apart from the ids, `name`, `page_number` and `description`."""
+        return {}
+
+    @abstractmethod
+    def aggregate(
+        self, setting: Setting, container: Container, signals: Sequence[Any], instances: Instances | None
+    ) -> Columns:
+        """Return one container's rows, or `{}` for none. `instances` is None if the whole of each signal is meant."""
+
+    def expressions(self) -> Sequence[TimeSeriesExpression]:
+        return [*self.signals, *(self.event.expressions() if self.event else ())]
+
+    def container_columns(self) -> Sequence[str]:
+        return self.event.container_columns() if self.event else ()
+
+    def definition(self, setting: Setting) -> Mapping[str, object]:
+        event = self.event and (type(self.event), self.event.name, dict(self.event.definition(setting)))
+        return {"expressions": self.signals, "event": event, **self.parameters(setting)}
+
+    def dimension_row(self, setting: Setting) -> dict[str, Any]:
+        return {
+            "visual_id": self.get_id(),
+            "report_id": self.report_id,
+            "name": self.name,
+            "page_number": self.page_number,
+            "description": self.description,
+            **self.describe(setting),
+        }
+
+    def fact_tables(self, setting: Setting) -> Mapping[str, Facts]:
+        keys = ("container_id", setting.container_type), ("visual_id", pa.int32())
+        return {self.fact_table: Facts(pa.schema([*keys, *self.fact_columns]))}
+
+    def rows(self, setting: Setting, container: Container, values: Sequence[Any]) -> Mapping[str, Columns]:
+        signals, instances = values[: len(self.signals)], None
+        if self.event and self.event.selects != "all":
+            instances = self.event.instances(setting, container, values[len(self.signals) :])
+            self.event.review(container, instances, signals)
+        columns = self.aggregate(setting, container, signals, instances)
+        if not columns:
+            return {}
+        return {self.fact_table: {"event_id": self.event.get_id(), **columns} if self.event else columns}
