@@ -55,6 +55,10 @@ class Arguments:
     def identity(self) -> str:
         return repr(([identity(item) for item in self.args], {k: identity(v) for k, v in self.kwargs.items()}))
 
+    def is_fixed(self) -> bool:
+        """Tell whether no argument can be changed from outside."""
+        return all(map(_is_fixed, [*self.args, *self.kwargs.values()]))
+
     def text(self, children: Sequence[Node]) -> Iterator[str | Node]:
         labels = [""] * len(self.args) + [f"{name}=" for name in self.kwargs]
         return _joined(labels, [*self.args, *self.kwargs.values()], children, str)
@@ -98,6 +102,10 @@ def identity(item: Any) -> str:
         content = hashlib.sha256(b"".join(array.tobytes() for array in item._arrays())).hexdigest()
         return f"{type(item).__name__}:{item.tstarts.dtype}:{item.tick}:{content}"
     return _token(item)
+
+
+def _is_fixed(item: Any) -> bool:
+    return all(map(_is_fixed, item.items)) if isinstance(item, Nest) else isinstance(item, (*_PLAIN, Slot, Series))
 
 
 def _token(item: object) -> str:

@@ -215,7 +215,7 @@ class TimeSeriesOp(Computed):
     def __init__(self, kind: type[Call], name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         slotted, children = arguments.split(args, kwargs, TimeSeriesExpression, snapshot=True)
         self._call = kind(name, slotted)
-        self._link(f"{kind.__name__} {name} {slotted.identity()}", children)
+        self._link(f"{kind.__name__} {name} {slotted.identity()}", children, slotted.is_fixed())
 
 
 class TimeSeriesUDF(Computed):
@@ -234,7 +234,7 @@ class TimeSeriesUDF(Computed):
         slotted, children = arguments.split(args, kwargs, TimeSeriesExpression, snapshot=False)
         named = function.func if isinstance(function, functools.partial) else function
         self._call = FunctionCall(getattr(named, "__name__", type(named).__name__), slotted, function, tags, metrics)
-        self._link(repr((arguments.identity(function), slotted.identity(), tags, metrics)), children)
+        self._link(repr((arguments.identity(function), slotted.identity(), tags, metrics)), children, fixed=False)
 
     def _definition(self) -> tuple[object, ...]:
         call = self._call

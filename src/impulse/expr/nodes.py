@@ -16,9 +16,12 @@ class Node:
     digest: str
     _children: tuple[Any, ...]
     _depth: int
+    _fixed: bool  # It refers to nothing that can change, such as a function's globals.
+    _fingerprint: str | None = None  # Kept only if it is fixed.
 
-    def _link(self, identity: str, children: Sequence["Node"] = ()) -> None:
+    def _link(self, identity: str, children: Sequence["Node"] = (), fixed: bool = True) -> None:
         self._children = tuple(children)
+        self._fixed = fixed and all(child._fixed for child in children)
         self._depth = 1 + max((child._depth for child in children), default=0)
         if self._depth > MAX_DEPTH:
             raise DefinitionError(

@@ -85,11 +85,17 @@ def operate(name: str, *operands: Any) -> Any:
         if all(isinstance(operand, bool | np.bool_) for operand in operands):
             return getattr(operator, name)(*map(bool, operands))
     elif all(map(is_number, operands)):
-        if name in ("add", "sub", *COMPARISONS) and all(isinstance(operand, int | np.integer) for operand in operands):
-            return getattr(operator, name)(*map(int, operands))  # Times may be too large for a double.
+        if name in ("add", "sub", *COMPARISONS) and _are_large_times(operands):
+            return getattr(operator, name)(*map(int, operands))
         result = ieee(name, *map(float, operands))
         return bool(result) if name in COMPARISONS else result
     raise unsupported(name, *operands)
+
+
+def _are_large_times(numbers: tuple[Any, ...]) -> bool:
+    """Tell whether all are whole, and one is an integer that a double would round."""
+    large = any(isinstance(number, int | np.integer) and abs(int(number)) > 2**53 for number in numbers)
+    return large and all(float(number).is_integer() for number in numbers)
 
 
 def unsupported(name: str, *operands: object) -> OperandError:

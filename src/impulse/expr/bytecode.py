@@ -1,0 +1,81 @@
+"""Read a function's compiled code: what it does, whatever its layout, and what it refers to."""
+
+import bisect
+import dis
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
+from types import CodeType
+from typing import Any
+
+_LAYOUT = ("NOP", "EXTENDED_ARG")
+_DESCRIPTIVE = ("__doc__", "__firstlineno__", "__qualname__")  # Set by the body of a nested class.
+_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
+_GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
+_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR | inspect.CO_COROUTINE
+
+
+@dataclass
+class References:
+    """What a function and the functions inside it name, in order of appearance."""
+
+    paths: dict[tuple[str, ...], None] = field(default_factory=dict)  # A global, then the attributes read off it.
+    imports: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)  # A module, and names taken from it.
+    attributes: set[str] = field(default_factory=set)
+
+
+def canonical(code: CodeType) -> tuple[str, list[Any]]:
+    """Return the instructions as text, and their constants. Comments, docstrings and line numbers leave no trace."""
+    instructions = _instructions(code)
+    offsets = [instruction.offset for instruction in instructions]
+    steps: list[tuple[str, object]] = []
+    constants = []
+    for instruction in instructions:
+        argument: object = instruction.argrepr or instruction.arg
+        if instruction.opcode in dis.hasconst:
+            constants.append(code.co_consts[instruction.arg or 0])
+            argument = None
+        elif instruction.opcode in dis.hasjrel or instruction.opcode in dis.hasjabs:
+            argument = bisect.bisect_left(offsets, instruction.argval)
+        steps.append((instruction.opname, argument))
+    handlers = [
+        (*(bisect.bisect_left(offsets, offset) for offset in (entry.start, entry.end, entry.target)), entry.depth)
+        for entry in dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
+    ]
+    signature = (code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags & _FLAGS)
+    return repr((signature, code.co_varnames, code.co_cellvars, code.co_freevars, steps, handlers)), constants
+
+
+def references(code: CodeType) -> References:
+    found = References()
+    for inner in _nested(code):
+        instructions = _instructions(inner)
+        for at, instruction in enumerate(instructions):
+            if instruction.opname in _GLOBAL:
+                following = (instructions[later] for later in range(at + 1, len(instructions)))
+                attributes = takewhile(lambda later: later.opname in _ATTRIBUTE, following)
+                found.paths[instruction.argval, *(attribute.argval for attribute in attributes)] = None
+            elif instruction.opname in (*_ATTRIBUTE, "IMPORT_FROM"):
+                found.attributes.add(instruction.argval)
+            elif instruction.opname == "IMPORT_NAME":
+                level, names = instructions[at - 2].argval, instructions[at - 1].argval
+                found.imports.append(("." * level + instruction.argval, names or ()))
+    return found
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
+
+
+def _instructions(code: CodeType) -> list[dis.Instruction]:
+    kept: list[dis.Instruction] = []
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "STORE_NAME" and instruction.argval in _DESCRIPTIVE:
+            kept.pop()
+        elif instruction.opname not in _LAYOUT:
+            kept.append(instruction)
+    return kept
