@@ -50,8 +50,12 @@ class ImpulseWarning(UserWarning):
     """The run goes on, but its result may not be what was meant."""
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, ImpulseWarning, stacklevel=3)
+class ImpulseDeprecationWarning(ImpulseWarning, DeprecationWarning):
+    """A name that still works has a successor."""
+
+
+def warn(message: str, category: type[ImpulseWarning] = ImpulseWarning) -> None:
+    warnings.warn(message, category, stacklevel=3)
 
 
 def listing(items: Iterable[object], limit: int = 20) -> str:

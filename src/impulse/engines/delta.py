@@ -37,6 +37,8 @@ def storage_errors(what: str) -> Iterator[None]:
 
 def open_table(location: str, version: int | None = None) -> DeltaTable:
     folder = local_path(location)
+    if folder and (part := re.search(r"[][|\\]|%[0-9A-Fa-f]{2}", folder.as_posix())):
+        raise StorageError(f"Delta tables cannot be kept under a path with {part[0]!r} in it: {location}. Rename it.")
     with storage_errors(f"open the table at {location}"), suppress(deltalake.exceptions.TableNotFoundError):
         if folder is None or (folder / "_delta_log").is_dir():
             return DeltaTable(folder or location, version=version)

@@ -1,0 +1,42 @@
+"""From stored rows to valid samples."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from impulse.kernels._jit import Floats, Times, kernel
+
+
+@kernel
+def first_disorder(starts: Times, ends: Times) -> int:
+    """Return the first sample that is reversed, has a NaN bound or does not follow the one before; else -1."""
+    for i in range(len(starts)):
+        if not starts[i] <= ends[i] or (i > 0 and (starts[i] < ends[i - 1] or ends[i] == starts[i - 1])):
+            return i
+    return -1
+
+
+@kernel
+def is_increasing(times: Times) -> bool:
+    """False for a tie, and for a NaN."""
+    increasing = len(times) == 0 or times[0] == times[0]
+    for i in range(1, len(times)):
+        increasing &= times[i] > times[i - 1]
+    return bool(increasing)
+
+
+@kernel
+def hold_readings(times: Times, values: Floats, kept: NDArray[np.bool_], join: bool) -> tuple[Times, Times, Floats]:
+    """Hold each sorted reading until the next. One that is not kept leaves a gap; an empty `kept` keeps all."""
+    size = len(times)
+    starts, ends, held = np.empty(size, times.dtype), np.empty(size, times.dtype), np.empty(size)
+    count = 0
+    for i in range(size):
+        if len(kept) and not kept[i]:
+            continue
+        value = values[i]
+        touches = join and count > 0 and ends[count - 1] == times[i]
+        if not (touches and (held[count - 1] == value or (np.isnan(value) and np.isnan(held[count - 1])))):
+            starts[count], held[count] = times[i], value
+            count += 1
+        ends[count - 1] = times[min(i + 1, size - 1)]
+    return starts[:count], ends[:count], held[:count]

@@ -1,0 +1,150 @@
+"""How silver tables are read: renames, filters, and the meaning of their times."""
+
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from impulse.errors import DefinitionError, suggest, warn
+from impulse.query.json_file import read_json
+
+TimeUnit = Literal["s", "ms", "us", "ns"]
+# Filter values are text, but a config that writes 7 or true for one means the same.
+Text = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, int | float) else value)]
+
+
+class Section(BaseModel):
+    """A part of a config. A key that it does not know is an error, because a typo could switch a filter off."""
+
+    # Inputs stay out of error messages, since a custom DB's settings may hold credentials.
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, hide_input_in_errors=True)
+
+    @classmethod
+    def _respell(cls, data: dict[str, Any]) -> dict[str, Any]:
+        """Replace other spellings of keys."""
+        return data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        data = cls._respell(dict(data))
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        unknown = [key for key in data if key not in known and key not in cls.model_fields]
+        if unknown and cls.model_config["extra"] == "forbid":
+            raise ValueError(" ".join(f"Unknown key {key!r}. {suggest(str(key), known)}" for key in unknown))
+        return data
+
+
+class RawEncoder(StrEnum):
+    RLE = "RLE"
+    INTERVAL = "INTERVAL"
+
+
+class TableConfig(Section):
+    column_name_mapping: dict[str, str] = {}
+    """Stored column name to internal name, applied in this order."""
+    filters: dict[str, Text] = {}
+    """Internal column name to the value that rows must have."""
+
+
+class JoinKey(Section):
+    mapping_col: str
+    metrics_col: str
+
+
+class ChannelMappingConfig(TableConfig):
+    join_keys: Annotated[list[JoinKey], Field(min_length=1)] | None = None
+    """Columns that tie a mapping row to channel_metrics. Default: source_channel to channel_name, and data_key."""
+
+    def key_pairs(self) -> list[tuple[str, str]]:
+        if self.join_keys is None:
+            return [("source_channel", "channel_name"), ("data_key", "data_key")]
+        return [(key.mapping_col, key.metrics_col) for key in self.join_keys]
+
+
+class SolverConfig(Section):
+    project_id: Text | None = None
+    """Keeps this project's rows of container_metrics, container_tags and channel_mapping."""
+    container_tags: TableConfig = TableConfig()
+    container_metrics: TableConfig = TableConfig()
+    channel_tags: TableConfig = TableConfig()
+    channel_metrics: TableConfig = TableConfig()
+    channel_mapping: ChannelMappingConfig = ChannelMappingConfig()
+    channels: TableConfig = TableConfig()
+    poi_channels: TableConfig = TableConfig()
+    unit_conversion: TableConfig = TableConfig()
+    channel_time_unit: TimeUnit | None = None
+    """The unit of the sample times."""
+    container_time_unit: TimeUnit | None = None
+    """The unit of numeric start_ts and stop_ts, if it is not that of the sample times."""
+    channel_time_origin: Literal["epoch", "container_start"] = "epoch"
+    """What the sample times count from."""
+    ambiguous_channels: Literal["error", "lowest_id"] = "error"
+    """What to do when a selector matches several channels of a container."""
+    unknown_channels: Literal["error", "empty"] = "error"
+    """What to do when a selector matches no channel of any container."""
+
+    container_id_col: ClassVar[str] = "container_id"
+    channel_id_col: ClassVar[str] = "channel_id"
+    tstart_col: ClassVar[str] = "tstart"
+    tend_col: ClassVar[str] = "tend"
+    timestamp_col: ClassVar[str] = "timestamp"
+    is_plausible_col: ClassVar[str] = "is_plausible"
+    start_ts_col: ClassVar[str] = "start_ts"
+    stop_ts_col: ClassVar[str] = "stop_ts"
+    time_unit_col: ClassVar[str] = "time_unit"
+    value_col: ClassVar[str] = "value"
+    value_double_col: ClassVar[str] = "value_double"
+    value_string_col: ClassVar[str] = "value_string"
+    tag_key_col: ClassVar[str] = "key"
+    tag_value_col: ClassVar[str] = "value"
+    alias_priority_col: ClassVar[str] = "priority"
+    project_id_col: ClassVar[str] = "project_id"
+    parent_id_col: ClassVar[str] = "parent_id"
+    source_channel_col: ClassVar[str] = "source_channel"
+    data_key_col: ClassVar[str] = "data_key"
+    channel_alias_col: ClassVar[str] = "channel_alias"
+    channel_name_col: ClassVar[str] = "channel_name"
+    source_unit_col: ClassVar[str] = "source_unit"
+    target_unit_col: ClassVar[str] = "target_unit"
+    unit_col: ClassVar[str] = "unit"
+    group_id_col: ClassVar[str] = "group_id"
+    conversion_factor_col: ClassVar[str] = "conversion_factor"
+    conversion_offset_col: ClassVar[str] = "conversion_offset"
+
+    @model_validator(mode="after")
+    def _bounds_need_a_tick(self) -> Self:
+        if self.container_time_unit and not self.channel_time_unit:
+            raise ValueError("container_time_unit needs channel_time_unit, the unit to convert the bounds to.")
+        return self
+
+    @classmethod
+    def from_dict(cls, d: dict[str, Any]) -> Self:
+        return cls.model_validate(d)
+
+    @classmethod
+    def from_json(cls, path: str | os.PathLike[str]) -> Self:
+        return cls.model_validate(read_json(Path(path)))
+
+
+INTERNAL_NAMES = frozenset(getattr(SolverConfig, name) for name in SolverConfig.__class_vars__ if name.endswith("_col"))
+
+
+def check_raw_settings(config: SolverConfig | None, is_raw: bool, drop_implausible: bool) -> None:
+    if drop_implausible and not is_raw:
+        raise DefinitionError('drop_implausible_data needs data_type "RAW". Filter RLE rows with channels.filters.')
+    filtered = [name.lower() for name in config.channels.filters] if config and is_raw else []
+    if "is_plausible" in filtered:
+        raise DefinitionError(
+            "With RAW data, channels.filters on is_plausible would hold the reading before an implausible one "
+            "across it. Set drop_implausible_data instead."
+        )
+    if filtered:
+        warn(
+            f"With RAW data, channels.filters ({', '.join(filtered)}) apply before encoding, so the time of a removed "
+            "reading goes to the one before it. Use them only to keep or drop whole channels."
+        )

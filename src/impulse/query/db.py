@@ -1,0 +1,207 @@
+"""The layer between stored tables and everything that reads them."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+import pyarrow as pa
+
+from impulse.engines import engine_for
+from impulse.engines.protocol import Engine, Frame, Snapshot
+from impulse.errors import DefinitionError, OperandError, TableNotFoundError, suggest, warn
+from impulse.query.builder import QueryBuilder
+from impulse.query.silver import REQUIRED_TABLES, TABLE_SETTINGS
+
+_LOCATIONS = ("external_locations", "unity_catalog", "debug")
+
+
+class MeasurementDBConfig:
+    """Names the silver tables: by path, as `catalog.schema.table`, or as keys of `debug_tables`."""
+
+    def __init__(
+        self,
+        container_tags_table: str | None = None,
+        container_metrics_table: str | None = None,
+        channel_tags_table: str | None = None,
+        channel_metrics_table: str | None = None,
+        channels_uri: str | None = None,
+        poi_channels_uri: str | None = None,
+        channel_mapping_table: str | None = None,
+        unit_conversion_table: str | None = None,
+        table_locations: str = "external_locations",
+        *,
+        warehouse: str | os.PathLike[str] | None = None,
+    ) -> None:
+        if table_locations not in _LOCATIONS:
+            raise DefinitionError(f"Unknown table_locations {table_locations!r}. {suggest(table_locations, _LOCATIONS)}")
+        self.container_tags_table = container_tags_table
+        self.container_metrics_table = container_metrics_table
+        self.channel_tags_table = channel_tags_table
+        self.channel_metrics_table = channel_metrics_table
+        self.channels_uri = channels_uri
+        self.poi_channels_uri = poi_channels_uri
+        self.channel_mapping_table = channel_mapping_table
+        self.unit_conversion_table = unit_conversion_table
+        self.table_locations = table_locations
+        self.warehouse = warehouse
+        self.debug_tables: Mapping[str, Any] | None = None
+        self.pinned_versions: dict[str, int] = {}
+
+    def configured_table_uris(self) -> list[str]:
+        """Return the tables to pin. A subclass adds its own."""
+        return [uri for setting in TABLE_SETTINGS.values() if (uri := getattr(self, setting))]
+
+    @staticmethod
+    def for_unity_catalog(
+        catalog_name: str,
+        core_schema_name: str = "core",
+        channel_mapping_table: str | None = None,
+        unit_conversion_table: str | None = None,
+        poi_channels_uri: str | None = None,
+        *,
+        warehouse: str | os.PathLike[str] | None = None,
+    ) -> "MeasurementDBConfig":
+        """Name the three required tables and both tag tables as `{catalog}.{schema}.{table}`."""
+        tables = (*REQUIRED_TABLES, "container_tags", "channel_tags")
+        return MeasurementDBConfig(
+            **{TABLE_SETTINGS[table]: f"{catalog_name}.{core_schema_name}.{table}" for table in tables},
+            channel_mapping_table=channel_mapping_table,
+            unit_conversion_table=unit_conversion_table,
+            poi_channels_uri=poi_channels_uri,
+            table_locations="unity_catalog",
+            warehouse=warehouse,
+        )
+
+    @staticmethod
+    def for_debug(debug_tables: Mapping[str, Any]) -> "MeasurementDBConfig":
+        """Take the tables from frames in memory, keyed by names such as `channels`."""
+        settings = {setting: table for table, setting in TABLE_SETTINGS.items() if table in debug_tables}
+        config = MeasurementDBConfig(**settings, table_locations="debug")
+        config.debug_tables = debug_tables
+        return config
+
+
+class MeasurementDB:
+    """Reads the silver tables. Override a table's method to reshape what is stored.
+
+    Each method takes a SparkSession or None, and returns a Spark DataFrame or a Polars LazyFrame. An override may
+    return a Narwhals frame instead.
+    """
+
+    def __init__(self, config: MeasurementDBConfig, ws: Any = None) -> None:
+        self.config = config
+        self._ws = ws
+        self._engines: dict[Any, Engine] = {}
+        self._snapshots: dict[str, Snapshot] = {}
+        self._tables_read: set[str] = set()  # Lets a report see which tables an override draws on.
+        self._report_solver: Any = None
+
+    @property
+    def ws(self) -> Any:
+        if not hasattr(self, "_ws"):
+            raise OperandError(f"{type(self).__name__}.__init__ must call super().__init__(config, ws).")
+        return self._ws
+
+    @property
+    def query(self) -> QueryBuilder:
+        """A new, empty query."""
+        _ = self.ws
+        return QueryBuilder(self)
+
+    def container_metrics(self, spark: Any = None) -> Frame:
+        return self._read_configured(spark, "container_metrics")
+
+    def container_tags(self, spark: Any = None) -> Frame:
+        return self._read_configured(spark, "container_tags")
+
+    def channel_metrics(self, spark: Any = None) -> Frame:
+        return self._read_configured(spark, "channel_metrics")
+
+    def channel_tags(self, spark: Any = None) -> Frame:
+        return self._read_configured(spark, "channel_tags")
+
+    def channels(self, spark: Any = None) -> Frame:
+        return self._read_configured(spark, "channels")
+
+    def poi_channels(self, spark: Any = None) -> Frame:
+        return self._read_configured(spark, "poi_channels")
+
+    def channel_mapping(self, spark: Any = None) -> Frame:
+        return self._read_configured(spark, "channel_mapping")
+
+    def unit_conversion(self, spark: Any = None) -> Frame:
+        return self._read_configured(spark, "unit_conversion")
+
+    def has_poi_channels(self) -> bool:
+        return self.config.poi_channels_uri is not None
+
+    def channel_uri(self) -> str | None:
+        return self.config.channels_uri
+
+    def pin_versions(self, spark: Any = None) -> None:
+        """Fix every configured table at its current version, so that later reads agree with each other."""
+        if self.config.table_locations == "debug":
+            return
+        # An ingest lists a container last, so whatever is pinned after that list has all of the container.
+        rank = {self.config.container_metrics_table: -1, self.config.channels_uri: 1}
+        uris = self.config.configured_table_uris()
+        snapshots = {uri: self._pin(spark, uri) for uri in sorted(dict.fromkeys(uris), key=lambda uri: rank.get(uri, 0))}
+        self._snapshots = {uri: snapshot for uri in uris if (snapshot := snapshots[uri])}
+        self.config.pinned_versions = {uri: snapshot.version for uri, snapshot in self._snapshots.items()}
+
+    def _pin(self, spark: Any, uri: str) -> Snapshot | None:
+        try:
+            snapshot = self._engine(spark).pin(str(uri))
+        except TableNotFoundError:
+            required = [getattr(self.config, TABLE_SETTINGS[table]) for table in REQUIRED_TABLES]
+            if self._report_solver is not None and type(self) is MeasurementDB and uri in required:
+                raise
+            warn(f"Cannot pin {uri}: there is no such Delta table.")
+            return None
+        if snapshot is None:
+            warn(f"Cannot pin {uri}: it is a view or not a Delta table. Each read sees its latest state.")
+        return snapshot
+
+    def _read_table(self, spark: Any, uri: str) -> Frame:
+        """Return a table at its pinned version, else the latest. For subclasses."""
+        self._tables_read.add(uri)
+        if self.config.table_locations != "debug":
+            return self._engine(spark).scan(str(uri), self.config.pinned_versions.get(uri))
+        tables = self.config.debug_tables or {}
+        if uri not in tables:
+            raise TableNotFoundError(f"debug_tables has no {uri!r}. {suggest(uri, tables)}")
+        return self._native(spark, tables[uri])
+
+    def _read_configured(self, spark: Any, table: str) -> Frame:
+        uri = getattr(self.config, TABLE_SETTINGS[table])
+        if not uri:
+            raise DefinitionError(f"The table {table} is needed, but {TABLE_SETTINGS[table]} is not set.")
+        return self._read_table(spark, uri)
+
+    def _is_stored(self, table: str) -> bool:
+        """Whether the table's method is sure to return the stored Delta table as it is."""
+        return self.config.table_locations != "debug" and all(
+            getattr(getattr(self, method), "__func__", None) is getattr(MeasurementDB, method)
+            for method in (table, "_read_table")
+        )
+
+    def _engine(self, spark: Any) -> Engine:
+        if spark not in self._engines:
+            by_path = self.config.table_locations == "external_locations"
+            self._engines[spark] = engine_for(spark, self.config.warehouse, by_path)
+        return self._engines[spark]
+
+    def _native(self, spark: Any, frame: Any) -> Frame:
+        """Return a user's frame as the engine's own."""
+        frame = nw.to_native(frame, pass_through=True)
+        if isinstance(frame, pl.LazyFrame) and spark is not None:
+            frame = frame.collect()
+        wrapped = nw.from_native(frame, pass_through=True)
+        if isinstance(wrapped, nw.DataFrame):
+            return self._engine(spark).from_arrow(pa.table(frame))
+        if not isinstance(wrapped, nw.LazyFrame) or (spark is None and not isinstance(frame, pl.LazyFrame)):
+            hint = "" if isinstance(wrapped, nw.LazyFrame) else " Did an override forget to return it?"
+            raise OperandError(f"Expected a frame for this engine, but got {type(frame).__name__}.{hint}")
+        return frame

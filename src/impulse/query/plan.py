@@ -1,0 +1,139 @@
+"""Planning: all that is decided on the metadata tables, before a sample is read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+import pyarrow as pa
+
+from impulse.engines.protocol import Frame, Source, Stored
+from impulse.errors import warn
+from impulse.query import bindings
+from impulse.query.bindings import Input, chain, selectors_of
+from impulse.query.config import RawEncoder
+from impulse.query.containers import tick_of
+from impulse.query.samples import Encoding
+from impulse.query.silver import CHANNEL_KEY, Silver
+from impulse.query.table import FLAG, NUMBER, TEXT, TIME, Accepts, unique_rows
+from impulse.series import SeriesValueType
+from impulse.series.ticks import Tick
+
+if TYPE_CHECKING:
+    from impulse.query.builder import QueryBuilder
+
+_RLE = {"tstart": TIME, "tend": TIME, "value": NUMBER}
+_RAW = {"timestamp": TIME, "value": NUMBER}
+_POINT_VALUES = {"value_double": NUMBER, "value_string": TEXT}
+
+
+@dataclass(frozen=True)
+class Matches:
+    """What the solver's stages found."""
+
+    population: pl.DataFrame
+    channels: Frame  # As `solve` takes it.
+    aliased: Frame | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    silver: Silver
+    population: pl.DataFrame  # Sorted by container_id.
+    tick: Tick
+    encoding: Encoding
+    sources: Mapping[str, Source]
+    candidates: pl.DataFrame  # container_id, input, channel_id and more, ties included.
+    bindings: pl.DataFrame  # One of those per container and input, with scale and offset.
+    channel_type: pa.DataType
+    time_type: pa.DataType
+
+    @property
+    def container_type(self) -> pa.DataType:
+        return self.population.select("container_id").clear().to_arrow().schema[0].type
+
+    def only(self, containers: Sequence[Any]) -> "Plan":
+        """Return the plan for some of the containers."""
+        chosen = pl.col("container_id").is_in(containers)
+        return replace(self, population=self.population.filter(chosen), bindings=self.bindings.filter(chosen))
+
+
+def find_population(silver: Silver, solver: Any, query: "QueryBuilder") -> Frame:
+    tagged = solver.filter_container_tags(silver.spark, query)
+    frame = silver.db._native(silver.spark, solver.filter_container_metrics(silver.spark, query, tagged, silver.stand_in))
+    silver.population = unique_rows(silver.collect(frame), ["container_id"], "The population").sort("container_id")
+    return frame
+
+
+def run_stages(silver: Silver, solver: Any, query: "QueryBuilder", inputs: Sequence[Input]) -> Matches:
+    """Go through the solver's methods, so that a custom solver's overrides take effect."""
+    spark, db = silver.spark, silver.db
+    selectors = selectors_of(inputs)
+    direct, by_alias = ([one for one in selectors if one.uses_alias == wanted] for wanted in (False, True))
+    containers = find_population(silver, solver, query)
+    tagged = db._native(spark, solver.filter_channel_tags(spark, db, containers, direct))
+    channels, aliased = db._native(spark, solver.filter_channel_metrics(spark, db, tagged, direct)), None
+    if by_alias:
+        aliased = db._native(spark, solver.filter_aliased_channel_metrics(spark, db, containers, by_alias))
+        channels = db._native(spark, solver.resolve_channel_selections(spark, channels, aliased))
+    assert silver.population is not None
+    return Matches(silver.population, channels, aliased)
+
+
+def source_name(one: Input) -> str:
+    return "channels" if chain(one)[0].value_type is None else "poi_channels"
+
+
+def make_plan(silver: Silver, solver: Any, channels: Frame, inputs: Sequence[Input], strict: bool = True) -> Plan:
+    """Unless `strict`, a selector with several matches is no error, because an override will choose."""
+    population = silver.population
+    assert population is not None
+    raw, drop = getattr(solver, "is_raw_data", False), getattr(solver, "drop_implausible_data", False)
+    sources = {"channels": _sample_source(silver, raw, drop)}
+    if kinds := {kind for one in inputs if (kind := chain(one)[0].value_type)}:
+        sources |= _point_source(silver, kinds)
+    table = silver.table("channels")
+    times = [table.arrow_schema.field(name).type for name in (["timestamp"] if raw else ["tstart", "tend"])]
+    float_axis = any(map(pa.types.is_floating, times))
+    found = silver.collect(channels).join(population, on="container_id", how="semi")
+    found = bindings.candidates(found, inputs)
+    bindings.require_known(silver, found, [one for one in inputs if source_name(one) in sources])
+    return Plan(
+        silver,
+        population,
+        tick_of(silver, population),
+        Encoding(float_axis, raw, getattr(solver, "raw_encoder", None) != RawEncoder.INTERVAL, drop),
+        sources,
+        found,
+        bindings.bind(silver, found, inputs, strict),
+        channel_type=table.arrow_schema.field("channel_id").type,
+        time_type=times[0] if times[0] == times[-1] else pa.float64() if float_axis else pa.int64(),
+    )
+
+
+def _sample_source(silver: Silver, raw: bool, drop_implausible: bool) -> Source:
+    table = silver.table("channels")
+    own, other = (_RAW, _RLE) if raw else (_RLE, _RAW)
+    fits_other = all(map(table.has, other)) and not all(map(table.has, own))
+    hint = f'It fits query_engine.data_type "{"RLE" if raw else "RAW"}".' if fits_other else ""
+    table.require(own, hint=hint)
+    flag: dict[str, Accepts] = {"is_plausible": FLAG} if drop_implausible else {}
+    table.require(flag, hint="drop_implausible_data needs it.")
+    return _source(silver, "channels", [*own, *flag])
+
+
+def _point_source(silver: Silver, kinds: set[SeriesValueType]) -> dict[str, Source]:
+    if not silver.has("poi_channels"):
+        warn("poi_channel() gives empty series, because poi_channels_uri is not set.")
+        return {}
+    table = silver.table("poi_channels")
+    needed = {name: _POINT_VALUES[name] for name in sorted(f"value_{kind.value}" for kind in kinds)}
+    table.require({"timestamp": TIME} | needed, _POINT_VALUES)
+    return {"poi_channels": _source(silver, "poi_channels", ["timestamp", *filter(table.has, _POINT_VALUES)])}
+
+
+def _source(silver: Silver, name: str, columns: Sequence[str]) -> Source:
+    table, uri, columns = silver.table(name), silver.uri(name), [*CHANNEL_KEY, *columns]
+    stored_names = {column: table.stored_names[column] for column in columns}
+    stored = Stored(str(uri), silver.db.config.pinned_versions.get(uri), stored_names, table.filters)
+    return Source(table.frame.select(columns).to_native(), stored if silver.db._is_stored(name) else None)
