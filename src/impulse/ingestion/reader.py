@@ -6,7 +6,7 @@ stamps, dropouts, units in names, and telling equal names apart.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -54,13 +54,14 @@ class Channel:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user said about how to read files. `sample_rate` is in Hz; `time_unit` is that of a column of numbers."""
+    """What the user said about how to read files. `sample_rate` is in Hz; `time_unit` is for a column of numbers."""
 
     tz: str = "UTC"
     dbc: tuple[Path, ...] = ()
     time_column: str | None = None
     time_unit: str | None = None
     time_format: str | None = None
+    date_order: str | None = None
     sample_rate: float | None = None
     delimiter: str | None = None
     decimal: str | None = None
@@ -77,6 +78,13 @@ class LogFile:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     skipped: dict[str, list[str]] = field(default_factory=dict)
+    name_date: date | None = None
+    name_date_used: bool = False
+
+    def date_in_name(self) -> date | None:
+        """Return the ISO date in the file's name. Once asked for, another date there means another reading of it."""
+        self.name_date_used = True
+        return self.name_date
 
     def note(self, sentence: str) -> None:
         """Tell in the summary how the file was read."""
@@ -110,5 +118,5 @@ class Reader(Protocol):
     def read(self, file: LogFile) -> Iterator[Channel]:
         """Yield the channels one at a time, so that only one has to be in memory.
 
-        Any exception refuses this file alone. An `IngestError` gives the cause and the way out, without the file's name.
+        Any exception refuses this file alone. An `IngestError` gives the cause and the way out, not the file's name.
         """

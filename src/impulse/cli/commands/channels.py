@@ -1,0 +1,25 @@
+"""`impulse channels`: what there is to select."""
+
+import argparse
+
+from impulse.cli.main import Subparsers, add_warehouse_option
+from impulse.cli.printing import add_json_option, print_json, print_table
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("channels", help="list the channels in silver, with units and ranges")
+    parser.add_argument("schema", metavar="CATALOG.SCHEMA")
+    add_json_option(parser)
+    add_warehouse_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from impulse.ingestion.survey import Survey
+
+    rows = Survey(arguments.schema, arguments.warehouse).channels().to_dicts()
+    if arguments.json:
+        print_json(rows)
+    else:
+        print_table(rows, None if rows else "There are no channels.")
+    return 0

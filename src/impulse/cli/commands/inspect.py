@@ -1,0 +1,56 @@
+"""`impulse inspect`: how a file would be read."""
+
+import argparse
+from typing import Any
+
+from impulse.cli.main import Subparsers
+from impulse.cli.printing import add_json_option, duration, plain, print_json, print_table
+from impulse.cli.read_options import add_read_options, read_options
+from impulse.errors import warn
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("inspect", help="show how a log file would be read, and store nothing")
+    parser.add_argument("file", metavar="FILE")
+    add_json_option(parser)
+    add_read_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from impulse.ingestion.preview import preview
+
+    found = preview(arguments.file, **read_options(arguments))
+    for warning in found["warnings"]:
+        warn(warning)
+    if arguments.json:
+        print_json(found)
+    else:
+        _print(found)
+    return 0
+
+
+def _print(found: dict[str, Any]) -> None:
+    from impulse.ingestion.clock import as_text
+
+    start, stop = found["start_ts"], found["stop_ts"]
+    print(plain(f"{found['file_name']}: {found['format']}"))
+    print(f"From {as_text(start)} to {as_text(stop)} UTC ({duration((stop - start) / 1e9)})")
+    for line in [*(f"Tag {key}={value}" for key, value in found["tags"].items()), *found["notes"], ""]:
+        print(plain(line))
+    print_table([_row(channel) for channel in found["channels"]])
+
+
+def _row(channel: dict[str, Any]) -> dict[str, Any]:
+    count, length = channel["sample_count"], (channel["stop_ts"] or 0) - (channel["start_ts"] or 0)
+    return {
+        "channel": channel["channel_name"],
+        "group": channel["group"],
+        "unit": channel["unit"],
+        "type": "text" if channel["value_type"] == "string" else None,
+        "readings": count,
+        "mean Hz": float(f"{(count - 1) * 1e9 / length:.3g}") if length else None,
+        "min": channel["min"],
+        "max": channel["max"],
+        "dropouts": channel["dropout_count"],
+    }

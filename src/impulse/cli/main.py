@@ -1,0 +1,107 @@
+"""Finds the command, runs it, and turns the errors that are meant for users into short messages."""
+
+import argparse
+import importlib
+import io
+import os
+import pkgutil
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from impulse.cli import commands
+from impulse.cli.printing import complain
+from impulse.errors import ImpulseError, UserFunctionError
+
+Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_warehouse_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--warehouse", metavar="FOLDER", help="folder or URL of the tables (default: $IMPULSE_WAREHOUSE or ./warehouse)"
+    )
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    parser = _parser()
+    arguments = parser.parse_args(argv)
+    if "run" not in arguments:
+        parser.print_help()
+        return 2
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: complain("warning", " ".join(str(message).split()))
+        return _run(arguments)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="impulse",
+        description="Events, histograms and statistics over fleets of sensor recordings.",
+        epilog="New here? Start with `impulse demo`.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").add_parser(subparsers)
+    return parser
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print("impulse", version("impulse-analytics"))
+        parser.exit()
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    try:
+        status = arguments.run(arguments)
+        sys.stdout.flush()
+        return int(status or 0)
+    except KeyboardInterrupt:
+        complain("error", "Interrupted. Run the command again to finish the job.")
+        return 130
+    except BrokenPipeError:
+        # As after `| head`. Python flushes once more at exit, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        if (message := _message(error)) is None:
+            raise
+        complain("error", message)
+        return 1
+
+
+def _message(error: Exception) -> str | None:
+    if isinstance(error, UserFunctionError) and error.__cause__:
+        return f"{error}\n{_user_frames(error.__cause__)}".rstrip()
+    if isinstance(error, ImpulseError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename and error.strerror else str(error)
+    pydantic = sys.modules.get("pydantic")
+    if pydantic and isinstance(error, pydantic.ValidationError):
+        return "\n".join(map(_setting_fault, error.errors()))
+    return None
+
+
+def _setting_fault(fault: Any) -> str:
+    place, message = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else str(message)
+
+
+def _user_frames(cause: BaseException) -> str:
+    import sysconfig
+    import traceback
+
+    libraries = [Path(__file__).parents[1], *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))]
+    frames = traceback.extract_tb(cause.__traceback__)
+    own = [frame for frame in frames if not any(map(Path(frame.filename).is_relative_to, libraries))]
+    return "".join(traceback.format_list(own))

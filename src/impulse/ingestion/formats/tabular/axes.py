@@ -1,0 +1,123 @@
+"""From a time column to an axis."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from impulse.errors import IngestError
+from impulse.ingestion.clock import DAY, SECOND, nanoseconds
+from impulse.ingestion.formats.tabular.dates import parse_stamps
+from impulse.ingestion.formats.tabular.numbers import to_numbers, trimmed
+from impulse.ingestion.formats.tabular.table import Column, Table
+from impulse.ingestion.formats.tabular.time_columns import unit_of_time
+from impulse.ingestion.reader import Axis, LogFile
+from impulse.series.ticks import NANOSECONDS
+
+_TICKS = NANOSECONDS | {"d": DAY}
+_UNIX_YEARS = (9e8 * SECOND, 4.2e9 * SECOND)  # 1998 to 2103.
+_SPREADSHEET_EPOCH = 25_569  # 1970-01-01, as spreadsheets count days.
+
+
+def read_times(time: Column, day: Column | None, table: Table, file: LogFile) -> pl.Series:
+    """Return the column as Datetime, Time or Duration, null where a row has no time."""
+    times = _typed(time, table, file)
+    if day and times.dtype == pl.Time:
+        days = _typed(day, table, file).forward_fill()
+        return days.cast(pl.Datetime("ns")) + times.to_physical().cast(pl.Duration("ns"))
+    return times.cast(pl.Datetime("ns")) if times.dtype == pl.Date else times
+
+
+def to_axis(times: pl.Series, table: Table, file: LogFile) -> Axis:
+    """Return the axis for what `read_times` gave, without its nulls."""
+    if isinstance(times.dtype, pl.Datetime):
+        stamps = times.to_physical().to_numpy().view(f"datetime64[{times.dtype.time_unit}]")
+        return Axis(stamps, local=times.dtype.time_zone is None)
+    if times.dtype != pl.Time:
+        return Axis(times.to_numpy(), table.preamble.start(file))
+    clock = times.to_physical().to_numpy()
+    steps = np.diff(clock)
+    midnights = (steps < -DAY // 2).astype(np.int64) - (steps > DAY * 0.9)
+    if midnights.any():
+        clock = clock + DAY * np.append(0, np.cumsum(midnights))
+    start = table.preamble.start(file)
+    if start and clock[0] < SECOND * 60 < start.hour * 3600 * SECOND:
+        return Axis(clock.view("timedelta64[ns]"), start)  # A stopwatch, not a time of day.
+    day = _day(table, file)
+    if day is None:
+        return Axis((clock - clock.min()).view("timedelta64[ns]"))
+    stamps = np.datetime64(day, "ns") + clock.view("timedelta64[ns]")
+    if start and (offset := start.utcoffset()) is not None:
+        return Axis(stamps - np.timedelta64(offset))
+    return Axis(stamps, local=True)
+
+
+def _day(table: Table, file: LogFile) -> date | None:
+    if day := table.preamble.day(file):
+        file.note("The date comes from the file's header.")
+    elif day := file.date_in_name():
+        file.note("The date comes from the file's name.")
+    return day
+
+
+def _typed(column: Column, table: Table, file: LogFile) -> pl.Series:
+    cells = column.load()
+    if cells.dtype.is_temporal():
+        return cells
+    unit = file.options.time_unit or unit_of_time(column.name, column.unit)
+    if column.holds_times or file.options.time_format:
+        hint = file.options.time_unit or {"hh:mm": "h", "mm:ss": "min"}.get((column.unit or "").lower())
+        return parse_stamps(trimmed(cells), file, None if hint is None else hint != "h")
+    if not cells.dtype.is_numeric():
+        cells, beside = _numbers(cells, column.name, table, file)
+        unit = unit or unit_of_time("", beside)
+    cells = cells if cells.dtype.is_integer() else cells.cast(pl.Float64)
+    known = cells.is_finite().fill_null(False)
+    if not known.any():
+        return pl.Series([None], dtype=pl.Duration("ns")).new_from_index(0, len(cells))
+    times = _from_numbers(cells.filter(known), unit, column.name, file)
+    return times if known.all() else times.clear(len(cells)).scatter(known.arg_true(), times)
+
+
+def _numbers(cells: pl.Series, name: str, table: Table, file: LogFile) -> tuple[pl.Series, str | None]:
+    """Whole numbers stay exact, since epoch nanoseconds do not fit a double."""
+    whole = cells.cast(pl.Int64, strict=False)
+    if whole.null_count() == cells.null_count():
+        return whole, None
+    if (file.options.decimal or table.decimal) == ".":
+        plain = cells.cast(pl.Float64, strict=False)
+        if plain.null_count() == cells.null_count():
+            return plain, None
+    cells = trimmed(cells)
+    numbers, unit = to_numbers(cells, name, table.decimal, file)
+    whole = cells.cast(pl.Int64, strict=False)
+    return whole if whole.null_count() == numbers.null_count() else numbers, unit
+
+
+def _from_numbers(cells: pl.Series, unit: str | None, name: str, file: LogFile) -> pl.Series:
+    numbers = cells.to_numpy()
+    if unit == "excel":
+        # Spreadsheets count in days, and keep no more than milliseconds.
+        dated = numbers.max() > 1
+        ticks = pl.Series(nanoseconds(np.rint((numbers - dated * _SPREADSHEET_EPOCH) * 86_400_000.0), 10**6))
+        return ticks.cast(pl.Datetime("ns")) if dated else (ticks % DAY).cast(pl.Time)
+    tick = _TICKS[unit] if unit else _guess_tick(cells, name, file)
+    return pl.Series(nanoseconds(numbers, tick)).cast(pl.Duration("ns"))
+
+
+def _guess_tick(cells: pl.Series, name: str, file: LogFile) -> int:
+    numbers = cells.head(10_000).cast(pl.Float64).to_numpy()
+    middle, steps = float(np.median(numbers)), np.abs(np.diff(numbers))
+    for tick in (SECOND, 10**6, 10**3, 1):
+        if _UNIX_YEARS[0] < middle * tick < _UNIX_YEARS[1]:
+            return tick
+    step = float(np.median(steps[steps > 0])) if steps.any() else 1.0
+    subject = f"The time column {name!r} has no unit, and may count"
+    if middle > 1e10 or (step >= 10 and np.all(numbers % 1 == 0)):
+        raise IngestError(f"{subject} seconds or milliseconds. Give --time-unit s, ms, us or ns, or --time-format.")
+    if (36_526 < middle < 73_050 and step < 1e-3 - 1e-9) or (step < 2e-5 and 5000 * step < numbers[0] < 1):
+        raise IngestError(f"{subject} days as a spreadsheet does. Give --time-unit excel, or --time-unit s.")
+    if np.all(numbers % 100 < 60) and middle < 240_000 and np.any(np.abs(steps - step - 40) < step):
+        raise IngestError(f"{subject} hours, minutes and seconds. Give --time-format %H%M%S%.f, or --time-unit s.")
+    file.note(f"The time column {name!r} has no unit and is taken as seconds (--time-unit).")
+    return SECOND

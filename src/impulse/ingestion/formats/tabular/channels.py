@@ -1,0 +1,175 @@
+"""From a table's columns to channels: a column each (wide), or a row per reading (long)."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from impulse.errors import IngestError
+from impulse.ingestion.clock import SECOND
+from impulse.ingestion.formats.tabular.axes import read_times, to_axis
+from impulse.ingestion.formats.tabular.numbers import to_values, trimmed
+from impulse.ingestion.formats.tabular.table import Column, Table
+from impulse.ingestion.formats.tabular.time_columns import Block, find_blocks, words
+from impulse.ingestion.reader import MAX_CHANNELS, Axis, Channel, LogFile
+from impulse.ingestion.timeline import continued
+
+_ROLES = {
+    "name": r"(?:channel|signal|sensor|variable|parameter|param|metric|tag|pid|kanal)(?: name| id)?|name|key|field",
+    "value": r"(?:(?:physical|phys|signal|sensor) )?(?:values?|val|wert|messwert|reading)",
+    "unit": r"units?|einheit|uom",
+    "group": r"group|message(?: name)?|source|device(?: id)?|bus|ecu|vehicle(?: id)?|container(?: id)?",
+}
+
+
+def table_channels(table: Table, file: LogFile) -> Iterator[Channel]:
+    for block in find_blocks(table.columns, file):
+        times = read_times(block.time, block.day, table, file) if block.time else None
+        if times is None or times.count() == 0:
+            yield from _without_times(block, table, file)
+            continue
+        kept = _rows_with_time(times, block, file)
+        axis = to_axis(times.drop_nulls(), table, file)
+        del times
+        if roles := _roles(block.columns, axis, kept):
+            yield from _long(block.columns, roles, axis, kept, table, file)
+            continue
+        for column in block.columns:
+            yield from _channel(column, _load(column, kept), axis, table, file)
+
+
+def _load(column: Column, kept: pl.Series | None) -> pl.Series:
+    return column.load() if kept is None else column.load().filter(kept)
+
+
+def _channel(
+    column: Column, cells: pl.Series, axis: Axis, table: Table, file: LogFile, group: str | None = None
+) -> Iterator[Channel]:
+    beside = None
+    if cells.dtype == pl.String:
+        cells, beside = to_values(cells, column.name, table.decimal, file)
+    if cells.dtype in (pl.Categorical, pl.Enum) or cells.dtype.is_temporal():
+        cells = cells.dt.total_seconds(fractional=True) if cells.dtype == pl.Duration else cells.cast(pl.String)
+    if cells.dtype != pl.String and not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null)):
+        return file.skip(column.name, "neither numbers nor text")
+    if column.label in ("", "Comment") and cells.count() == 0:
+        return
+    absent = cells.is_null().to_numpy() if cells.has_nulls() else None
+    values = (cells if cells.dtype == pl.String else cells.cast(pl.Float64)).to_numpy()
+    unit = column.declared_unit or (None if column.unit else beside)
+    yield Channel(column.label or column.name, axis, values, unit, group, absent=absent)
+
+
+def _rows_with_time(times: pl.Series, block: Block, file: LogFile) -> pl.Series | None:
+    """Return which rows have a time, unless all do. Others, such as totals and remarks, are left out."""
+    if not times.has_nulls() or block.time is None:
+        return None
+    untimed, lost = times.is_null(), np.zeros(times.null_count(), np.bool_)
+    for column in block.columns:
+        cells = column.load().filter(untimed)
+        lost |= (cells.str.contains(r"^\W*\d") if cells.dtype == pl.String else cells.is_not_null()).fill_null(False)
+    if count := int(lost.sum()):
+        example = block.time.load().filter(untimed).cast(pl.String)[int(lost.argmax())]
+        fault = f"Rows with values but no time in {block.time.name!r}: {count}, such as {(example or '')[:40]!r}."
+        if count > 3 + 0.1 * len(times):
+            raise IngestError(f"{fault} Give --time-column or --time-format.")
+        file.warn(f"{fault} They are left out.")
+    return ~untimed
+
+
+def _without_times(block: Block, table: Table, file: LogFile) -> Iterator[Channel]:
+    """Time the rows by the header's step or the user's rate. Empty rows and rows of repeated headers do not count."""
+    kept = pl.Series([False])
+    for column in block.columns:
+        cells = column.load()
+        if cells.dtype == pl.String:
+            cells = trimmed(cells).replace(column.label, None)
+        kept = cells.is_not_null() | kept
+    if block.time and (labelled := trimmed(block.time.load()).drop_nulls()).len():
+        if len(labelled) > kept.sum() / 2 and file.options.sample_rate is None and table.preamble.step(1) is None:
+            raise IngestError(f"The time {labelled[0][:40]!r} in {block.time.name!r} is unclear. Give --time-format.")
+        if block.time.load().count() < len(kept):
+            kept &= trimmed(block.time.load()).is_null()
+            file.note("The header repeats; the parts are put one after another, in file order.")
+    count, start = int(kept.sum()), table.preamble.start(file)
+    axes: dict[tuple[float | None, float], Axis] = {}
+    for column in block.columns:
+        key = step, offset = table.preamble.step(column.position), table.preamble.offset(column.position)
+        if key not in axes and step and not file.options.sample_rate:
+            axes = {key: Axis(offset + step * np.arange(count), start)}
+            file.note("The time axis comes from the step in the header.")
+        elif key not in axes:
+            axes = {key: file.axis_from_rate(count, start)}
+        yield from _channel(column, _load(column, kept), axes[key], table, file)
+
+
+def _roles(columns: Sequence[Column], axis: Axis, kept: pl.Series | None) -> dict[str, Column]:
+    """Return the columns that say what a row is a reading of, or nothing if the table is wide."""
+    roles = {
+        role: column
+        for column in reversed(columns)
+        for role, pattern in _ROLES.items()
+        if re.fullmatch(pattern, words(column.name))
+    }
+    if "name" in roles and "value" in roles:
+        return roles
+    texts = [column for column in columns if column.dtype == pl.String or column.dtype in (pl.Categorical, pl.Enum)]
+    for column in texts[:3] if len(columns) > 1 else []:
+        if column is not roles.get("unit") and _takes_turns(_load(column, kept), axis, column is roles.get("name")):
+            rest = [other for other in columns if other not in (column, roles.get("unit"))]
+            if len(rest) > 1:
+                return {"group": column}
+            return {"name": column, "value": rest[0]} | ({"unit": roles["unit"]} if "unit" in roles else {})
+    return {}
+
+
+def _takes_turns(cells: pl.Series, axis: Axis, is_named_so: bool) -> bool:
+    """Tell names of what is measured, which keep alternating or share their times, from the states of a signal."""
+    cells = trimmed(cells)
+    if cells.has_nulls() or cells.head(100).str.contains(r"(?i)^(?:[^a-z]*|true|false|on|off|nan)$").any():
+        return False
+    if not 1 < cells.n_unique() <= len(cells) / 2 or cells.head(100).str.contains(r"^[+-]?\d").any():
+        return False
+    times = pl.Series(axis.times.view(np.int64))
+    share_times = times.n_unique() <= 0.6 * len(cells) and pl.DataFrame([times, cells]).is_unique().mean() > 0.9  # type: ignore[operator]
+    alternate = len(cells) >= 20 and cells.rle_id()[-1] > 0.6 * len(cells)
+    return bool(is_named_so or share_times or alternate)
+
+
+def _long(
+    columns: Sequence[Column], roles: dict[str, Column], axis: Axis, kept: pl.Series | None, table: Table, file: LogFile
+) -> Iterator[Channel]:
+    keys = pl.DataFrame({role: trimmed(_load(column, kept)) for role, column in roles.items() if role != "value"})
+    if "unit" in keys.columns:
+        keys = keys.with_columns(pl.col("unit").forward_fill().backward_fill().over(pl.exclude("unit")))
+    parts = keys.with_row_index("rows").group_by(keys.columns, maintain_order=True).agg("rows")
+    if len(parts) > MAX_CHANNELS:
+        raise IngestError(f"It names {len(parts):,} channels, and the limit is {MAX_CHANNELS:,}. Split it.")
+    file.note(f"Each row is a reading of what {roles.get('name', roles.get('group', columns[0])).name!r} names.")
+    axis = _continued_together(axis, parts["rows"], file)
+    for column in (column for column in columns if column not in roles.values() or column is roles.get("value")):
+        if "value" in roles and column is not roles["value"]:
+            file.skip(column.name, "neither name, value nor unit")
+            continue
+        cells = _load(column, kept)
+        for key, rows in zip(parts.drop("rows").iter_rows(named=True), parts["rows"], strict=True):
+            if key.get("name", "") is not None:
+                unit = key.get("unit") or column.unit
+                own = replace(column, label=key.get("name", column.label), declared_unit=unit)
+                own_axis = replace(axis, times=axis.times[rows.to_numpy()])
+                yield from _channel(own, cells.gather(rows), own_axis, table, file, key.get("group"))
+            elif cells.gather(rows).count():
+                file.warn(f"Rows with nothing in {roles['name'].name!r} are left out: {len(rows)}.")
+
+
+def _continued_together(axis: Axis, rows_by_channel: pl.Series, file: LogFile) -> Axis:
+    """After a restart, every channel must move by the same amount, or they drift apart."""
+    ticks = axis.times.view(np.int64)
+    if axis.local or np.datetime_data(axis.times.dtype)[0] != "ns":
+        return axis
+    if not any(np.any(np.diff(ticks[rows.to_numpy()]) <= -SECOND) for rows in rows_by_channel):
+        return axis
+    one_after_another = all(rows[-1] - rows[0] + 1 == len(rows) for rows in rows_by_channel)
+    return axis if one_after_another else replace(axis, times=continued(ticks, file).view(axis.times.dtype))

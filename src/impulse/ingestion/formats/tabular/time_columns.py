@@ -1,0 +1,183 @@
+"""Finds the columns that hold time, and which other columns each belongs to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import polars as pl
+
+from impulse.errors import IngestError, suggest
+from impulse.ingestion.formats.tabular.numbers import trimmed
+from impulse.ingestion.formats.tabular.table import Column
+from impulse.ingestion.names import name_and_unit
+from impulse.ingestion.reader import LogFile
+
+_UNITS = {
+    "ns": "ns|nsec|nanos|nanoseconds?",
+    "us": "[uµμ]s|[uµμ]sec|micros|microseconds?",
+    "ms": "ms|msecs?|millis|milliseconds?",
+    "s": "s|secs?|seconds?|sek|sekunden",
+    "min": "mins?|minutes?|minuten",
+    "h": "h|hrs?|hours?",
+    "d": "d|days?",
+}
+_TIME = r"time|zeit|temps|tiempo|tempo|tijd|tid|czas|时间|時間|時刻|시간|время"
+_STAMP = rf"(?:{_TIME})(?: ?stamps?| ?stempel)?|date ?time|uhrzeit|ts|t|elapsed|epoch|utc|uptime"
+_KIND = r"abs|absolute|rel|relative|elapsed|unix|epoch|utc|local|gps|device|system|log|sample|test|offset|posix|boot|in"
+_ANY_UNIT = "|".join(_UNITS.values())
+_NAME = re.compile(
+    rf"(?:(?:{_KIND}) )*(?:{_STAMP})(?: (?:{_KIND}|of day|since start|{_ANY_UNIT}))*"
+    r"|x value|millis|micros|milliseconds|(?:elapsed )?(?:seconds|secs?)"
+)
+_MENTIONS_TIME = re.compile(rf"\b(?:{_STAMP})\b|(?:time|zeit|stamp)\b")
+
+
+@dataclass(frozen=True)
+class Block:
+    """A time column, the column with its dates if they stand apart, and the columns that it is the axis of."""
+
+    time: Column | None
+    columns: Sequence[Column]
+    day: Column | None = None
+
+
+def words(name: str) -> str:
+    """Return a name in lower case with single blanks.
+
+    >>> words("TimeStamp_ms"), words("TimeUS")
+    ('time stamp ms', 'time us')
+    """
+    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower()
+
+
+def unit_of_time(name: str, unit: str | None) -> str | None:
+    """Return "s", "ms" and so on, if the unit or else the name's last word is such a unit."""
+    said = words(unit).split()[:1] if unit and unit != "-" else words(name).split()[-1:]
+    said = [unit.lower()] if unit and len(unit) == 2 else said
+    return next((key for key, spelling in _UNITS.items() for word in said if re.fullmatch(spelling, word)), None)
+
+
+def names_time(label: str, declared: str | None = None) -> bool:
+    """Tell whether a heading says that its column is the time axis.
+
+    >>> [names_time(label) for label in ("Time [s]", "timestamp_ms", "Zeit", "T [°C]", "Injection time")]
+    [True, True, True, False, False]
+    """
+    name, unit = name_and_unit(label, declared)
+    plain = words(re.sub(r"\(.*|\[.*", "", name))
+    return bool(_NAME.fullmatch(plain)) and (len(plain) > 2 or not unit or unit_of_time("", unit) is not None)
+
+
+def may_be_time(label: str, declared: str | None = None) -> bool:
+    return names_time(label, declared) or bool(_MENTIONS_TIME.search(_unnumbered(name_and_unit(label)[0])))
+
+
+def find_blocks(columns: Sequence[Column], file: LogFile) -> list[Block]:
+    if wanted := file.options.time_column:
+        axes = _asked_for(wanted, columns)
+    else:
+        axes = _block_axes(columns) or _only_axis(columns, file)
+    if len(axes) > 1:
+        file.note(f"Each of {len(axes)} time columns is the axis of the columns beside it.")
+        return _split(columns, axes)
+    time = axes[0] if axes else None
+    day = next((column for column in columns if column is not time and _holds_dates(column)), None)
+    day = day if time and time.holds_times and not _holds_dates(time) else None
+    return [Block(time, [column for column in columns if column not in (time, day)], day)]
+
+
+def _unnumbered(name: str) -> str:
+    return words(re.sub(r"\d+|_duplicated_", " ", name))
+
+
+def _asked_for(wanted: str, columns: Sequence[Column]) -> list[Column]:
+    for spell in (str.strip, str.casefold):
+        if found := [column for column in columns if spell(wanted) in (spell(column.name), spell(column.label))]:
+            return found
+    raise IngestError(f"It has no column {wanted!r}. {suggest(wanted, [column.name for column in columns])}")
+
+
+def _block_axes(columns: Sequence[Column]) -> list[Column]:
+    """Return the time columns if there are several of a kind: `t1, a, t2, b`, or `time_a, a, time_b, b`."""
+    axes = []
+    for at, column in enumerate(columns):
+        if not may_be_time(column.label, column.declared_unit) or (column.unit and not _is_timelike(column)):
+            continue
+        rest = _unnumbered(column.name)
+        for neighbour in [*columns[at + 1 : at + 2], *columns[max(at - 1, 0) : at]]:
+            if not names_time(rest):
+                rest = re.sub(rf"\b{re.escape(_unnumbered(neighbour.name))}\b", "", rest).strip()
+        if names_time(rest):
+            axes.append((column, rest))
+    alike = [column for column, rest in axes if rest == axes[0][1]]
+    if len(alike) < 2:
+        # `Time CAN, a, b, Time GPS, c`, where no column is just `Time`.
+        alike = [column for column in columns if re.match(rf"(?:{_TIME})(?: ?stamps?)? \w", words(column.name))]
+        if len(alike) < 2 or alike[0] is not columns[0] or names_time(alike[0].label):
+            return []
+    apart = all(right.position - left.position > 1 for left, right in pairwise(alike))
+    return alike if apart and all(map(_rises, alike)) else []
+
+
+def _only_axis(columns: Sequence[Column], file: LogFile) -> list[Column]:
+    named = [column for column in columns if names_time(column.label, column.declared_unit)]
+    # `T` and `ts` may as well be temperatures.
+    named = [column for column in named if len(column.name) > 2 or _rises(column)]
+    found = [column for column in columns if column in named or (column.holds_times and _rises(column))]
+    if not found:
+        found = [column for column in columns[:1] if _leads_like_time(column)]
+    if len(found) > 1:
+        filled = {column: _cells(column) for column in found}
+        most = max(map(len, filled.values()))
+        full = [column for column in found if len(filled[column]) >= 0.9 * most]
+        # The finest clock tells readings apart; of equally fine ones, the one with a date or a time of day is best.
+        distinct = {column: filled[column].head(10_000).n_unique() for column in full}
+        fine = [column for column in full if distinct[column] >= 0.9 * max(distinct.values())]
+        found = [max(fine, key=lambda column: (column.holds_times, not _holds_dates(column), column in named))]
+        file.note(f"Of several time columns, {found[0].name!r} is the axis (--time-column).")
+    return found
+
+
+def _leads_like_time(column: Column) -> bool:
+    says_so = may_be_time(column.label) or unit_of_time("", column.unit) is not None
+    return says_so and (not column.unit or _is_timelike(column)) and _rises(column)
+
+
+def _is_timelike(column: Column) -> bool:
+    return column.holds_times or unit_of_time("", column.unit) is not None
+
+
+def _cells(column: Column) -> pl.Series:
+    cells = column.load()
+    return (trimmed(cells) if cells.dtype == pl.String else cells).drop_nulls()
+
+
+def _rises(column: Column) -> bool:
+    cells = _cells(column).head(10_000)
+    if cells.dtype == pl.String and not column.holds_times:
+        cells = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).drop_nulls()
+    if len(cells) < 2 or cells.dtype.is_nested():
+        return column.holds_times or len(cells) == 1
+    ups, downs = (cells[1:] > cells[:-1]).sum(), (cells[1:] < cells[:-1]).sum()
+    return bool(ups > 3 * downs or (column.holds_times and (downs > 3 * ups or ups == downs == 0)))
+
+
+def _holds_dates(column: Column) -> bool:
+    """Whether it holds days without a time of day."""
+    if column.dtype == pl.String and column.holds_times:
+        return not _cells(column).head(100).str.contains(":").any()
+    return column.dtype == pl.Date
+
+
+def _split(columns: Sequence[Column], axes: Sequence[Column]) -> list[Block]:
+    """Each axis leads its block, unless the table ends in one and does not start with one."""
+    trailing = axes[-1] is columns[-1] and axes[0] is not columns[0]
+    members: dict[Column, list[Column]] = {axis: [] for axis in axes}
+    current = members[axes[-1 if trailing else 0]]
+    for column in reversed(columns) if trailing else columns:
+        if column in members:
+            current = members[column]
+        else:
+            current.append(column)
+    return [Block(axis, sorted(own, key=lambda column: column.position)) for axis, own in members.items()]

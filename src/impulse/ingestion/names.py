@@ -1,0 +1,65 @@
+"""A channel's name and unit, spelled the same way in every file."""
+
+import re
+import unicodedata
+
+_SCALED = "m|g|s|l|v|a|w|j|n|pa|hz|bar|wh|ah|as|va|var|nm|ohms?|Ω|t|f|h|c|k|b|bit|byte|mol|lx|s(?:ec)?"
+_PLAIN = (
+    r"%|‰|°\s?[cfk]?|℃|deg(?:rees?)?[ _]?[cfk]?|celsius|fahrenheit|kelvin|rad|rpm|rps|rev|u|min|hr|d|mph|kph|kmh|kts?|"
+    r"mi|miles?|ft|in|inhg|mmhg|psi[ag]?|atm|lbs?|lbf|hp|ps|gal|mpg|ppm|dba?|cc|afr|lambda|counts?|bits|ticks|"
+    r"(?:milli|micro|nano)?seconds?|secs|minutes?|hours?|volts?|amps?|amperes?|watts?|newtons?|met(?:er|re)s?|"
+    r"lit(?:er|re)s?|percent|pct|100\s?km"
+)
+_FACTOR = rf"(?:{_PLAIN}|[numµμckhg]?(?:{_SCALED}))(?:\^?-?[1-4]|[²³])?"
+_UNIT = re.compile(rf"-|(?:1?/)?{_FACTOR}(?:\s?[/*·.-]\s?{_FACTOR}){{0,4}}|[hms:.0fx]*h:m[hms:.0fx]*", re.IGNORECASE)
+# Loggers also write "[%)".
+_BRACKETS = re.compile(r"(.*?[^\s_])([\s_]*)(?:\[([^\[\]]*)[\])]|\(([^()]*)[)\]])", re.DOTALL)
+_LONGEST = 1000
+
+
+def looks_like_unit(text: str) -> bool:
+    """Tell whether the text is made of common units.
+
+    >>> [looks_like_unit(text) for text in ("km/h", "m/s^2", "°C", "Trigger", "FL")]
+    [True, True, True, False, False]
+    """
+    return len(text) < 30 and bool(_UNIT.fullmatch(text))
+
+
+def repair(text: str) -> str:
+    """Undo UTF-8 that was read as Windows text and saved again, and drop outer blanks.
+
+    >>> repair("Â°C "), repair("Ã\\x82Â°C"), repair("Öl")
+    ('°C', '°C', 'Öl')
+    """
+    while not text.isascii():
+        try:
+            text = b"".join(char.encode("latin-1" if char <= "\xff" else "cp1252") for char in text).decode()
+        except UnicodeError:
+            break
+    return unicodedata.normalize("NFC", text).strip().strip("\0\ufeff")
+
+
+def name_and_unit(label: str, declared: str | None = None) -> tuple[str, str | None]:
+    """Take the unit off a label. An index stays, and so do round brackets around anything but a common unit.
+
+    >>> name_and_unit("Speed [km/h]"), name_and_unit("Speed (km/h)", "m/s")
+    (('Speed', 'km/h'), ('Speed', 'm/s'))
+    >>> name_and_unit("Speed (FL)"), name_and_unit("cell[3]", "V")
+    (('Speed (FL)', None), ('cell[3]', 'V'))
+    """
+    label, unit = repair(label), repair(declared or "")
+    match = _BRACKETS.fullmatch(label) if label.endswith(("]", ")")) and len(label) < _LONGEST else None
+    if match:
+        name, blank, square, round_ = match.groups()
+        inside = repair(round_ if square is None else square)
+        has_own = unit not in ("", "-", inside)
+        if square is None:
+            # With another unit declared, "Cell (A)" and "Cell (B)" are two sensors.
+            is_unit = inside == unit or (looks_like_unit(inside) and not (has_own and inside.isalpha()))
+        else:
+            is_index = re.fullmatch(r"[\d, ]+", inside)
+            is_unit = not is_index and (bool(blank) or not has_own or looks_like_unit(inside))
+        if is_unit:
+            return name, (unit if has_own else inside or unit) or None
+    return label, unit or None

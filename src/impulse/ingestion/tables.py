@@ -1,0 +1,51 @@
+"""The five tables that ingest writes."""
+
+import pyarrow as pa
+
+FORMAT_PROPERTY = "impulse.silver.format"
+FORMAT = 1
+
+CHANNELS = "channels"
+POINTS = "poi_channels"
+CHANNEL_METRICS = "channel_metrics"
+TAGS = "container_tags"
+CONTAINERS = "container_metrics"
+
+_CHANNEL_KEY = {"container_id": pa.int64(), "channel_id": pa.int32()}
+_SPAN = {"start_ts": pa.int64(), "stop_ts": pa.int64()}
+
+# In the order of writing. A container exists once it has its row in the last table.
+SCHEMAS = {
+    CHANNELS: pa.schema({**_CHANNEL_KEY, "tstart": pa.int64(), "tend": pa.int64(), "value": pa.float64()}),
+    POINTS: pa.schema(
+        {**_CHANNEL_KEY, "timestamp": pa.int64(), "value_double": pa.float64(), "value_string": pa.string()}
+    ),
+    CHANNEL_METRICS: pa.schema(
+        {
+            **_CHANNEL_KEY,
+            **dict.fromkeys(["channel_name", "group", "unit", "value_type"], pa.string()),
+            "sample_count": pa.int64(),
+            **_SPAN,
+            **dict.fromkeys(["min", "max", "mean"], pa.float64()),
+            "dropout_count": pa.int64(),
+        }
+    ),
+    TAGS: pa.schema({"container_id": pa.int64(), "key": pa.string(), "value": pa.string()}),
+    # Each tag adds a column to these.
+    CONTAINERS: pa.schema(
+        {
+            "container_id": pa.int64(),
+            "file_name": pa.string(),
+            **_SPAN,
+            "time_unit": pa.string(),
+            "duration_ms": pa.int64(),
+            "num_channels": pa.int32(),
+            "timestamp": pa.timestamp("us", "UTC"),
+            "file_path": pa.string(),
+            "file_size": pa.int64(),
+            "file_hash": pa.string(),
+            "file_start_ts": pa.int64(),
+            "read_options": pa.string(),
+        }
+    ),
+}
