@@ -1,0 +1,153 @@
+"""From raw CAN frames to channels, by the user's DBC files. Each message of each sender on each bus is a group."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import IO, Any
+
+import numpy as np
+
+from impulse.errors import listing
+from impulse.ingestion.formats.byte_streams import Stream, scratch_file
+from impulse.ingestion.formats.can_database import EXTENDED, Database, Message, pgn
+from impulse.ingestion.formats.can_frames import Frames, Payloads
+from impulse.ingestion.formats.can_signals import decodable, decode
+from impulse.ingestion.formats.can_transport import is_answer, join, service_byte
+from impulse.ingestion.reader import Axis, Channel, LogFile
+
+_J1939_TRANSFER, _FIRST_NMEA_PGN = 0xEB00, 0x1F000
+
+
+@dataclass
+class _Sender:
+    """The frames that one node has sent of one message, kept in a scratch file."""
+
+    message: Message
+    bus: int
+    address: int
+    stream: Stream
+
+    @property
+    def row(self) -> np.dtype[Any]:
+        width = 64 if is_answer(self.message) else min(max(self.message.size, 8), 64)
+        return np.dtype([("time", "f8"), ("length", "u2"), ("data", "u1", (width,))])
+
+    def add(self, frames: Payloads) -> None:
+        rows = np.zeros(len(frames), self.row)
+        width = min(rows["data"].shape[1], frames.data.shape[1])
+        rows["time"], rows["length"] = frames.times, np.minimum(frames.lengths, width)
+        rows["data"][:, :width] = frames.data[:, :width]
+        self.stream.write(rows.view(np.uint8))
+
+    def frames(self, sort: bool) -> Payloads:
+        rows = self.stream.read().view(self.row)
+        if sort:
+            rows = rows[np.argsort(rows["time"], kind="stable")]
+        return Payloads(np.ascontiguousarray(rows["time"]), rows["length"], rows["data"])
+
+
+def can_channels(
+    file: LogFile, logs: Iterable[Iterable[Frames]], start: datetime | np.datetime64 | None
+) -> Iterator[Channel]:
+    """Decode some logs of frames, each in the order of recording, that share a clock."""
+    with scratch_file() as scratch:
+        sorter = _Sorter(file, scratch)
+        for number, log in enumerate(logs):
+            for frames in log:
+                sorter.add(frames, number)
+        sorter.report()
+        for key, group in _group_names(sorter.senders).items():
+            sender = sorter.senders[key]
+            frames_sent = sender.frames(sort=len(sorter.logs[key]) > 1)
+            yield from _channels(file, sender.message, frames_sent, group, start)
+
+
+_Key = tuple[int, str, int, int]
+
+
+class _Sorter:
+    """Deals frames out to their senders."""
+
+    def __init__(self, file: LogFile, scratch: IO[bytes]) -> None:
+        self._file, self._scratch, self._database = file, scratch, Database(file.options.dbc)
+        self._unknown: Counter[int] = Counter()
+        self.senders: dict[_Key, _Sender] = {}
+        self.logs: dict[_Key, set[int]] = {}
+
+    def add(self, frames: Frames, log: int) -> None:
+        keys = frames.buses << 32 | frames.identifiers
+        order = np.argsort(keys, kind="stable")
+        found: dict[_Key, list[Any]] = {}
+        for rows in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else ():
+            if key := self._sender(*divmod(int(keys[rows[0]]), 2**32), len(rows)):
+                found.setdefault(key, []).append(rows)
+        for key, parts in found.items():
+            # A J1939 message has an id for each priority, and must stay in order across them.
+            self.senders[key].add(frames.payloads[np.sort(np.concatenate(parts), kind="stable")])
+            self.logs.setdefault(key, set()).add(log)
+
+    def report(self) -> None:
+        if self._unknown:
+            names = listing((_hex(identifier) for identifier, _ in self._unknown.most_common()), 5).replace("'", "")
+            self._file.note(f"No DBC file describes {self._unknown.total()} CAN frames, with the ids {names}.")
+
+    def _sender(self, bus: int, identifier: int, count: int) -> _Key | None:
+        if identifier & EXTENDED and pgn(identifier) == _J1939_TRANSFER:
+            self._file.note("J1939 messages that span several frames are not decoded.")
+        match self._database.find(identifier):
+            case []:
+                self._unknown[identifier] += count
+            case [message]:
+                address = identifier & 0x3FFFFFF if message.is_j1939 else identifier
+                key = bus, message.name, message.identifier, address
+                self.senders.setdefault(key, _Sender(message, bus, address, Stream(self._scratch)))
+                return key
+            case several:
+                names = listing(message.name for message in several)
+                self._file.warn(f"CAN id {_hex(identifier)} is not decoded, since {names} describe it differently.")
+        return None
+
+
+def _group_names(senders: dict[_Key, _Sender]) -> dict[_Key, str]:
+    """A group is named after its message, and after its id or bus if the message comes with several."""
+    buses = Counter(name for name, _ in {(sender.message.name, sender.bus) for sender in senders.values()})
+    addresses = Counter(name for name, _ in {(sender.message.name, sender.address) for sender in senders.values()})
+    return {
+        key: name + f" {_hex(sender.address)}" * (addresses[name] > 1) + f" on CAN{sender.bus}" * (buses[name] > 1)
+        for key, sender in sorted(senders.items())
+        for name in [sender.message.name]
+    }
+
+
+def _channels(
+    file: LogFile, message: Message, frames: Payloads, group: str, start: datetime | np.datetime64 | None
+) -> Iterator[Channel]:
+    if (lead := service_byte(message, frames)) is not None:
+        frames, incomplete = join(frames, lead, min(max(message.size, 8), 4097))
+        if incomplete:
+            file.warn(f"{incomplete} answers of {group} lack a frame and are not decoded.")
+    elif _spans_frames(message, frames):
+        file.warn(f"{group} is not decoded: its {message.size} bytes span several frames in a way that is not known.")
+        return
+    usable = {signal.name for signal in decodable(message)}
+    for signal in message.signals:
+        if signal.name not in usable:
+            file.skip(signal.name, "not decodable as the DBC describes it")
+    axis = None
+    for signal, times, values, invalid in decode(message, frames):
+        axis = axis if axis and axis.times is times else Axis(times, start)
+        yield Channel(signal.name, axis, values, signal.unit or None, group, invalid)
+
+
+def _spans_frames(message: Message, frames: Payloads) -> bool:
+    if message.size <= 8 or frames.lengths.max() > 8:
+        return False
+    if message.is_j1939 and not is_answer(message):
+        # Under its own id, J1939 sends a long message only when it fits one frame. NMEA 2000 splits it there.
+        return pgn(message.identifier) >= _FIRST_NMEA_PGN
+    return is_answer(message) or not message.is_fd
+
+
+def _hex(identifier: int) -> str:
+    return f"0x{identifier & ~EXTENDED:X}"

@@ -1,0 +1,78 @@
+"""The signals in the frames of one CAN message."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from impulse.ingestion.formats.can_database import Message, Signal, is_diagnostic
+from impulse.ingestion.formats.can_frames import Payloads
+
+_NO_VALUE = re.compile(r"not.?avail|unavail|\bs?n/?a\b|error|invalid", re.IGNORECASE)
+
+
+class Decoded(NamedTuple):
+    """Signals that are in the same frames come one after another and share their `times` object."""
+
+    signal: Signal
+    times: NDArray[np.float64]
+    values: NDArray[Any]
+    invalid: NDArray[np.bool_] | None
+
+
+def decode(message: Message, frames: Payloads) -> Iterator[Decoded]:
+    """Yield each signal that is in at least one frame."""
+    has_codes = message.is_j1939 and not is_diagnostic(message.identifier)
+    branches: dict[str | None, dict[Any, list[Signal]]] = defaultdict(lambda: defaultdict(list))
+    for signal in decodable(message):
+        branches[signal.switch][signal.cases].append(signal)
+    waiting = [(branches[None][()], frames)]
+    while waiting:
+        signals, present = waiting.pop(0)
+        shortest = present.lengths.min(initial=2**16 - 1)
+        for signal in signals:
+            place = signal.place
+            rows = present if place.stop <= shortest else present[present.lengths >= place.stop]
+            if not len(rows):
+                continue
+            raw = place.unpack(rows.data[:, place.start : place.stop])
+            with np.errstate(all="ignore"):
+                values = raw.astype(np.float64) * signal.factor + signal.offset
+            yield Decoded(signal, rows.times, values, _reserved(signal, raw) if has_codes else None)
+            for cases, members in branches.pop(signal.name, {}).items():
+                chosen = np.logical_or.reduce([(raw >= low) & (raw <= high) for low, high in cases])
+                waiting.append((members, rows[chosen]))
+
+
+def decodable(message: Message) -> list[Signal]:
+    """Leave out the signals that are no number, and those whose switch is unknown or can never select them."""
+    largest = {signal.name: 2**signal.place.bits - 1 for signal in message.signals if signal.place.is_number}
+    return [
+        signal
+        for signal in message.signals
+        if signal.place.is_number and (not signal.cases or min(signal.cases)[0] <= largest.get(signal.switch or "", -1))
+    ]
+
+
+def _reserved(signal: Signal, raw: NDArray[Any]) -> NDArray[np.bool_] | None:
+    """Mark the codes that J1939 keeps at the top of a range for "not available", "error" and the like."""
+    bits = signal.place.bits
+    if signal.place.kind != "u" or bits == 1:
+        return None
+    # In whole bytes the highest byte tells: FB to FD are reserved, FE is an error, FF not available.
+    step = 2 ** (bits - 8) if bits % 8 == 0 else 1
+    lowest, error = 2**bits - (5 if bits % 8 == 0 else 2) * step, 2**bits - 2 * step
+    in_range = -1.0
+    if signal.maximum is not None and signal.factor > 0:
+        in_range = (signal.maximum - signal.offset) / signal.factor + 0.5
+    flagged: NDArray[np.bool_] = (raw >= lowest) & (raw > in_range)
+    if bits > 8 or (bits == 8 and signal.unit):
+        return flagged | (raw >= error)
+    # Addresses, counters and states may use every code, if the DBC's range or texts say so.
+    for code, label in signal.labels:
+        if code >= lowest:
+            flagged[raw == code] = bool(_NO_VALUE.search(label))
+    return flagged

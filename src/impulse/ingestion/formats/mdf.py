@@ -1,0 +1,151 @@
+"""ASAM MDF 3 and 4, with measured signals or with raw CAN frames."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from impulse.errors import IngestError
+from impulse.ingestion.formats.can import can_channels
+from impulse.ingestion.formats.clocks import NO_TIME, is_time_name, seconds_per, seconds_per_count
+from impulse.ingestion.formats.mdf_bus import frame_fields, read_frames
+from impulse.ingestion.formats.mdf_conversions import ConversionError
+from impulse.ingestion.formats.mdf_layout import CUT_SHORT, Field, Group, Recording
+from impulse.ingestion.formats.mdf_records import SIGNATURES, Columns, open_mdf, read_columns
+from impulse.ingestion.reader import Axis, Channel, LogFile
+
+_CANNOT_BE_STORED = {"array": "arrays", "bytes": "raw bytes", "other": "neither numbers nor text"}
+_NO_DBC = "raw CAN frames (give --dbc)"
+
+
+class MdfReader:
+    name = "MDF"
+
+    def sniff(self, head: bytes) -> bool:
+        return head.startswith(SIGNATURES)
+
+    def read(self, file: LogFile) -> Iterator[Channel]:
+        with open_mdf(file.path) as recording:
+            has_readings = False
+            for channel in _channels(file, recording):
+                has_readings |= len(channel.values) > 0
+                yield channel
+                del channel  # Or it would stay in memory while the next one is read.
+            if any(group.is_cut_short for group in recording.groups):
+                file.warn(CUT_SHORT)
+            for sentence in recording.warnings:
+                file.warn(sentence)
+            if not has_readings:
+                raise IngestError(_why_nothing(file))
+
+
+def _channels(file: LogFile, recording: Recording) -> Iterator[Channel]:
+    logs = []
+    axes: dict[Group, Axis | None] = {}
+    for index, group in enumerate(recording.groups):
+        if fields := _signals(file, group):
+            yield from _group_channels(file, recording, group, group.name or f"group {index}", fields, axes)
+        if (frames := frame_fields(group)) and group.count:
+            if not file.options.dbc:
+                file.skip(next(iter(frames.values())).root, _NO_DBC)
+            elif clock := _clock(file, group):
+                logs.append(read_frames(group, clock, _seconds_per_unit(file, clock)))
+    if logs:
+        yield from can_channels(file, logs, recording.start)
+
+
+def _signals(file: LogFile, group: Group) -> list[Field]:
+    """Return the channels that can be stored, and name the others in the summary."""
+    frames, clock = set(frame_fields(group).values()), _clock(file, group)
+    events = {field.name for field in group.fields if group.is_bus and field.kind == "structure"}
+    fields = []
+    for field in group.fields:
+        if field is clock or field in frames or (field.is_master and _axis_kind(field) in ("time", "index")):
+            continue
+        if field.root in events:
+            if field.name == field.root and group.count:
+                file.skip(field.name, "bus events other than CAN data frames")
+        elif field.kind in _CANNOT_BE_STORED:
+            file.skip(field.name, _CANNOT_BE_STORED[field.kind])
+        elif field.kind != "structure":
+            fields.append(field)
+    return fields
+
+
+def _group_channels(
+    file: LogFile, recording: Recording, group: Group, name: str, fields: list[Field], axes: dict[Group, Axis | None]
+) -> Iterator[Channel]:
+    """`axes` keeps the latest axis, for the groups that take their times from another."""
+    leader = group.leader or group
+    clock = _clock(file, leader)
+    if clock is None and file.options.sample_rate is None:
+        over = _axis_kind(leader.master) if leader.master else None
+        for field in fields:
+            file.skip(field.name, f"recorded over {over}, with {NO_TIME}" if over else NO_TIME)
+        return
+    with read_columns(group, [*fields, clock] if clock and leader is group else fields) as columns:
+        if (axis := axes.get(leader)) is None:
+            axes.clear()
+            axis = axes[leader] = _axis(file, recording, leader, clock, columns if leader is group else None)
+        if len(axis.times) > group.count:
+            axis = Axis(axis.times[: group.count], axis.start)
+        for field in fields:
+            try:
+                yield _channel(columns, field, axis, leader.name or name)
+            except ConversionError as error:
+                file.warn(f"{field.name!r} is not stored: {error}.")
+
+
+def _axis(file: LogFile, recording: Recording, group: Group, clock: Field | None, columns: Columns | None) -> Axis:
+    if clock is None:
+        return file.axis_from_rate(group.count, recording.start)
+    if columns is None:
+        with read_columns(group, [clock]) as own_columns:
+            return _axis(file, recording, group, clock, own_columns)
+    times, factor = columns.numbers(clock), _seconds_per_unit(file, clock)
+    return Axis(times if factor == 1 else np.multiply(times, factor, dtype=np.float64), recording.start)
+
+
+def _channel(columns: Columns, field: Field, axis: Axis, group: str) -> Channel:
+    values, invalid = columns.values(field), columns.invalid(field)
+    lost = np.array([text is None for text in values], np.bool_) if values.dtype == object else None
+    return Channel(field.name, axis, values, field.unit or None, group, invalid, absent=lost)
+
+
+def _axis_kind(master: Field) -> str | None:
+    # MDF 3 calls every master a time, so there only the unit shows a crank angle or a distance.
+    unit = master.unit.casefold()
+    if unit in ("deg", "rad", "grad", "m", "km") or unit.startswith("°"):
+        return "distance" if unit.endswith("m") else "angle"
+    return master.measures
+
+
+def _clock(file: LogFile, group: Group) -> Field | None:
+    """Return the channel with a group's times: its master, or one that the user, the file or its name points to."""
+    if group.master and group.master.is_numeric and _axis_kind(group.master) == "time":
+        return group.master
+    if group.leader:
+        return None
+    numbers = [field for field in group.fields if field.is_numeric]
+    candidates = (
+        [field for field in numbers if field.name == file.options.time_column]
+        or [field for field in numbers if not field.is_master and field.measures == "time"]
+        or [field for field in numbers if not field.is_master and is_time_name(field.name, field.unit)]
+    )
+    return candidates[0] if candidates else None
+
+
+def _seconds_per_unit(file: LogFile, clock: Field) -> float:
+    if clock.measures == "time":
+        return seconds_per(clock.unit) or 1.0
+    return seconds_per_count(clock.name, clock.unit, file)
+
+
+def _why_nothing(file: LogFile) -> str:
+    if CUT_SHORT in file.warnings:
+        return "It is cut short or damaged before its first reading. Copy it again."
+    if _NO_DBC in file.skipped:
+        return "It holds raw CAN frames and no signals. Give the file that describes them with --dbc."
+    if reason := next((reason for reason in file.skipped if reason.endswith(NO_TIME)), None):
+        return f"Its channels are {reason}." if reason != NO_TIME else f"It has {reason}."
+    causes = [*file.warnings, *file.notes, *(f"It holds {reason}." for reason in file.skipped)]
+    return " ".join(["It has no readings that can be stored.", *causes[:3]])

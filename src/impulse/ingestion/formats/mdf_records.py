@@ -1,0 +1,153 @@
+"""Opening an MDF file and reading the values of its channels. Ingest and the Spark data sources both read this way."""
+
+import logging
+import struct
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from impulse.errors import IngestError
+from impulse.ingestion.formats import mdf3, mdf4
+from impulse.ingestion.formats.bit_fields import Bytes
+from impulse.ingestion.formats.byte_streams import Stream, scratch_file
+from impulse.ingestion.formats.extras import require
+from impulse.ingestion.formats.mdf_layout import Field, Group, Recording
+from impulse.ingestion.formats.mdf_pool import Items, Pool
+
+SIGNATURES = (b"MDF     ", b"UnFinMF ")
+
+_CHUNK_BYTES = 16 * 2**20
+_Span = tuple[int, int]
+
+
+@contextmanager
+def open_mdf(path: Path) -> Iterator[Recording]:
+    """Open a file of any MDF version, for reading only."""
+    with path.open("rb") as file, scratch_file() as scratch:
+        identification = file.read(64)
+        if not identification.startswith(SIGNATURES):
+            raise IngestError("It is not an MDF file." if identification else "It is empty.")
+        if len(identification) < 64:
+            raise IngestError("It is cut short: it ends within its header. Copy it again.")
+        version = identification[8:16].decode("latin-1").strip(" \0")
+        if not version.startswith(("2.", "3.", "4.")):
+            raise IngestError(f"It has the unknown MDF version {version!r}.")
+        # asammdf logs a traceback for each fault that it then raises.
+        require("asammdf", "mdf").logger.setLevel(logging.CRITICAL)
+        damage = require("asammdf.blocks.utils", "mdf").MdfException
+        try:
+            recording = (mdf4 if version[0] == "4" else mdf3).read_layout(file, identification, scratch)
+        except IngestError:
+            raise
+        except (
+            damage,
+            struct.error,
+            ValueError,
+            LookupError,
+            AttributeError,
+            ArithmeticError,
+            RecursionError,
+        ) as error:
+            raise IngestError("It is damaged or cut short: the description of its channels cannot be read.") from error
+        yield recording
+
+
+def batches(group: Group, records: range) -> Iterator[range]:
+    """Cut a run of records into runs that fit in memory."""
+    step = max(_CHUNK_BYTES // max(group.stride, 1), 1)
+    return (records[first : first + step] for first in range(0, len(records), step))
+
+
+@contextmanager
+def read_columns(group: Group, fields: Iterable[Field], records: range | None = None) -> Iterator["Columns"]:
+    """Read some channels of a group in one pass, whatever its size."""
+    with scratch_file() as scratch:
+        yield Columns(group, fields, range(group.count) if records is None else records, scratch)
+
+
+class Columns:
+    """The channels of some records. Records that do not fit in memory are laid out by channel in a scratch file."""
+
+    def __init__(self, group: Group, fields: Iterable[Field], records: range, scratch: IO[bytes]) -> None:
+        self._group, self._records = group, records
+        self._spilled = {span: Stream(scratch) for field in fields for span in self._spans(field)}
+        parts = list(batches(group, records))
+        self._rows = self._read(records) if len(parts) <= 1 else None
+        for rows in map(self._read, parts if self._rows is None else ()):
+            for (start, stop), stream in self._spilled.items():
+                stream.write(rows[:, start:stop].view(f"V{stop - start}").copy().view(np.uint8))
+
+    def values(self, field: Field) -> NDArray[Any]:
+        """Return the physical values of a number or a text channel, invalid ones included."""
+        if field.kind == "counter":
+            raw = np.arange(self._records.start, self._records.stop)
+        elif field.kind == "text":
+            raw = np.array([_decode(item, field.encoding) for item in self._items(field)], object)
+        else:
+            raw = field.place.unpack(self.bytes(field))
+        with np.errstate(all="ignore"):
+            return field.convert(raw) if field.convert else raw
+
+    def invalid(self, field: Field) -> NDArray[np.bool_] | None:
+        if field.all_invalid:
+            return np.ones(len(self._records), np.bool_)
+        if (span := self._flag_span(field)) is None:
+            return None
+        flagged: NDArray[np.bool_] = self._span(span)[:, 0] & 1 << (field.invalid_bit or 0) % 8 != 0
+        return flagged
+
+    def numbers(self, field: Field) -> NDArray[Any]:
+        """Return the physical values, with NaN for the invalid ones."""
+        values, invalid = self.values(field), self.invalid(field)
+        return np.where(invalid, np.nan, values) if invalid is not None and invalid.any() else values
+
+    def bytes(self, field: Field) -> Bytes:
+        return self._span((field.place.start, field.place.stop))
+
+    def pooled(self, field: Field, pool: Pool) -> Iterator[Items]:
+        """Yield a channel's values of variable length, many at a time."""
+        return pool.fetch(field.place.unpack(self.bytes(field)).astype(np.int64), self._records)
+
+    def _items(self, field: Field) -> Iterator[Bytes | None]:
+        if field.pool is None:
+            yield from self.bytes(field)
+            return
+        for data, starts, lengths in self.pooled(field, field.pool):
+            for start, length in zip(starts.tolist(), lengths.tolist(), strict=True):
+                yield data[start : start + length] if length >= 0 else None
+
+    def _spans(self, field: Field) -> Iterator[_Span]:
+        if field.kind != "counter" and field.place.bits:
+            if field.place.stop > self._group.data_bytes:
+                raise IngestError(f"It is damaged: the channel {field.name!r} lies outside its record.")
+            yield field.place.start, field.place.stop
+        if span := self._flag_span(field):
+            yield span
+
+    def _flag_span(self, field: Field) -> _Span | None:
+        if field.invalid_bit is None or field.invalid_bit >= 8 * self._group.flag_bytes:
+            return None
+        start = self._group.data_bytes + field.invalid_bit // 8
+        return start, start + 1
+
+    def _span(self, span: _Span) -> Bytes:
+        start, stop = span
+        if self._rows is not None:
+            return self._rows[:, start:stop]
+        return self._spilled[span].read().reshape(-1, stop - start)
+
+    def _read(self, records: range) -> Bytes:
+        def rows(stream: Stream, width: int) -> Bytes:
+            return stream.read(records.start * width, records.stop * width).reshape(len(records), width)
+
+        group = self._group
+        values = rows(group.data(), group.stride)
+        return np.hstack([values, rows(group.flags, group.flag_bytes)]) if group.flags else values
+
+
+def _decode(item: Bytes | None, encoding: str) -> str | None:
+    return None if item is None else item.tobytes().decode(encoding, "replace").partition("\0")[0]
