@@ -127,7 +127,7 @@ def _joined(
         if isinstance(item, Slot):
             yield children[item.index]
         elif isinstance(item, Nest):
-            opening, closing = repr(item.kind())
+            opening, closing = list(repr(item.kind()))
             yield opening
             yield from _joined(
                 [f"{key!r}: " for key in item.keys] or [""] * len(item.items), item.items, children, repr

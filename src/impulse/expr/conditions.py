@@ -26,12 +26,6 @@ class _Condition(Node, Operators[Any]):
     def _unary(self, name: str) -> Any:
         raise unsupported(name, self)
 
-    def __bool__(self) -> bool:
-        raise OperandError(
-            "A condition has no truth value. Use & and | in place of 'and' and 'or', and (a < x) & (x < b) in place "
-            "of a < x < b."
-        )
-
     def _keys(self) -> set[str]:
         return {node.key for node in walk([self]) if isinstance(node, _Selector)}
 

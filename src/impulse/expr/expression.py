@@ -124,7 +124,8 @@ class TimeSeriesExpression(Node, Operators["TimeSeriesOp"]):
     def evaluation_type(self) -> type:
         """Return the class of the result, found by evaluating on empty series."""
         if self._example is None:
-            scope, found = Scope(ANY_TICK), {}
+            scope = Scope(ANY_TICK)
+            found: dict[str, Any] = {}
             with probing():
                 for node in walk([self], lambda node: node._children if node._example is None else ()):
                     if node._example is None:
@@ -168,12 +169,6 @@ class TimeSeriesExpression(Node, Operators["TimeSeriesOp"]):
 
     def __dir__(self) -> Iterable[str]:
         return {*super().__dir__(), *lazy_methods()}
-
-    def __bool__(self) -> bool:
-        raise OperandError(
-            "An expression has no truth value. Use & and | in place of 'and' and 'or', and (a < x) & (x < b) in place "
-            "of a < x < b."
-        )
 
     def _binary(self, name: str, other: Any, reflected: bool) -> "TimeSeriesOp":
         operands = (other, self) if reflected else (self, other)

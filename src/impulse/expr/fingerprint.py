@@ -6,6 +6,7 @@ import hashlib
 import logging
 import pickle
 import types
+import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
@@ -14,13 +15,16 @@ from typing import Any
 import numpy as np
 
 from impulse.expr import bytecode, user_code
-from impulse.expr.expression import TimeSeriesUDF
+from impulse.expr.expression import TimeSeriesOp, TimeSeriesUDF
 from impulse.expr.libraries import is_published
 from impulse.expr.nodes import Node
 from impulse.expr.user_code import OpaqueError, Shape
 from impulse.series.base import Series
 
 MAX_OBJECTS = 20_000_000
+
+# Operations above a user's function are visited on every call, but their own arguments need hashing only once.
+_fixed_calls: weakref.WeakKeyDictionary[object, str] = weakref.WeakKeyDictionary()
 
 _DESCRIPTORS = (
     types.MethodDescriptorType,
@@ -156,6 +160,10 @@ def _shape(obj: Any, exact: bool) -> Shape:
         return Shape("set", sorted(obj, key=_stable_order))
     if kind is np.ndarray:
         return _array(obj, exact)
+    if isinstance(obj, TimeSeriesOp) and obj._call.arguments.is_fixed():
+        if obj._call not in _fixed_calls:
+            _fixed_calls[obj._call] = _Walk().run(obj._call)
+        return Shape("operation", [_fixed_calls[obj._call], *obj._children])
     if isinstance(obj, Node):
         return Shape(kind.__name__, [*obj._definition(), *obj._children])
     if isinstance(obj, Series):
@@ -215,7 +223,7 @@ def _reduced(obj: Any) -> Shape:
     reducer = copyreg.dispatch_table.get(type(obj))
     recipe = reducer(obj) if reducer else obj.__reduce_ex__(4)
     if isinstance(recipe, str):
-        module = "builtins" if obj in (..., NotImplemented) else pickle.whichmodule(obj, recipe)
+        module = "builtins" if obj in (..., NotImplemented) else pickle.whichmodule(obj, recipe)  # type: ignore[attr-defined]
         if not is_published(obj, module, recipe):
             raise OpaqueError
         return user_code.named(module, recipe)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
-from impulse.errors import DefinitionError
+from impulse.errors import DefinitionError, OperandError
 
 MAX_DEPTH = 100_000
 MAX_TEXT = 1_000_000
@@ -25,7 +25,7 @@ class Node:
         self._depth = 1 + max((child._depth for child in children), default=0)
         if self._depth > MAX_DEPTH:
             raise DefinitionError(
-                f"An expression can be {MAX_DEPTH:,} operations deep. Do longer calculations in a function, with apply."
+                f"An expression can be {MAX_DEPTH:,} operations deep. Do the rest in a function, with apply."
             )
         text = "\n".join([type(self).__name__, *(child.digest for child in children), identity])
         self.digest = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
@@ -52,6 +52,12 @@ class Node:
             else:
                 pending.extend(reversed(list(part._text())))
         return "".join(parts) + ("..." if pending else "")
+
+    def __bool__(self) -> bool:
+        raise OperandError(
+            f"A {type(self).__name__} has no truth value. Use & and | in place of 'and' and 'or', with each comparison "
+            "in brackets: (a < x) & (x < b), not a < x < b."
+        )
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))

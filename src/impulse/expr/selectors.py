@@ -79,7 +79,7 @@ class TimeSeriesAliasSelector(Leaf):
 
     def _text(self) -> Iterable[str | Node]:
         parts = [part for selector in self.selectors for part in (", ", selector)]
-        return ["TimeSeriesAliasSelector<", *parts[1:], ">"]  # type: ignore[list-item]
+        return ["TimeSeriesAliasSelector<", *parts[1:], ">"]
 
     def _definition(self) -> tuple[object, ...]:
         return tuple(selector.digest for selector in self.selectors)

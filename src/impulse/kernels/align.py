@@ -12,10 +12,11 @@ from impulse.kernels._jit import Indices, Times, kernel
 def pieces(
     a_starts: Times, a_ends: Times, a_values: NDArray[Any], b_starts: Times, b_ends: Times, b_values: NDArray[Any]
 ) -> tuple[Times, Times, NDArray[Any], NDArray[Any]]:
-    """Return the spans that both sides share, and each side's value on them."""
+    """Return the spans that both sides share, and each side's value on them. Values are 8 bytes wide."""
     n, m = len(a_starts), len(b_starts)
-    starts, ends = np.empty(n + m, a_starts.dtype), np.empty(n + m, a_starts.dtype)
-    left, right = np.empty(n + m, a_values.dtype), np.empty(n + m, b_values.dtype)
+    # One block, which malloc keeps for the next call. Four smaller ones go back to the system and fault in again.
+    block = np.empty((4, n + m), a_starts.dtype)
+    starts, ends, left, right = block[0], block[1], block[2].view(a_values.dtype), block[3].view(b_values.dtype)
     i = j = count = 0
     while 0 <= i < n and 0 <= j < m:  # The lower bounds spare every access a test for a negative index.
         a_start, a_end, b_start, b_end = a_starts[i], a_ends[i], b_starts[j], b_ends[j]

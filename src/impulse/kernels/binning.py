@@ -62,7 +62,11 @@ def time_per_cell(
                 y = _find(y_values[j], y_edges)
                 y_low, y_high = (y_edges[y], y_edges[y + 1]) if y >= 0 else (np.nan, np.nan)
             if x >= 0 and y >= 0:
-                totals[x * width + y] += end - start
+                time = end - start
+                while 0 <= i < n - 1 and x_ends[i + 1] < y_end and x_low <= x_values[i + 1] < x_high:
+                    i += 1  # It lies in the same cell, and within the same sample of y.
+                    time += x_ends[i] - x_starts[i]
+                totals[x * width + y] += time
         if x_end < y_end:
             i += 1
         else:

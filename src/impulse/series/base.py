@@ -29,7 +29,9 @@ class Series(Operators[Any]):
     def trusted(cls, *columns_and_tick: Any) -> Self:
         """Wrap arrays that are known to be valid, with no copy: the constructor's columns, then a `Tick`."""
         series = cls.__new__(cls)
-        series.__dict__.update(zip((*cls._columns, "tick"), columns_and_tick, strict=True))
+        for position, name in enumerate(cls._columns):
+            setattr(series, name, columns_and_tick[position])
+        (series.tick,) = columns_and_tick[position + 1 :]
         return series
 
     @classmethod
@@ -57,7 +59,11 @@ class Series(Operators[Any]):
         return [getattr(self, name) for name in self._columns]
 
     def _map(self, change: Callable[[NDArray[Any]], NDArray[Any]], tick: Tick | None = None) -> Self:
-        return self.trusted(*map(change, self._arrays()), tick or self.tick)
+        series = self.__new__(type(self))
+        for name in self._columns:
+            setattr(series, name, change(getattr(self, name)))
+        series.tick = tick or self.tick
+        return series
 
     def _map_times(self, change: Callable[[Times], Times]) -> Self:
         arrays = (getattr(self, name) if name == "values" else change(getattr(self, name)) for name in self._columns)

@@ -140,12 +140,6 @@ def binned(
     return Binned(bin_series(axes, edges, weights=weights, weighting=weighting), edges)
 
 
-def as_signal(intervals: Intervals) -> samples.SampleSeries:
-    """Return a signal that is 0 during the intervals and unknown elsewhere, so that aligning with it cuts."""
-    apart = intervals._disjoint()
-    return samples.SampleSeries.trusted(apart.tstarts, apart.tends, np.zeros(len(apart)), apart.tick)
-
-
 def _durations(
     axes: Sequence[samples.SampleSeries], edges: Sequence[Floats], within: Intervals | None, shape: list[int]
 ) -> Floats:
@@ -155,7 +149,7 @@ def _durations(
     elif within is None:
         y, y_edges = x.trusted(x.tstarts[:1], x.tends[-1:], np.zeros(min(len(x), 1)), x.tick), _EVERYTHING
     else:
-        y, y_edges = as_signal(within), _EVERYTHING
+        y, y_edges = x.trusted(*within._as_samples(), within.tick), _EVERYTHING
     x, y, _ = on_one_axis(x, y)
     if not (len(x) and len(y)):
         return np.zeros(shape)

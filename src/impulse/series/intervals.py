@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from impulse.errors import DefinitionError
+from impulse.kernels import align
 from impulse.kernels import intervals as kernels
-from impulse.kernels._jit import Mask, Times
+from impulse.kernels._jit import Floats, Mask, Times
 from impulse.series.arrays import as_times, check_lengths, shift, sort_spans, threshold
 from impulse.series.base import Series, Spans, on_one_axis, shared, spark_types
 from impulse.series.matching import match
@@ -133,9 +134,8 @@ class Intervals(Spans):
             return NotImplemented
         a, b, tick = on_one_axis(self, other)
         if name == "and_":
-            matches = match(a._disjoint(), b._disjoint())
-            assert matches.ends is not None
-            return without_instants(matches.starts, matches.ends, tick)
+            starts, ends, _, _ = align.pieces(*a._as_samples(), *b._as_samples())
+            return without_instants(starts, ends, tick)
         starts, ends = np.concatenate([a.tstarts, b.tstarts]), np.concatenate([a.tends, b.tends])
         order = np.argsort(starts, kind="stable")  # Linear on two sorted runs.
         return merged(starts[order], ends[order], tick)
@@ -143,6 +143,11 @@ class Intervals(Spans):
     def _disjoint(self) -> "Intervals":
         """Join true overlaps, so that shared time counts once. Touching intervals stay apart."""
         return self._bridge(0, 0) if (self.tstarts[1:] < self.tends[:-1]).any() else self
+
+    def _as_samples(self) -> tuple[Times, Times, Floats]:
+        """Return a signal that is 0 during the intervals and unknown elsewhere, so that aligning with it cuts."""
+        apart = self._disjoint()
+        return apart.tstarts, apart.tends, np.zeros(len(apart))
 
     def _bridge(self, gap: int | float, shortest: int | float) -> "Intervals":
         limits = threshold(gap, self.tstarts), threshold(shortest, self.tstarts)

@@ -79,7 +79,7 @@ def operate(name: str, *operands: Any) -> Any:
     >>> print(operate("truediv", 1, 0), operate("sub", 2**60 + 1, 2**60))
     inf 1
     """
-    if any(isinstance(operand, Operators) for operand in operands):
+    if isinstance(operands[0], Operators) or isinstance(operands[-1], Operators):
         return getattr(operator, name)(*operands)
     if name in ("and_", "or_"):
         if all(isinstance(operand, bool | np.bool_) for operand in operands):

@@ -98,7 +98,7 @@ class SampleSeries(Spans, Valued):
     def where(self, other: Intervals | PointsInTime) -> Any:
         """Cut the series to intervals, or look up its value at points."""
         if isinstance(other, Intervals):
-            return self._paired(histograms.as_signal(other))[0]
+            return self._paired(SampleSeries.trusted(*other._as_samples(), other.tick))[0]
         if not isinstance(other, PointsInTime):
             raise not_a_condition(self, other)
         series, points, tick = on_one_axis(self, other)
