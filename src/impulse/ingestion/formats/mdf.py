@@ -1,6 +1,7 @@
 """ASAM MDF 3 and 4, with measured signals or with raw CAN frames."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -40,10 +41,9 @@ class MdfReader:
 
 def _channels(file: LogFile, recording: Recording) -> Iterator[Channel]:
     logs = []
-    axes: dict[Group, Axis | None] = {}
     for index, group in enumerate(recording.groups):
         if fields := _signals(file, group):
-            yield from _group_channels(file, recording, group, group.name or f"group {index}", fields, axes)
+            yield from _group_channels(file, recording, group, (group.leader or group).name or f"group {index}", fields)
         if (frames := frame_fields(group)) and group.count:
             if not file.options.dbc:
                 file.skip(next(iter(frames.values())).root, _NO_DBC)
@@ -72,9 +72,8 @@ def _signals(file: LogFile, group: Group) -> list[Field]:
 
 
 def _group_channels(
-    file: LogFile, recording: Recording, group: Group, name: str, fields: list[Field], axes: dict[Group, Axis | None]
+    file: LogFile, recording: Recording, group: Group, name: str, fields: list[Field]
 ) -> Iterator[Channel]:
-    """`axes` keeps the latest axis, for the groups that take their times from another."""
     leader = group.leader or group
     clock = _clock(file, leader)
     if clock is None and file.options.sample_rate is None:
@@ -82,25 +81,20 @@ def _group_channels(
         for field in fields:
             file.skip(field.name, f"recorded over {over}, with {NO_TIME}" if over else NO_TIME)
         return
-    with read_columns(group, [*fields, clock] if clock and leader is group else fields) as columns:
-        if (axis := axes.get(leader)) is None:
-            axes.clear()
-            axis = axes[leader] = _axis(file, recording, leader, clock, columns if leader is group else None)
-        if len(axis.times) > group.count:
-            axis = Axis(axis.times[: group.count], axis.start)
+    clocks = [clock] if clock else []
+    with (
+        read_columns(group, fields if group.leader else fields + clocks) as columns,
+        read_columns(leader, clocks, range(group.count)) if group.leader else nullcontext(columns) as times,
+    ):
+        axis = _axis(file, recording, clock, times) if clock else file.axis_from_rate(group.count, recording.start)
         for field in fields:
             try:
-                yield _channel(columns, field, axis, leader.name or name)
+                yield _channel(columns, field, axis, name)
             except ConversionError as error:
                 file.warn(f"{field.name!r} is not stored: {error}.")
 
 
-def _axis(file: LogFile, recording: Recording, group: Group, clock: Field | None, columns: Columns | None) -> Axis:
-    if clock is None:
-        return file.axis_from_rate(group.count, recording.start)
-    if columns is None:
-        with read_columns(group, [clock]) as own_columns:
-            return _axis(file, recording, group, clock, own_columns)
+def _axis(file: LogFile, recording: Recording, clock: Field, columns: Columns) -> Axis:
     times, factor = columns.numbers(clock), _seconds_per_unit(file, clock)
     return Axis(times if factor == 1 else np.multiply(times, factor, dtype=np.float64), recording.start)
 

@@ -21,6 +21,7 @@ from impulse.ingestion.formats.mdf_pool import Items, Pool
 SIGNATURES = (b"MDF     ", b"UnFinMF ")
 
 _CHUNK_BYTES = 16 * 2**20
+_ON_NONSENSE = (struct.error, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _Span = tuple[int, int]
 
 
@@ -43,15 +44,7 @@ def open_mdf(path: Path) -> Iterator[Recording]:
             recording = (mdf4 if version[0] == "4" else mdf3).read_layout(file, identification, scratch)
         except IngestError:
             raise
-        except (
-            damage,
-            struct.error,
-            ValueError,
-            LookupError,
-            AttributeError,
-            ArithmeticError,
-            RecursionError,
-        ) as error:
+        except (damage, *_ON_NONSENSE) as error:
             raise IngestError("It is damaged or cut short: the description of its channels cannot be read.") from error
         yield recording
 
