@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from impulse.errors import DefinitionError
 from impulse.kernels import align, reduce
 from impulse.kernels._jit import Floats, Indices, Mask, Times
+from impulse.series import cycles as counting
 from impulse.series import histograms, storage
 from impulse.series.arrays import as_floats, as_times, check_lengths, distinct, sort_spans
 from impulse.series.base import NAN, Spans, on_one_axis, spark_types
@@ -227,6 +228,25 @@ class SampleSeries(Spans, Valued):
     ) -> tuple[Floats, ...]:
         """Like `histogram`, over two aligned signals: `H[x][y]`, the x edges and the y edges."""
         return _histogram([self, y_series], [x_bins, y_bins], weights, weight_type)
+
+    def rainflow(self, gate: float = 0.0) -> counting.Cycles:
+        """Return the ranges, means and counts of the load cycles, by ASTM E1049. Ranges under `gate` are dropped."""
+        return counting.rainflow(self.values, gate)
+
+    def pseudo_damage(self, slope: float, gate: float = 0.0) -> np.float64:
+        """Return the sum of count times range to the power of `slope` over the cycles; NaN if there is no reading."""
+        return np.float64(counting.pseudo_damage(self.values, self._whole(), slope, gate)[0])
+
+    def equivalent_load(self, slope: float, cycles: float, gate: float = 0.0) -> np.float64:
+        """Return the range of which that many cycles have the same pseudo-damage."""
+        return np.float64(counting.equivalent_load(np.array([self.pseudo_damage(slope, gate)]), slope, cycles)[0])
+
+    def miner_damage(self, curve: counting.SNCurve, gate: float = 0.0) -> np.float64:
+        """Return Miner's sum over the cycles: the part is used up at 1."""
+        return np.float64(counting.miner_damage(self.values, self._whole(), curve, gate)[0])
+
+    def _whole(self) -> Indices:
+        return np.array([[0], [len(self)]], np.int64)
 
     def _check_spans(self) -> None:
         starts, ends = self.tstarts, self.tends
