@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +27,16 @@ def local_spark(settings: Mapping[str, str] | None = None) -> "SparkSession":
 
     os.environ["SPARK_LOCAL_IP"] = _LOOPBACK
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    return SparkSession.getActiveSession() or SparkSession.Builder().config(map=dict(chosen)).getOrCreate()
+    with no_pandas_warning():
+        return SparkSession.getActiveSession() or SparkSession.Builder().config(map=dict(chosen)).getOrCreate()
+
+
+@contextmanager
+def no_pandas_warning() -> Iterator[None]:
+    """PySpark warns about pandas 3 even where, as everywhere in this engine, only Arrow is used."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
+        yield
 
 
 def _defaults(jars: list[Path]) -> dict[str, str]:

@@ -1,0 +1,176 @@
+"""The engine for a Spark session. It uses only the DataFrame API and SQL, so it also works through Spark Connect."""
+
+import re
+import shutil
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+from deltalake import DeltaTable
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from impulse.engines import delta
+from impulse.engines.direct import DirectTask, plan_direct
+from impulse.engines.embedded import EmbeddedEngine
+from impulse.engines.protocol import Changes, Evaluator, Job, Scope, Snapshot, Source, Staging
+from impulse.engines.spark import fanout, frames, history, local
+from impulse.engines.spark.failures import plain_errors, refuse_skipping
+from impulse.engines.spark.shipping import Courier
+from impulse.engines.spark.stages import Evaluation, OutOfReachError
+from impulse.engines.spark.tables import Table, needs_mapping, tables_in
+from impulse.engines.warehouse import Warehouse, local_path, split_name
+from impulse.errors import StorageError, TableNotFoundError
+
+_WORKERS = 16  # The DataFrame API does not tell a cluster's size. This only decides how finely a small fleet is cut.
+
+
+class SparkEngine:
+    """See `Engine`. Names are looked up in the session's catalog, unless there is a warehouse or they are paths."""
+
+    def __init__(self, spark: SparkSession, warehouse: Warehouse | None = None, by_path: bool = False) -> None:
+        refuse_skipping(spark)
+        self._spark = spark
+        self._warehouse = None if by_path else warehouse
+        self._in_catalog = not (warehouse or by_path)
+        self._driver = EmbeddedEngine(self._warehouse)
+        self._within_reach = True  # Until an executor fails to open a file by itself.
+
+    def _table(self, name: str) -> Table:
+        if self._in_catalog:
+            form = ".".join(["catalog", "schema", "table"][-1 - name.count(".") :])
+            return Table(self._spark, name, parts=tuple(split_name(name, form)))
+        location = self._warehouse.locate(name) if self._warehouse else name
+        folder = local_path(location)
+        if folder is None or not (self._warehouse or folder.parent.is_dir()):  # Perhaps on the cluster's file system.
+            return Table(self._spark, name, location=location)
+        if local.is_shared(self._spark, Path(self._warehouse.root) if self._warehouse else folder.parent):
+            return Table(self._spark, name, location=f"file:{folder}", folder=folder)
+        return Table(self._spark, name, location=location)
+
+    def _log(self, table: Table, at: int | None = None) -> DeltaTable | None:
+        try:
+            return local.open_log(table, at)
+        except TableNotFoundError as error:
+            raise TableNotFoundError(f"Cannot read {table.name}. {error}" if self._warehouse else str(error)) from None
+
+    def pin(self, table: str) -> Snapshot | None:
+        log = self._log(found := self._table(table))
+        return found.pin() if log is None else delta.snapshot(log)
+
+    def scan(self, table: str, at: int | None = None) -> DataFrame:
+        log = self._log(found := self._table(table), at)
+        files = None if log is None else local.read_files(found, log)
+        return found.read(at) if files is None else files
+
+    def changes(self, table: str, since: Snapshot, until: Snapshot, column: str | None) -> Changes:
+        if (found := self._table(table)).folder:
+            with suppress(StorageError):  # The table has a feature that only Spark reads.
+                return self._driver.changes(table, since, until, column)
+        return history.changes(found, since, until, column)
+
+    def from_arrow(self, rows: pa.Table) -> DataFrame:
+        return frames.from_arrow(self._spark, rows)
+
+    def to_arrow(self, frame: DataFrame) -> pa.Table:
+        return frames.to_arrow(frame)
+
+    def schema(self, frame: DataFrame) -> pa.Schema:
+        return frames.arrow_schema(frame)
+
+    def result(self, frame: DataFrame) -> DataFrame:
+        return frame
+
+    def map_containers(
+        self,
+        jobs: Sequence[Job],
+        sources: Mapping[str, Source],
+        fn: Evaluator,
+        outputs: Mapping[str, pa.Schema],
+        *,
+        max_containers: int | None = None,
+        staging: Staging | None = None,
+    ) -> dict[str, DataFrame]:
+        if not jobs or not outputs:
+            return {name: self.from_arrow(schema.empty_table()) for name, schema in outputs.items()}
+        run = Evaluation(fn, {name: frames.for_spark(schema.empty_table()).schema for name, schema in outputs.items()})
+        courier, kept = Courier(), None
+        if tasks := self._plan_direct(jobs, sources, max_containers):
+            try:
+                kept = self._keep(fanout.direct(self._spark, courier, tasks, run), courier, staging)
+            except OutOfReachError:
+                self._within_reach = False
+        if kept is None:
+            query = fanout.general(self._spark, courier, jobs, sources, run, max_containers)
+            kept = self._keep(query, courier, staging)
+        return {
+            name: kept.select(F.inline(column)).toDF(*schema.names)
+            for column, (name, schema) in zip(run.schema.names, outputs.items(), strict=True)
+        }
+
+    def _plan_direct(
+        self, jobs: Sequence[Job], sources: Mapping[str, Source], max_containers: int | None
+    ) -> list[DirectTask] | None:
+        if self._in_catalog or not self._within_reach:  # A catalog's rules of access hold only for Spark's own reads.
+            return None
+        with suppress(StorageError, TableNotFoundError):
+            return plan_direct(jobs, sources, self._open_directly, _WORKERS, max_containers)
+        return None
+
+    def _open_directly(self, name: str, at: int | None) -> DeltaTable:
+        table = self._table(name)
+        log = delta.open_table(str(table.folder or table.location), at)
+        if not table.folder and table.pin() != delta.snapshot(log):
+            raise StorageError(f"{name} is not the same here as for Spark.")
+        return log
+
+    def _keep(self, query: DataFrame, courier: Courier, staging: Staging | None) -> DataFrame:
+        """Run the query now, and only now. Either way, the rows of a failed attempt at a task are discarded."""
+        name = staging and f"{staging.schema}.{_staging_prefix(staging)}{uuid.uuid4().hex[:12]}"
+        with plain_errors("evaluate the containers"), courier.errors():
+            # Spark cannot delete a path, so a staging table in an object store would stay for good.
+            if not name or not (self._in_catalog or self.folder(name)):
+                return query.localCheckpoint(eager=True)
+            self._table(name).write(query, "append")
+        return self.scan(name)
+
+    def replace(self, table: str, rows: DataFrame | pa.Table, scope: Scope | None) -> None:
+        found, at_hand = self._table(table), frames.on_driver(rows)
+        # Users name columns only in the small tables that describe containers. Mapping them would lock delta-rs out.
+        if (at_hand is not None or needs_mapping(rows)) and self._driver_can_write(found):
+            return self._driver.replace(table, self.to_arrow(rows) if at_hand is None else at_hand, scope)
+        with plain_errors(f"write {table}"):
+            found.replace(rows if isinstance(rows, DataFrame) else self.from_arrow(rows), scope)
+
+    def _driver_can_write(self, table: Table) -> bool:
+        try:
+            log = local.open_log(table)
+        except TableNotFoundError:
+            return True
+        return log is not None and local.is_simple(log)
+
+    def compact(self, table: str) -> None:
+        log = self._log(found := self._table(table))
+        with plain_errors(f"compact {table}"), delta.storage_errors(f"compact {table}"):
+            if found.is_fragmented() if log is None else local.is_fragmented(log):
+                self._spark.sql(f"OPTIMIZE {found.sql}").collect()
+
+    def drop_staging(self, staging: Staging) -> None:
+        # With the whole name, since another owner's may begin like this one's.
+        ours = re.compile(re.escape(_staging_prefix(staging)) + "[0-9a-f]{12}", re.IGNORECASE)
+        sibling = self._table(f"{staging.schema}.{_staging_prefix(staging)}")
+        for name in filter(ours.fullmatch, tables_in(self._spark, sibling.parts[:-1])):
+            self._spark.sql(f"DROP TABLE IF EXISTS {self._table(f'{staging.schema}.{name}').sql}")
+        for folder in sibling.folder.parent.glob(f"{sibling.folder.name}*") if sibling.folder else ():
+            if ours.fullmatch(folder.name):
+                with delta.storage_errors(f"remove {folder}"):
+                    shutil.rmtree(folder)
+
+    def folder(self, table: str) -> Path | None:
+        return self._table(table).folder
+
+
+def _staging_prefix(staging: Staging) -> str:
+    return f"__impulse_temp_{staging.owner}_"

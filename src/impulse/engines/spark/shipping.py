@@ -1,0 +1,174 @@
+"""Getting a function to the executors, and its exception back."""
+
+import base64
+import hashlib
+import io
+import pickle
+import re
+import socket
+import sys
+import sysconfig
+import threading
+import traceback
+import uuid
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import resources
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, TypeAlias
+
+import cloudpickle
+import pyarrow as pa
+
+from impulse.errors import DefinitionError, ImpulseError
+
+Stage: TypeAlias = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
+
+_registering = threading.Lock()
+
+
+class Courier:
+    """Carries the stages of one query. An exception returns as text in Spark's own, after a mark that no data holds."""
+
+    def __init__(self) -> None:
+        self._mark = uuid.uuid4().hex
+
+    def send(self, stage: Stage) -> Stage:
+        """Return the stage as a function for `mapInArrow`."""
+        mark, pickled, home, release = self._mark, dumps(stage), _home(), _release()
+
+        # This travels as code and uses no global, so it also runs where the package is missing.
+        def run(batches: Any) -> Any:
+            try:
+                from impulse.engines.spark import shipping
+
+                if shipping._home() != home and shipping._release() != release:
+                    raise ImportError("they have another version of it")
+            except (ImportError, AttributeError) as error:
+                raise RuntimeError(f"{mark} lacks {error}") from None
+            try:
+                yield from shipping.loads(pickled)(batches)
+            except Exception as error:
+                raise RuntimeError(f"{mark} raised {shipping._as_text(error)}") from None
+
+        return run
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        """Raise what a stage raised, in place of Spark's account of it."""
+        try:
+            yield
+        except Exception as error:
+            if not (found := re.search(f"{self._mark} (lacks|raised) (.+)", str(error))):
+                raise
+            if found[1] == "lacks":
+                raise ImpulseError(
+                    f"Spark's executors cannot run Impulse: {found[2]}. Install the same version of "
+                    "impulse-analytics there as on the driver, with its dependencies; docs/spark.md says how."
+                ) from None
+            original, cause = _from_text(found[2])
+            raise original from cause
+
+
+def dumps(value: object) -> bytes:
+    """Pickle the user's own modules as code: an executor may lack them, or hold an older edition in memory."""
+    with _registering:
+        pickler = _WithUserCode(stream := io.BytesIO())
+        try:
+            pickler.dump(value)
+            return stream.getvalue()
+        except (pickle.PicklingError, TypeError):
+            pass  # A module holds something like a lock or a connection, so the executors have to import it.
+        finally:
+            for module in pickler.registered:
+                cloudpickle.unregister_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except (pickle.PicklingError, TypeError) as error:
+        raise DefinitionError(
+            f"A function cannot be sent to Spark's executors: {error}. Create that object inside the function."
+        ) from error
+
+
+def loads(pickled: bytes) -> Any:
+    try:
+        return pickle.loads(pickled)
+    except ImportError as error:
+        raise DefinitionError(
+            f"A function needs a module that Spark's executors lack: {error}. Install it there as well."
+        ) from error
+
+
+class _WithUserCode(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, stream: io.BytesIO) -> None:
+        super().__init__(stream)
+        self.registered: list[ModuleType] = []
+
+    def reducer_override(self, value: object) -> Any:
+        if isinstance(value, FunctionType | type | ModuleType):
+            module = value if isinstance(value, ModuleType) else sys.modules.get(value.__module__)
+            if module and _is_users(module) and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                self.registered.append(module)
+        return super().reducer_override(value)
+
+
+def _is_users(module: ModuleType) -> bool:
+    file = Path(getattr(module, "__file__", None) or "")
+    if file.suffix != ".py" or sys.modules.get(module.__name__) is not module:
+        return False
+    installed = {"site-packages", "dist-packages"} & set(file.parts) or file.is_relative_to(
+        sysconfig.get_path("stdlib")
+    )
+    return not installed and module.__name__.partition(".")[0] not in {"impulse", "pyspark"}
+
+
+def _home() -> tuple[str, str]:
+    return socket.gethostname(), __file__
+
+
+@cache
+def _release() -> str:
+    """Digest the package's code. Two installs from git may share a version number and still differ."""
+
+    def code(folder: Traversable) -> Iterator[bytes]:
+        for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+            if entry.is_dir():
+                yield from code(entry)
+            elif entry.name.endswith(".py"):
+                yield from entry.read_bytes().splitlines()
+
+    return hashlib.sha256(b"\n".join(code(resources.files("impulse")))).hexdigest()
+
+
+def _as_text(error: BaseException) -> str:
+    pair = [_portable(one) for one in (error, error.__cause__) if one is not None]
+    return base64.b64encode(zlib.compress(pickle.dumps(pair))).decode()
+
+
+def _portable(error: BaseException) -> tuple[bytes, str, str]:
+    """Return the pickle, if there can be one, the message and the traceback, which no pickle keeps."""
+    try:
+        pickled = cloudpickle.dumps(error)
+    except Exception:
+        pickled = b""
+    return pickled, f"{type(error).__name__}: {error}", "".join(traceback.format_tb(error.__traceback__, limit=-8))
+
+
+def _from_text(text: str) -> tuple[BaseException, BaseException | None]:
+    error, *causes = (_revived(*one) for one in pickle.loads(zlib.decompress(base64.b64decode(text.split()[0]))))
+    return error, causes[0] if causes else None
+
+
+def _revived(pickled: bytes, message: str, frames: str) -> BaseException:
+    try:
+        error: BaseException = pickle.loads(pickled)
+    except Exception:
+        error = RuntimeError(message)
+    if not isinstance(error, ImpulseError):
+        error.add_note(f"On the executor:\n{frames}")
+    return error

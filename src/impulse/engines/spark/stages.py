@@ -1,0 +1,112 @@
+"""What runs on the executors: reading or regrouping samples, and evaluating them. It needs no session."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from impulse.engines.protocol import Evaluator, Job
+from impulse.engines.spark.shipping import loads
+from impulse.engines.tasks import TASK_ROWS
+from impulse.errors import StorageError
+
+# What is shuffled: many rows of one job and source as Arrow bytes or, with no source, the pickled job itself.
+PARCELS = pa.schema({"job": pa.int32(), "source": pa.string(), "content": pa.binary()})
+
+_PARCEL_ROWS = TASK_ROWS // 4
+_LIST_ROWS = 512
+
+
+class OutOfReachError(StorageError):
+    """An executor cannot open a file by itself, though Spark may be able to."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Calls the evaluator and gives all its outputs one row type, so that a single pass can be kept.
+
+    That type has a column per output. A row fills one of them with a list of the output's rows. Names are
+    positions, because Delta and Parquet refuse many that a selection may have.
+    """
+
+    fn: Evaluator
+    outputs: Mapping[str, pa.Schema]
+
+    @property
+    def schema(self) -> pa.Schema:
+        structs = (pa.struct((f"c{at}", kind) for at, kind in enumerate(one.types)) for one in self.outputs.values())
+        return pa.schema((f"output{at}", pa.list_(struct)) for at, struct in enumerate(structs))
+
+    def __call__(self, jobs: Sequence[Job], rows: Mapping[str, pl.DataFrame]) -> Iterator[pa.RecordBatch]:
+        tables, schema = self.fn(jobs, rows), self.schema
+        for (name, columns), field in zip(self.outputs.items(), schema, strict=True):
+            if name not in tables or not tables[name].num_rows:
+                continue
+            table = tables[name].select(columns.names).cast(columns).combine_chunks()
+            for batch in table.to_batches(max_chunksize=128 * _LIST_ROWS):
+                structs = pa.StructArray.from_arrays(batch.columns, fields=list(field.type.value_type))
+                offsets = np.r_[0 : len(batch) : _LIST_ROWS, len(batch)].astype(np.int32)
+                lists = pa.ListArray.from_arrays(offsets, structs)
+                filled = [lists if other.name == field.name else pa.nulls(len(lists), other.type) for other in schema]
+                yield pa.record_batch(filled, schema=schema)
+
+
+def run_direct(evaluate: Evaluation, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Read and evaluate pickled `DirectTask`s."""
+    for task in (loads(cell.as_py()) for batch in batches for cell in batch["task"]):
+        try:
+            rows = task.read()
+        except Exception as error:
+            raise OutOfReachError(str(error)) from None
+        yield from evaluate(task.jobs, rows)
+
+
+def pack(source: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Turn samples with a `job` column into parcels. Spark shuffles and sorts those far faster than single rows."""
+    for rows in _gathered(batches):
+        parts = rows.partition_by("job", as_dict=True, include_key=False)
+        contents = [part.write_ipc_stream(None).getvalue() for part in parts.values()]
+        yield pa.record_batch([[job for (job,) in parts], [source] * len(parts), contents], schema=PARCELS)
+
+
+def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pl.DataFrame]:
+    waiting, count = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        if (count := count + len(batch)) >= _PARCEL_ROWS:
+            yield pl.DataFrame(pa.Table.from_batches(waiting))
+            waiting, count = [], 0
+    if count:
+        yield pl.DataFrame(pa.Table.from_batches(waiting))
+
+
+def run_parcels(
+    evaluate: Evaluation, sources: Mapping[str, pl.Schema], most: int, batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """Evaluate parcels that are sorted by job, up to `most` small containers at a time."""
+    parcels = (parcel for batch in batches for parcel in zip(*batch.to_pydict().values(), strict=True))
+    jobs: list[Job] = []
+    parts: dict[str, list[pl.DataFrame]] = defaultdict(list)
+    count = 0
+
+    def evaluate_waiting() -> Iterator[pa.RecordBatch]:
+        rows = {name: pl.concat(parts.pop(name, None) or [empty.to_frame()]) for name, empty in sources.items()}
+        return evaluate(jobs, rows)
+
+    for _, of_job in groupby(parcels, key=lambda parcel: parcel[0]):
+        contents = [(source, content) for _, source, content in of_job]
+        jobs.append(next(loads(content) for source, content in contents if source is None))
+        for source, content in contents:
+            if source is not None:
+                container = pl.lit(jobs[-1].container_id, sources[source]["container_id"]).alias("container_id")
+                parts[source].append(pl.read_ipc_stream(content).select(container, pl.all()))
+                count += len(parts[source][-1])
+        if count >= _PARCEL_ROWS or len(jobs) >= most:
+            yield from evaluate_waiting()
+            jobs, count = [], 0
+    if jobs:
+        yield from evaluate_waiting()

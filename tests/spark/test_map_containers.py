@@ -1,0 +1,156 @@
+"""Fanning containers out to executors, by both ways of reading."""
+
+import importlib
+import sys
+import threading
+import uuid
+
+import polars as pl
+import pyarrow as pa
+import pytest
+from deltalake import write_deltalake
+
+from impulse.engines import engine_for
+from impulse.engines.protocol import Job, Source, Staging, Stored
+from impulse.errors import DefinitionError, StorageError, UserFunctionError
+
+TABLE = "c.s.channels"
+OUTPUTS = {
+    "sums": pa.schema({"container_id": pa.int64(), "sum(a.b) `x`": pa.float64()}),
+    "rows": pa.schema({"value": pa.float64()}),
+    "unused": pa.schema({"name": pa.large_string()}),
+}
+# Channel c of container k has 1,000 rows of the value 10 k + c. Container 4 has no rows and 5 reads no channel.
+JOBS = [Job(k, {"samples": channels}, None) for k, channels in {1: [1], 2: [1, 2], 4: [1], 5: []}.items()]
+SUMS = [(1, 11_000), (2, 43_000), (4, 0), (5, 0)]
+
+
+@pytest.fixture(autouse=True)
+def silver(tmp_path):
+    for k in (1, 2, 3, 5):
+        channels = [1, 2, 3] * 1000
+        rows = {"container_id": [k] * 3000, "channel_id": channels, "value": [10.0 * k + c for c in channels]}
+        write_deltalake(tmp_path / "c/s/channels", pa.table(rows), mode="append")
+
+
+def source(engine, way):
+    frame = engine.scan(TABLE)
+    if way == "general":
+        return {"samples": Source(frame)}
+    # The frame is left empty, so the sums come out right only if the files are read.
+    return {"samples": Source(frame.limit(0), Stored(TABLE, None, {name: name for name in frame.columns}, []))}
+
+
+def add_up(jobs, sources):
+    rows, own = sources["samples"], []
+    for job in jobs:
+        mine = rows.filter(container_id=job.container_id) if "container_id" in rows.columns else rows
+        own.append(mine.filter(pl.col("channel_id").is_in(job.channels["samples"])).select("value"))
+    sums = [[job.container_id for job in jobs], [one["value"].sum() for one in own]]
+    return {"sums": pa.table(sums, schema=OUTPUTS["sums"]), "rows": pl.concat(own).to_arrow()}
+
+
+def sums_of(frames):
+    return sorted(map(tuple, frames["sums"].collect()))
+
+
+@pytest.mark.parametrize("way", ["direct", "general"])
+@pytest.mark.parametrize("staging", [None, Staging("c.gold", "r")])
+def test_every_job_is_evaluated_once(in_folder, tmp_path, way, staging):
+    def noting(jobs, sources):
+        for job in jobs:
+            (tmp_path / f"seen-{job.container_id}-{uuid.uuid4().hex}").touch()
+        return add_up(jobs, sources)
+
+    frames = in_folder.map_containers(JOBS, source(in_folder, way), noting, OUTPUTS, staging=staging)
+    seen = sorted(tmp_path.glob("seen-*"))
+    assert [path.name.split("-")[1] for path in seen] == ["1", "2", "4", "5"]
+    assert sums_of(frames) == SUMS
+    assert [frames[name].count() for name in ("rows", "unused")] == [3000, 0]
+    assert frames["sums"].columns == OUTPUTS["sums"].names
+    assert sorted(tmp_path.glob("seen-*")) == seen
+
+
+@pytest.mark.parametrize(("way", "staging"), [("direct", Staging("c.gold", "r")), ("general", None)])
+def test_a_retried_task_neither_loses_nor_doubles_a_row(in_folder, tmp_path, way, staging):
+    def flaky(jobs, sources):
+        from pyspark import TaskContext
+
+        # Fail a task's second call, when its first has already given rows.
+        task = TaskContext.get()
+        calls = tmp_path / f"calls-{task.partitionId()}"
+        if task.attemptNumber() == 0 and calls.exists():
+            (tmp_path / "failed").touch()
+            raise OSError("a passing fault")
+        calls.touch()
+        return add_up(jobs, sources)
+
+    frames = in_folder.map_containers(JOBS, source(in_folder, way), flaky, OUTPUTS, max_containers=1, staging=staging)
+    assert (tmp_path / "failed").exists()
+    assert sums_of(frames) == SUMS
+    assert frames["rows"].count() == 3000
+
+
+def test_an_error_arrives_as_it_was_raised(in_folder):
+    message = "UDF 'f' failed in container 2:\n" + "ü" * 5000
+
+    def failing(jobs, sources):
+        raise UserFunctionError(message) from ZeroDivisionError("by zero")
+
+    with pytest.raises(UserFunctionError) as caught:
+        in_folder.map_containers(JOBS, source(in_folder, "direct"), failing, OUTPUTS, staging=Staging("c.gold", "r"))
+    assert str(caught.value) == message
+    assert repr(caught.value.__cause__) == "ZeroDivisionError('by zero')"
+
+
+def test_a_lost_file_is_named(in_folder, tmp_path):
+    frame = in_folder.scan(TABLE)
+    sources = {"samples": Source(frame, source(in_folder, "direct")["samples"].stored)}
+    for file in tmp_path.rglob("*.parquet"):
+        file.unlink()
+    with pytest.raises(StorageError, match=r"\.parquet"):
+        in_folder.map_containers(JOBS, sources, add_up, OUTPUTS)
+
+
+def test_the_users_module_travels_as_it_is_now(in_folder, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    for factor in (2, 3):
+        (tmp_path / "my_helpers.py").write_text(f"def scale(x):\n    return {factor} * x")
+        monkeypatch.delitem(sys.modules, "my_helpers", raising=False)
+        helpers = importlib.import_module("my_helpers")
+
+        def scaled(jobs, sources, helpers=helpers):
+            return {"rows": pa.table({"value": [helpers.scale(1.0)]})}
+
+        assert in_folder.map_containers(JOBS[:1], {}, scaled, OUTPUTS)["rows"].first()[0] == factor
+
+
+def test_a_function_that_cannot_travel_is_refused(in_folder):
+    lock = threading.Lock()
+    with pytest.raises(DefinitionError, match=r"cannot be sent.*lock"):
+        in_folder.map_containers(JOBS, {}, lambda jobs, sources: lock.locked(), OUTPUTS)
+
+
+def test_a_catalog_is_never_read_around(spark, in_catalog, schema, tmp_path):
+    spark.sql(f"CREATE SCHEMA {schema}")
+    spark.sql(f"CREATE TABLE {schema}.t USING delta LOCATION '{tmp_path}/c/s/channels'")
+    allowed = in_catalog.scan(f"{schema}.t").where("container_id != 1")
+    sources = {"samples": Source(allowed, Stored(f"{schema}.t", None, {name: name for name in allowed.columns}, []))}
+    assert sums_of(in_catalog.map_containers(JOBS, sources, add_up, OUTPUTS)) == [(1, 0), *SUMS[1:]]
+
+
+def test_only_the_owners_staging_tables_are_dropped(spark, schema, tmp_path):
+    def in_catalog():
+        return [row["tableName"] for row in spark.sql(f"SHOW TABLES IN {schema}").collect()]
+
+    def in_folder():
+        return [path.name for path in tmp_path.joinpath(*schema.split(".")).iterdir()]
+
+    for engine, names in (engine_for(spark), in_catalog), (engine_for(spark, tmp_path), in_folder):
+        engine.drop_staging(Staging(schema, "Fleet"))
+        for owner in ("Fleet", "fleet_b"):
+            engine.map_containers(JOBS[:1], {}, lambda jobs, sources: {}, OUTPUTS, staging=Staging(schema, owner))
+        assert len(names()) == 2
+        engine.drop_staging(Staging(schema, "Fleet"))
+        assert [name.rpartition("_")[0] for name in names()] == ["__impulse_temp_fleet_b"]
