@@ -111,7 +111,10 @@ def plan_direct(
         return range(task_of[piece.jobs[0]], task_of[piece.jobs[-1]] + 1)
 
     once = sum(piece.rows + _OPENING_ROWS for piece in pieces) + _OPENING_ROWS * len(ranges)
-    if sum((piece.rows + _OPENING_ROWS) * len(readers(piece)) for piece in pieces) > _MAX_READS_PER_ROW * once + TASK_ROWS:
+    if (
+        sum((piece.rows + _OPENING_ROWS) * len(readers(piece)) for piece in pieces)
+        > _MAX_READS_PER_ROW * once + TASK_ROWS
+    ):
         return None
     reads: list[dict[str, _Read]] = [{} for _ in ranges]
     for name, (stored, types, found) in layouts.items():

@@ -56,7 +56,9 @@ def plan_general(
 
 def _regroup(frame: pl.LazyFrame, jobs: Sequence[Job], name: str, spool: Spool) -> list[_Run]:
     ids = pl.Series([job.container_id for job in jobs], dtype=frame.collect_schema()["container_id"])
-    wanted = frame.filter(pl.col("container_id").is_in(ids.implode()), pl.col("channel_id").is_in(channels_of(jobs, name)))
+    wanted = frame.filter(
+        pl.col("container_id").is_in(ids.implode()), pl.col("channel_id").is_in(channels_of(jobs, name))
+    )
     positions = pl.int_range(len(ids), dtype=pl.UInt32, eager=True)
     runs = []
     for batch in wanted.collect_batches(chunk_size=TASK_ROWS // 2):

@@ -9,7 +9,9 @@ TASK_ROWS = 1_000_000
 _TASK_CONTAINERS = 256
 
 
-def pack(rows: Iterable[float], count: int, workers: int, max_containers: int | None, budget: int = TASK_ROWS) -> list[range]:
+def pack(
+    rows: Iterable[float], count: int, workers: int, max_containers: int | None, budget: int = TASK_ROWS
+) -> list[range]:
     """Cut `count` containers with so many rows each into ranges. One that is over the budget is a range by itself.
 
     >>> pack([5, 1, 1, 1] + [0] * 8, 12, workers=1, max_containers=None, budget=2)

@@ -28,12 +28,17 @@ def match_aliases(silver: Silver, selectors: Sequence[TimeSeriesSelector], among
     for left, right in zip(lefts, rights, strict=True):
         types = mapping.type(left), metrics.type(right)
         if is_text(types[0]) != is_text(types[1]) and pl.Null not in types:
-            raise DataError(f"Cannot join {left} of {mapping.label}, {types[0]}, to {right} of {metrics.label}, {types[1]}.")
+            raise DataError(
+                f"Cannot join {left} of {mapping.label}, {types[0]}, to {right} of {metrics.label}, {types[1]}."
+            )
 
     candidates = column_matches(silver.collect(mapping.frame), mapping, selectors)
     keys = [f"key{at}" for at in range(len(pairs))]
     candidates = candidates.select(
-        *(pl.col(left).cast(metrics.type(right), strict=False).alias(key) for key, left, right in zip(keys, lefts, rights, strict=True)),
+        *(
+            pl.col(left).cast(metrics.type(right), strict=False).alias(key)
+            for key, left, right in zip(keys, lefts, rights, strict=True)
+        ),
         "channel_alias",
         pl.col("priority") if mapping.has("priority") else pl.lit(None, pl.Int32).alias("priority"),
         pl.col(units).cast(pl.String),

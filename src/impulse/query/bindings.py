@@ -97,7 +97,13 @@ def require_known(silver: Silver, found: pl.DataFrame, inputs: Sequence[Input]) 
 
 
 def _home(silver: Silver, selector: TimeSeriesSelector) -> str:
-    return "channel_mapping" if selector.uses_alias else "channel_tags" if silver.has("channel_tags") else "channel_metrics"
+    return (
+        "channel_mapping"
+        if selector.uses_alias
+        else "channel_tags"
+        if silver.has("channel_tags")
+        else "channel_metrics"
+    )
 
 
 def _known(silver: Silver, selectors: Sequence[TimeSeriesSelector]) -> set[int]:

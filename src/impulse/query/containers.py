@@ -13,7 +13,9 @@ from impulse.query.table import unique_rows
 from impulse.series.ticks import Tick
 
 
-def tag_columns(owners: pl.DataFrame, tags: pl.DataFrame, keys: Sequence[str], table: str) -> Callable[[str], pl.Series]:
+def tag_columns(
+    owners: pl.DataFrame, tags: pl.DataFrame, keys: Sequence[str], table: str
+) -> Callable[[str], pl.Series]:
     """Return a function from each of the keys to its values, one for each row of `owners`."""
     used = tags.filter(pl.col("key").is_in(keys)).join(owners, on=owners.columns, how="semi")
     used = unique_rows(used, [*owners.columns, "key"], table)

@@ -10,10 +10,11 @@ import pyarrow as pa
 
 from impulse.engines import engine_for
 from impulse.engines.protocol import Engine, Frame, Snapshot
-from impulse.errors import DefinitionError, OperandError, TableNotFoundError, suggest, warn
+from impulse.errors import BusyError, DefinitionError, OperandError, TableNotFoundError, suggest, warn
 from impulse.query.builder import QueryBuilder
 from impulse.query.silver import REQUIRED_TABLES, TABLE_SETTINGS
 
+_PIN_ATTEMPTS = 10
 _LOCATIONS = ("external_locations", "unity_catalog", "debug")
 
 
@@ -35,7 +36,9 @@ class MeasurementDBConfig:
         warehouse: str | os.PathLike[str] | None = None,
     ) -> None:
         if table_locations not in _LOCATIONS:
-            raise DefinitionError(f"Unknown table_locations {table_locations!r}. {suggest(table_locations, _LOCATIONS)}")
+            raise DefinitionError(
+                f"Unknown table_locations {table_locations!r}. {suggest(table_locations, _LOCATIONS)}"
+            )
         self.container_tags_table = container_tags_table
         self.container_metrics_table = container_metrics_table
         self.channel_tags_table = channel_tags_table
@@ -144,12 +147,23 @@ class MeasurementDB:
         """Fix every configured table at its current version, so that later reads agree with each other."""
         if self.config.table_locations == "debug":
             return
-        # An ingest lists a container last, so whatever is pinned after that list has all of the container.
-        rank = {self.config.container_metrics_table: -1, self.config.channels_uri: 1}
-        uris = self.config.configured_table_uris()
-        snapshots = {uri: self._pin(spark, uri) for uri in sorted(dict.fromkeys(uris), key=lambda uri: rank.get(uri, 0))}
+        # An ingest lists a container after writing it and unlists it before changing it. So if the list is pinned
+        # first and has lost no row by the end, the other pins have all of each listed container.
+        listing, uris = self.config.container_metrics_table, self.config.configured_table_uris()
+        order = sorted(dict.fromkeys(uris), key=lambda uri: uri != listing)
+        for _ in range(_PIN_ATTEMPTS):
+            snapshots = {uri: self._pin(spark, uri) for uri in order}
+            if not listing or not (first := snapshots.get(listing)) or not self._lost_rows(spark, listing, first):
+                break
+        else:
+            raise BusyError(f"{listing} keeps changing. Try again when whatever rewrites it has finished.")
         self._snapshots = {uri: snapshot for uri in uris if (snapshot := snapshots[uri])}
         self.config.pinned_versions = {uri: snapshot.version for uri, snapshot in self._snapshots.items()}
+
+    def _lost_rows(self, spark: Any, uri: str, since: Snapshot) -> bool:
+        engine = self._engine(spark)
+        now = engine.pin(str(uri))
+        return now is not None and now != since and not engine.changes(str(uri), since, now, None).appends_only
 
     def _pin(self, spark: Any, uri: str) -> Snapshot | None:
         try:

@@ -9,16 +9,15 @@ from typing import Any, NamedTuple, Protocol
 import polars as pl
 import pyarrow as pa
 
-from impulse.engines.protocol import Frame, Id, Job, Staging
+from impulse.engines.protocol import Frame, Id, Job
 from impulse.errors import DataError, listing, suggest, warn
 from impulse.expr import Program, TimeSeriesExpression
 from impulse.query import samples
-from impulse.query.bindings import chain
 from impulse.query.containers import container_tag_columns
 from impulse.query.plan import Plan, source_name
 from impulse.query.rows import Columns, Container, Gatherer
 from impulse.query.table import find_column
-from impulse.series import SampleSeries, SeriesValueType
+from impulse.series import SampleSeries
 from impulse.series.ticks import Tick
 
 _WARNINGS = "_warnings"
@@ -49,13 +48,14 @@ def program_for(consumers: Sequence[Consumer]) -> Program:
 class _Evaluator:
     program: Program
     consumers: Sequence[tuple[Consumer, int]]  # Each with the number of its expressions.
-    inputs: Sequence[tuple[str, SeriesValueType | None]]
     encoding: samples.Encoding
     tick: Tick
     outputs: Mapping[str, pa.Schema]
 
     def __call__(self, jobs: Sequence[Job], frames: Mapping[str, pl.DataFrame]) -> dict[str, pa.Table]:
-        rows = {name: samples.Rows(frame, jobs[0].container_id, self.encoding.float_axis) for name, frame in frames.items()}
+        rows = {
+            name: samples.Rows(frame, jobs[0].container_id, self.encoding.float_axis) for name, frame in frames.items()
+        }
         gatherers = {name: Gatherer(schema) for name, schema in self.outputs.items()}
         for job in jobs:
             self._evaluate(job, rows, gatherers)
@@ -77,36 +77,34 @@ class _Evaluator:
             gatherers[_WARNINGS].add({"container": str(container.id), "message": message})
 
     def _read(self, job: Job, index: int, rows: Mapping[str, samples.Rows]) -> Any:
-        source, kind = self.inputs[index]
+        selector = self.program.inputs[index]
         if index not in job.payload.bindings:
-            return samples.empty(kind, self.encoding, self.tick)
+            return selector.empty_series(self.tick, self.encoding.float_axis)
         channel, scale, offset = job.payload.bindings[index]
-        stored, where = rows[source].of(job.container_id, channel), f"Channel {channel!r} of container {job.container_id!r}"
-        if kind is not None:
-            return samples.points(stored, kind, self.encoding, self.tick, where)
+        stored, where = (
+            rows[source_name(selector)].of(job.container_id, channel),
+            f"Channel {channel!r} of container {job.container_id!r}",
+        )
+        if selector.value_type is not None:
+            return samples.points(stored, selector.value_type, self.encoding, self.tick, where)
         series = samples.samples(stored, self.encoding, self.tick, where)
         if scale is None:
             return series
         return SampleSeries.trusted(series.tstarts, series.tends, series.values * scale + offset, self.tick)
 
 
-def execute(
-    plan: Plan,
-    consumers: Sequence[Consumer],
-    outputs: Mapping[str, pa.Schema],
-    *,
-    max_containers: int | None = None,
-    staging: Staging | None = None,
-) -> dict[str, Frame]:
+def execute(plan: Plan, consumers: Sequence[Consumer], outputs: Mapping[str, pa.Schema]) -> dict[str, Frame]:
     """Evaluate every container of the plan, and return the consumers' rows as a frame per output."""
     program, engine = program_for(consumers), plan.silver.engine
-    inputs = [(source_name(one), chain(one)[0].value_type) for one in program.inputs]
-    sources = {name: plan.sources[name] for name, _ in inputs if name in plan.sources}
+    program.probe(plan.tick, plan.encoding.float_axis)
+    sources = {name: plan.sources[name] for name in map(source_name, program.inputs) if name in plan.sources}
     outputs = {**outputs, _WARNINGS: _WARNING_COLUMNS}
     counted = [(consumer, len(consumer.expressions())) for consumer in consumers]
-    evaluator = _Evaluator(program, counted, inputs, plan.encoding, plan.tick, outputs)
+    evaluator = _Evaluator(program, counted, plan.encoding, plan.tick, outputs)
     jobs = _jobs(plan, program, consumers)
-    frames = engine.map_containers(jobs, sources, evaluator, outputs, max_containers=max_containers, staging=staging)
+    frames = engine.map_containers(
+        jobs, sources, evaluator, outputs, max_containers=plan.silver.max_containers, staging=plan.silver.staging
+    )
     raised = plan.silver.collect(frames.pop(_WARNINGS)).sort("message", "container")
     for (message,), group in raised.group_by("message", maintain_order=True):
         warn(f"{message} (Containers: {listing(group['container'], 5)}.)")
@@ -146,6 +144,12 @@ def _jobs(plan: Plan, program: Program, consumers: Sequence[Consumer]) -> list[J
         bound[container][index] = binding
         channels[container][source].append(binding[0])
     return [
-        Job(container, {name: sorted(set(ids)) for name, ids in channels[container].items()}, _Payload(bound[container], *metadata))
-        for container, *metadata in zip(plan.population["container_id"], *container_metadata(plan, program, consumers), strict=True)
+        Job(
+            container,
+            {name: sorted(set(ids)) for name, ids in channels[container].items()},
+            _Payload(bound[container], *metadata),
+        )
+        for container, *metadata in zip(
+            plan.population["container_id"], *container_metadata(plan, program, consumers), strict=True
+        )
     ]

@@ -10,7 +10,7 @@ import pyarrow as pa
 from impulse.engines.protocol import Frame, Source, Stored
 from impulse.errors import warn
 from impulse.query import bindings
-from impulse.query.bindings import Input, chain, selectors_of
+from impulse.query.bindings import Input, selectors_of
 from impulse.query.config import RawEncoder
 from impulse.query.containers import tick_of
 from impulse.query.samples import Encoding
@@ -22,8 +22,6 @@ from impulse.series.ticks import Tick
 if TYPE_CHECKING:
     from impulse.query.builder import QueryBuilder
 
-_RLE = {"tstart": TIME, "tend": TIME, "value": NUMBER}
-_RAW = {"timestamp": TIME, "value": NUMBER}
 _POINT_VALUES = {"value_double": NUMBER, "value_string": TEXT}
 
 
@@ -60,7 +58,9 @@ class Plan:
 
 def find_population(silver: Silver, solver: Any, query: "QueryBuilder") -> Frame:
     tagged = solver.filter_container_tags(silver.spark, query)
-    frame = silver.db._native(silver.spark, solver.filter_container_metrics(silver.spark, query, tagged, silver.stand_in))
+    frame = silver.db._native(
+        silver.spark, solver.filter_container_metrics(silver.spark, query, tagged, silver.stand_in)
+    )
     silver.population = unique_rows(silver.collect(frame), ["container_id"], "The population").sort("container_id")
     return frame
 
@@ -81,45 +81,50 @@ def run_stages(silver: Silver, solver: Any, query: "QueryBuilder", inputs: Seque
 
 
 def source_name(one: Input) -> str:
-    return "channels" if chain(one)[0].value_type is None else "poi_channels"
+    return "channels" if one.value_type is None else "poi_channels"
 
 
 def make_plan(silver: Silver, solver: Any, channels: Frame, inputs: Sequence[Input], strict: bool = True) -> Plan:
     """Unless `strict`, a selector with several matches is no error, because an override will choose."""
     population = silver.population
     assert population is not None
-    raw, drop = getattr(solver, "is_raw_data", False), getattr(solver, "drop_implausible_data", False)
-    sources = {"channels": _sample_source(silver, raw, drop)}
-    if kinds := {kind for one in inputs if (kind := chain(one)[0].value_type)}:
+    encoding = encoding_of(silver, solver)
+    sources = {"channels": _source(silver, "channels", list(_sample_columns(encoding.raw, encoding.drop_implausible)))}
+    if kinds := {kind for one in inputs if (kind := one.value_type)}:
         sources |= _point_source(silver, kinds)
     table = silver.table("channels")
-    times = [table.arrow_schema.field(name).type for name in (["timestamp"] if raw else ["tstart", "tend"])]
-    float_axis = any(map(pa.types.is_floating, times))
+    times = [table.arrow_schema.field(name).type for name in (["timestamp"] if encoding.raw else ["tstart", "tend"])]
     found = silver.collect(channels).join(population, on="container_id", how="semi")
     found = bindings.candidates(found, inputs)
-    bindings.require_known(silver, found, [one for one in inputs if source_name(one) in sources])
+    if not silver.checked:
+        bindings.require_known(silver, found, [one for one in inputs if source_name(one) in sources])
     return Plan(
         silver,
         population,
         tick_of(silver, population),
-        Encoding(float_axis, raw, getattr(solver, "raw_encoder", None) != RawEncoder.INTERVAL, drop),
+        encoding,
         sources,
         found,
         bindings.bind(silver, found, inputs, strict),
         channel_type=table.arrow_schema.field("channel_id").type,
-        time_type=times[0] if times[0] == times[-1] else pa.float64() if float_axis else pa.int64(),
+        time_type=times[0] if times[0] == times[-1] else pa.float64() if encoding.float_axis else pa.int64(),
     )
 
 
-def _sample_source(silver: Silver, raw: bool, drop_implausible: bool) -> Source:
-    table = silver.table("channels")
-    own, other = (_RAW, _RLE) if raw else (_RLE, _RAW)
-    fits_other = all(map(table.has, other)) and not all(map(table.has, own))
-    hint = f'It fits query_engine.data_type "{"RLE" if raw else "RAW"}".' if fits_other else ""
-    table.require(own, hint=hint)
-    flag: dict[str, Accepts] = {"is_plausible": FLAG} if drop_implausible else {}
-    table.require(flag, hint="drop_implausible_data needs it.")
-    return _source(silver, "channels", [*own, *flag])
+def _sample_columns(raw: bool, drop_implausible: bool = False) -> dict[str, Accepts]:
+    times = {"timestamp": TIME} if raw else {"tstart": TIME, "tend": TIME}
+    return times | {"value": NUMBER} | ({"is_plausible": FLAG} if drop_implausible else {})
+
+
+def encoding_of(silver: Silver, solver: Any) -> Encoding:
+    """Check `channels` against the solver's settings."""
+    raw, drop = getattr(solver, "is_raw_data", False), getattr(solver, "drop_implausible_data", False)
+    table, own = silver.table("channels"), _sample_columns(raw)
+    fits_other = all(map(table.has, _sample_columns(not raw))) and not all(map(table.has, own))
+    table.require(own, hint=f'It fits query_engine.data_type "{"RLE" if raw else "RAW"}".' if fits_other else "")
+    table.require(_sample_columns(raw, drop), hint="drop_implausible_data needs that column.")
+    float_axis = any(table.type(name).is_float() for name in own if name != "value")
+    return Encoding(float_axis, raw, getattr(solver, "raw_encoder", None) != RawEncoder.INTERVAL, drop)
 
 
 def _point_source(silver: Silver, kinds: set[SeriesValueType]) -> dict[str, Source]:

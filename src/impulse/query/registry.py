@@ -1,10 +1,11 @@
 """Custom DBs and solvers by name. A config only ever names one; it never imports anything."""
 
-from collections.abc import Callable, Iterable
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from impulse.errors import OperandError, listing
+from impulse.errors import DefinitionError, OperandError, listing, suggest
 from impulse.query.config import SolverConfig
 from impulse.query.db import MeasurementDB, MeasurementDBConfig
 from impulse.query.solver import DefaultSolver, QuerySolver
@@ -59,6 +60,19 @@ def register_measurement_db(name: str, config_cls: type[MeasurementDBConfig]) ->
 
 def resolve_measurement_db(name: str) -> Registration:
     return _DBS.resolve(name)
+
+
+def build_db_config(name: str, tables: Mapping[str, str], extra: Mapping[str, Any]) -> MeasurementDBConfig:
+    """Return the config of a report's DB, from its source tables and its `measurement_db_config`."""
+    config_cls = resolve_measurement_db(name).config_cls
+    try:
+        return config_cls(**tables, **extra, table_locations="unity_catalog")  # type: ignore[no-any-return]
+    except TypeError as error:
+        inits = [cls.__init__ for cls in config_cls.__mro__[:-1]]  # type: ignore[misc]
+        parameters = [one for init in inits for one in list(inspect.signature(init).parameters.values())[1:]]
+        known = {one.name for one in parameters if one.kind != one.VAR_KEYWORD}
+        faults = [f"Unknown key {key!r}. {suggest(key, known)}" for key in extra if key not in known] or [f"{error}."]
+        raise DefinitionError(f"query_engine.measurement_db_config does not fit {name}: {' '.join(faults)}") from None
 
 
 def register_solver(

@@ -41,7 +41,9 @@ class Rows:
             heads = _heads(frame := frame.sort(keys, maintain_order=True), keys)
         containers = heads["container_id"].to_list() if "container_id" in keys else [only] * len(heads)
         bounds = [*heads["at"], len(frame)]
-        self._slices = dict(zip(zip(containers, heads["channel_id"], strict=True), map(slice, bounds, bounds[1:]), strict=True))
+        self._slices = dict(
+            zip(zip(containers, heads["channel_id"], strict=True), map(slice, bounds, bounds[1:]), strict=True)
+        )
         self._arrays: dict[str, Array] = {}
         for column in frame.drop(keys):
             if column.name in _TIMES and column.has_nulls():
@@ -135,7 +137,9 @@ def points(
     }
     if not filled.pop(kind.value) and (other := filled.popitem())[1]:
         raise DataError(f'{where} has its values in value_{other[0]}. Select it with dtype="{other[0]}".')
-    order = pl.DataFrame([pl.Series("t", times), pl.Series("v", values.tolist(), pl.String) if wants_text else pl.Series("v", values)])
+    order = pl.DataFrame(
+        [pl.Series("t", times), pl.Series("v", values.tolist(), pl.String) if wants_text else pl.Series("v", values)]
+    )
     rank = order.select(pl.arg_sort_by("t", "v", nulls_last=True)).to_series().to_numpy()
     rank = rank[~np.isnan(times[rank])]
     times, values = times[rank], values[rank]
@@ -144,10 +148,3 @@ def points(
             raise DataError(f"{where} has a point at {times[times % 1 != 0][0]}, but the sample times are integers.")
         times = times.astype(np.int64)
     return PointsInTimeSeries.trusted(times, values, tick)
-
-
-def empty(kind: SeriesValueType | None, encoding: Encoding, tick: Tick) -> SampleSeries | PointsInTimeSeries:
-    times = np.empty(0, np.float64 if encoding.float_axis else np.int64)
-    if kind is None:
-        return SampleSeries.trusted(times, times, np.empty(0), tick)
-    return PointsInTimeSeries.trusted(times, np.empty(0, object if kind == SeriesValueType.STRING else float), tick)

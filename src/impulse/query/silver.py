@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import narwhals as nw
 import polars as pl
 
-from impulse.engines.protocol import Frame
+from impulse.engines.protocol import Frame, Staging
 from impulse.errors import DataError
 from impulse.query.config import SolverConfig
 from impulse.query.table import ANY, ID, NUMBER, SCALAR, TEXT, Accepts, Table, is_text
@@ -52,6 +52,9 @@ class Silver:
         self.db, self.spark, self.config, self.stand_in = db, spark, config, stand_in
         self.engine = db._engine(spark)
         self.population: pl.DataFrame | None = None
+        self.max_containers: int | None = None  # A report sets this and the next, for every evaluation of its pass.
+        self.staging: Staging | None = None
+        self.checked = False  # Whether the selectors are known to match something, as in a report's later batches.
         self.channel_rows: list[pl.DataFrame] = []  # The rows of channel_metrics that were matched.
         self.origins: dict[str, set[str]] = {}  # The stored tables behind each silver table.
         self._unscoped: dict[str, Table] = {}
@@ -60,6 +63,13 @@ class Silver:
     def of(cls, db: "MeasurementDB", spark: Any, config: SolverConfig) -> "Silver":
         current = _current.get()
         return current if current and current.db is db and current.config is config else cls(db, spark, config)
+
+    @classmethod
+    def at_hand(cls, spark: Any, config: SolverConfig) -> "Silver":
+        """For the stage that is given no DB, and only moves frames."""
+        from impulse.query.db import MeasurementDB, MeasurementDBConfig
+
+        return _current.get() or cls(MeasurementDB(MeasurementDBConfig()), spark, config)
 
     @contextmanager
     def shared(self) -> Iterator["Silver"]:

@@ -1,0 +1,21 @@
+"""impulse plan"""
+
+import argparse
+
+from impulse.cli.main import Subparsers
+from impulse.cli.printing import plain
+from impulse.cli.scripts import add_script_options, host_for, load_reports
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("plan", help="say what a run would recompute and why, and write nothing")
+    add_script_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    host = host_for(arguments)
+    host.dry = True
+    for report in load_reports(arguments.script, host=host):
+        print(plain(report.plan(host.skipped.get(report))))
+    return 0

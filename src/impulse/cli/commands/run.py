@@ -1,0 +1,61 @@
+"""impulse run"""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from impulse.cli.main import Subparsers
+from impulse.cli.printing import plain, print_table
+from impulse.cli.scripts import add_script_options, host_for, load_reports
+from impulse.errors import DefinitionError
+
+if TYPE_CHECKING:
+    from impulse.report.report import Report
+
+_SHOWN = 20
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("run", help="run the report that a script defines")
+    add_script_options(parser)
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write the results as one HTML page")
+    parser.add_argument("--check", action="store_true", help="exit with 1 if a limit fails or has no data")
+    parser.add_argument("--take-over-prefix", action="store_true", help="replace gold tables of another report")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    host = host_for(arguments)
+    host.take_over_prefix = arguments.take_over_prefix
+    reports = load_reports(arguments.script, host=host)
+    if arguments.html and len(reports) > 1:
+        raise DefinitionError(f"--html takes a script with one report, not {len(reports)}. Use `impulse html` on each.")
+    for report in reports:
+        if report.summary is None:  # Otherwise the script has run it.
+            report.run()
+        print(plain(report.summary))
+        if report._run and report._run.is_written:
+            print(plain(f"Gold tables: {report.get_sink_config()}_*"))
+    if arguments.html:
+        print(plain(f"Page: {reports[0].to_html(arguments.html)}"))
+    return _check(reports) if arguments.check else 0
+
+
+def _check(reports: list["Report"]) -> int:
+    import polars as pl
+
+    from impulse.report.aggregations import Limit
+
+    limited = [one for one in reports if any(isinstance(a, Limit) for page in one.pages for a in page.aggregations)]
+    if not limited:
+        raise DefinitionError("--check needs a Limit in the report; without one it would always pass.")
+    status = 0
+    for report in limited:
+        results = report.table("limit_fact").join(report.table("limit_dimension")["visual_id", "name"], on="visual_id")
+        missed = results.filter(pl.col("status") != "pass").sort("name", "container_id")
+        print(plain(f"Limits of {report.name}: {len(results) - len(missed):,} of {len(results):,} passed"))
+        print_table(missed.select("name", pl.exclude("name", "visual_id", "_created_at")).head(_SHOWN).to_dicts())
+        if len(missed) > _SHOWN:
+            print(f"and {len(missed) - _SHOWN:,} more")
+        status |= bool(len(missed)) or results.is_empty()
+    return status

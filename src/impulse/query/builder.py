@@ -1,0 +1,146 @@
+"""Selecting channels and containers, and ad-hoc queries."""
+
+import copy
+import operator
+from functools import reduce
+from typing import TYPE_CHECKING, Any, Self
+
+from impulse.engines.protocol import Frame
+from impulse.errors import DataError, DefinitionError, OperandError
+from impulse.expr import MetricOp, MetricSelector, TagOp, TagSelector, TimeSeriesExpression, TimeSeriesSelector
+from impulse.query.cells import Cell, ExpressionCell, ObjectCell
+from impulse.query.containers import tick_of
+from impulse.query.plan import encoding_of, run_stages
+from impulse.query.selections import calculated_program, cells_of, program_of
+from impulse.query.silver import Silver
+from impulse.query.solver import DefaultSolver, QuerySolver
+from impulse.series import SeriesValueType
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from impulse.query.db import MeasurementDB
+
+
+class QueryBuilder:
+    """A selector belongs to no query, so any builder on the DB can make it."""
+
+    def __init__(self, db: "MeasurementDB") -> None:
+        self.db = db
+        self.filters: list[TagOp | MetricOp] = []
+        self.selections: list[Any] = []
+        self._for_pandas = False
+
+    def tag(self, key: str, cast_type: str | None = None) -> TagSelector:
+        return TagSelector(key, cast_type)
+
+    def metric(self, name: str) -> MetricSelector:
+        return MetricSelector(name)
+
+    def channel(self, /, **keywords: object) -> TimeSeriesSelector:
+        """Select the channel whose tags, or else columns of channel_metrics, have these values."""
+        return TimeSeriesSelector(_all_equal("channel", keywords))
+
+    def poi_channel(self, /, dtype: SeriesValueType | str = "double", **keywords: object) -> TimeSeriesSelector:
+        """Select a channel of points, whose values are `"double"` or `"string"`."""
+        if dtype not in list(SeriesValueType):
+            raise DefinitionError(f'dtype must be "double" or "string", not {dtype!r}.')
+        return TimeSeriesSelector(_all_equal("poi_channel", keywords), value_type=SeriesValueType(dtype))
+
+    def channel_with_alias(self, /, **keywords: object) -> TimeSeriesSelector:
+        """Select through the rows of channel_mapping that have these values, in the alias's unit."""
+        if not self.db.config.channel_mapping_table:
+            raise DefinitionError("channel_with_alias() needs source.channel_mapping_table.")
+        return TimeSeriesSelector(_all_equal("channel_with_alias", keywords), uses_alias=True)
+
+    def where(self, *conditions: TagOp | MetricOp | None) -> Self:
+        """Keep the containers that meet every condition."""
+        given = [condition for condition in conditions if condition is not None]
+        for condition in given:
+            if not isinstance(condition, TagOp | MetricOp):
+                raise OperandError(
+                    f'where() takes conditions such as query.tag("vehicle") == "A", not {type(condition).__name__}. '
+                    "To cut a signal by a condition, use signal.where(condition)."
+                )
+        self.filters += given
+        return self
+
+    filter = where
+
+    def havingTag(self, /, **tags: object) -> Self:
+        return self.where(*(self.tag(key) == value for key, value in tags.items()))
+
+    def select(self, *expressions: Any) -> Self:
+        self.selections = list(expressions)
+        return self
+
+    def solve(
+        self, spark: Any = None, solver: QuerySolver | None = None, pre_filtered_containers_df: Frame | None = None
+    ) -> Any:
+        """Return a row per container and a column per selection, as a Polars or a Spark DataFrame."""
+        silver, solver = self._open(spark, solver, pre_filtered_containers_df)
+        return silver.engine.result(self._solve(silver, solver)[0])
+
+    def solve_calculated_channels(
+        self, spark: Any = None, solver: QuerySolver | None = None, pre_filtered_containers_df: Frame | None = None
+    ) -> Any:
+        """Return a row per sample of each selected calculated channel."""
+        program = calculated_program(self.selections)
+        silver, solver = self._open(spark, solver, pre_filtered_containers_df)
+        with silver.shared():
+            found = run_stages(silver, solver, self, program.inputs)
+            solved = solver.solve_calculated_channels(self, found.channels, self.selections)
+        return silver.engine.result(self.db._native(silver.spark, solved))
+
+    def toPandas(self, spark: Any = None, solver: QuerySolver | None = None) -> "pd.DataFrame":
+        """Return what `solve` does as a pandas DataFrame, with series as objects and times exact."""
+        import pandas as pd
+
+        query = copy.copy(self)
+        query._for_pandas = True
+        silver, solver = self._open(spark, solver, None)
+        frame, cells = query._solve(silver, solver)
+        table = silver.engine.to_arrow(frame)
+        forms = {cell.name: cell.form for cell in cells if isinstance(cell, ExpressionCell)}
+        return pd.DataFrame(
+            {
+                name: pd.Series(
+                    [forms[name].restore(stored) for stored in column.to_pylist()], dtype=object
+                ).infer_objects()
+                if name in forms
+                else column.to_pandas()
+                for name, column in zip(table.column_names, table.columns, strict=True)
+            }
+        )
+
+    def series(self, expression: TimeSeriesExpression, container_id: int | str, spark: Any = None) -> Any:
+        """Return the expression's value in one container: one of the four types, a number or a histogram."""
+        query = QueryBuilder(self.db).where(*self.filters, self.metric("container_id") == container_id)
+        silver, solver = query._open(spark, None, None)
+        cell = ObjectCell(expression)
+        rows = silver.collect(query.select(cell)._solve(silver, solver)[0])
+        if rows.is_empty():
+            raise DataError(f"There is no container {container_id!r}, or it does not pass the filters.")
+        return cell.restore(rows[cell.name][0])
+
+    def _open(self, spark: Any, solver: QuerySolver | None, stand_in: Frame | None) -> tuple[Silver, QuerySolver]:
+        solver = solver or self.db._report_solver or DefaultSolver(spark)
+        if not isinstance(solver, QuerySolver):
+            raise OperandError(f"solver must be an instance such as DefaultSolver(), not {solver!r}.")
+        spark = getattr(solver, "spark", None) if spark is None else spark
+        return Silver(self.db, spark, solver.config, stand_in), solver
+
+    def _solve(self, silver: Silver, solver: QuerySolver) -> tuple[Frame, list[Cell]]:
+        program = program_of(self.selections)
+        with silver.shared():
+            found = run_stages(silver, solver, self, program.inputs)
+            tick, encoding = tick_of(silver, found.population), encoding_of(silver, solver)
+            cells = cells_of(self.selections, tick, encoding.float_axis, self._for_pandas)
+            solved = solver.solve(self, found.channels, self.selections, [cell.type for cell in cells])
+        return self.db._native(silver.spark, solved), cells
+
+
+def _all_equal(method: str, keywords: dict[str, object]) -> Any:
+    if not keywords:
+        raise DefinitionError(f'{method}() needs a keyword that tells the channel, such as channel_name="rpm".')
+    return reduce(operator.and_, (TagSelector(key) == str(value) for key, value in keywords.items()))

@@ -1,0 +1,164 @@
+"""The stages of a query, as methods that a custom solver can override."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import polars as pl
+
+from impulse.engines.protocol import Frame
+from impulse.expr import MetricOp, Program, TagOp, TimeSeriesSelector
+from impulse.query import channels, containers
+from impulse.query.aliases import match_aliases
+from impulse.query.config import RawEncoder, SolverConfig, check_raw_settings
+from impulse.query.plan import Plan, find_population, make_plan
+from impulse.query.selections import calculated_program, cells_of, program_of, solve_cells, solve_samples
+from impulse.query.silver import Silver
+
+if TYPE_CHECKING:
+    from impulse.query.builder import QueryBuilder
+    from impulse.query.db import MeasurementDB
+
+Selectors = Sequence[TimeSeriesSelector]
+
+
+@dataclass(frozen=True)
+class SolverBuildContext:
+    """What a report builds its solver from."""
+
+    spark: Any
+    solver_config: SolverConfig | None = None
+    is_raw_data: bool = False
+    drop_implausible_data: bool = False
+    raw_encoder: RawEncoder = RawEncoder.RLE
+
+
+class QuerySolver(ABC):
+    """The stages run in this order. Frames are the engine's own, with internal column names."""
+
+    def __init__(self, config: SolverConfig | None = None) -> None:
+        self.config = SolverConfig() if config is None else config
+
+    @classmethod
+    def from_config(cls, ctx: SolverBuildContext) -> Self:
+        return cls(config=ctx.solver_config)
+
+    @abstractmethod
+    def filter_container_tags(self, spark: Any, query: "QueryBuilder") -> Frame:
+        """Return the container_id of those that pass the tag filters."""
+
+    @abstractmethod
+    def filter_container_metrics(
+        self, spark: Any, query: "QueryBuilder", container_df: Frame, pre_filtered_containers_df: Frame | None = None
+    ) -> Frame:
+        """Return the population, with all the columns of container_metrics."""
+
+    @abstractmethod
+    def filter_channel_tags(self, spark: Any, db: "MeasurementDB", container_df: Frame, selectors: Selectors) -> Frame:
+        """Return container_id, channel_id and selector_id; without a channel tag table, `container_df`."""
+
+    @abstractmethod
+    def filter_channel_metrics(self, spark: Any, db: "MeasurementDB", channel_df: Frame, selectors: Selectors) -> Frame:
+        """Return container_id, channel_id and selector_ids."""
+
+    def filter_aliased_channel_metrics(
+        self, spark: Any, db: "MeasurementDB", container_df: Frame, selectors: Selectors
+    ) -> Frame:
+        """Return the columns of channel_mapping_resolution_dimension, and selector_ids."""
+        silver = Silver.of(db, spark, self.config)
+        return silver.frame(channels.grouped(match_aliases(silver, selectors, _ids(silver, container_df))))
+
+    def resolve_channel_selections(
+        self, spark: Any, channel_metrics_df: Frame, aliased_channel_metrics_df: Frame
+    ) -> Frame:
+        """Return the direct and the aliased matches in one frame."""
+        silver = Silver.at_hand(spark, self.config)
+        both = [silver.collect(frame) for frame in (channel_metrics_df, aliased_channel_metrics_df)]
+        return silver.frame(pl.concat(both, how="diagonal_relaxed"))
+
+    @abstractmethod
+    def solve(
+        self, query: "QueryBuilder", channels_df: Frame, selections: Sequence[Any], dtypes: Sequence[Any]
+    ) -> Frame:
+        """Return container_id and a column per selection."""
+
+    def solve_calculated_channels(self, query: "QueryBuilder", channels_df: Frame, selections: Sequence[Any]) -> Frame:
+        """Return a row per sample of each calculated channel."""
+        return solve_samples(self._plan(query, channels_df, calculated_program(selections)), selections)
+
+    def _plan(self, query: "QueryBuilder", channels_df: Frame, program: Program) -> Plan:
+        silver = Silver.of(query.db, getattr(self, "spark", None), self.config)
+        if silver.population is None:  # The stages are being called by hand.
+            find_population(silver, self, query)
+        return make_plan(silver, self, channels_df, program.inputs)
+
+
+class DefaultSolver(QuerySolver):
+    """Reads wide and EAV metadata, and RLE and RAW samples."""
+
+    def __init__(
+        self,
+        spark: Any = None,
+        config: SolverConfig | None = None,
+        is_raw_data: bool = False,
+        drop_implausible_data: bool = False,
+        raw_encoder: RawEncoder = RawEncoder.RLE,
+    ) -> None:
+        super().__init__(config)
+        check_raw_settings(self.config, is_raw_data, drop_implausible_data)
+        self.spark = spark
+        self.is_raw_data = is_raw_data
+        self.drop_implausible_data = drop_implausible_data
+        self.raw_encoder = RawEncoder(raw_encoder or RawEncoder.RLE)
+
+    @classmethod
+    def from_config(cls, ctx: SolverBuildContext) -> Self:
+        return cls(
+            ctx.spark,
+            config=ctx.solver_config,
+            is_raw_data=ctx.is_raw_data,
+            drop_implausible_data=ctx.drop_implausible_data,
+            raw_encoder=ctx.raw_encoder,
+        )
+
+    def filter_container_tags(self, spark: Any, query: "QueryBuilder") -> Frame:
+        silver = Silver.of(query.db, spark, self.config)
+        return silver.frame(containers.passing_tags(silver, [one for one in query.filters if isinstance(one, TagOp)]))
+
+    def filter_container_metrics(
+        self, spark: Any, query: "QueryBuilder", container_df: Frame, pre_filtered_containers_df: Frame | None = None
+    ) -> Frame:
+        silver = Silver.of(query.db, spark, self.config)
+        if pre_filtered_containers_df is not None and pre_filtered_containers_df is not silver.stand_in:
+            silver = Silver(query.db, spark, self.config, pre_filtered_containers_df)
+        among = _ids(silver, container_df) if silver.has("container_tags") else None
+        conditions = [one for one in query.filters if isinstance(one, MetricOp)]
+        return silver.frame(containers.passing_metrics(silver, conditions, among))
+
+    def filter_channel_tags(self, spark: Any, db: "MeasurementDB", container_df: Frame, selectors: Selectors) -> Frame:
+        silver = Silver.of(db, spark, self.config)
+        if not silver.has("channel_tags"):
+            return container_df
+        among = _ids(silver, container_df)
+        return silver.frame(channels.match_tags(silver, silver.table("channel_tags"), selectors, among))
+
+    def filter_channel_metrics(self, spark: Any, db: "MeasurementDB", channel_df: Frame, selectors: Selectors) -> Frame:
+        silver = Silver.of(db, spark, self.config)
+        if silver.has("channel_tags"):
+            found = channels.only_listed(
+                silver, silver.collect(channel_df)["container_id", "channel_id", "selector_id"]
+            )
+        else:
+            found = channels.match_wide(silver, silver.table("channel_metrics"), selectors, _ids(silver, channel_df))
+        return silver.frame(channels.grouped(found))
+
+    def solve(
+        self, query: "QueryBuilder", channels_df: Frame, selections: Sequence[Any], dtypes: Sequence[Any]
+    ) -> Frame:
+        plan = self._plan(query, channels_df, program_of(selections))
+        return solve_cells(plan, cells_of(selections, plan.tick, plan.encoding.float_axis, query._for_pandas))
+
+
+def _ids(silver: Silver, frame: Frame) -> pl.DataFrame:
+    return silver.collect(frame).select("container_id")

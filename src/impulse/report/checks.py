@@ -1,0 +1,82 @@
+"""Mistakes in a report that must stop it before anything is computed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from impulse.errors import DataError, DefinitionError, listing, suggest, warn
+from impulse.query.bindings import Input, channel_details, describe
+from impulse.query.plan import Plan
+from impulse.query.silver import CHANNEL_KEY
+from impulse.report.config import FullRecalculation
+from impulse.report.entity import Entity
+from impulse.report.tables import key_of
+
+
+def check_entities(groups: Mapping[str, Sequence[Any]], recalculation: FullRecalculation | None) -> None:
+    """Raise one error that names every fault. `groups` has the keys of `FullRecalculation`."""
+    added, faults = {id(event) for event in groups["events"]}, []
+    for aggregation in groups["aggregations"]:
+        if (event := aggregation.get_event()) is not None and id(event) not in added:
+            faults.append(f"{aggregation!r} uses {event!r}; give that very object to add_event().")
+    for group, names in recalculation or ():
+        known = [entity.name for entity in groups[group]]
+        faults += [
+            f"full_recalculation.{group} lists {name!r}. {suggest(name, known)}" for name in names if name not in known
+        ]
+    for group, entities in groups.items():
+        faults += _clashes(entities, Entity.get_name if group != "calculated_channels" else None)
+    if faults:
+        raise DefinitionError("\n".join(faults))
+
+
+def _clashes(entities: Sequence[Any], name: Callable[[Entity], str] | None) -> Iterator[str]:
+    def meaning(entity: Any) -> Hashable:
+        return name(entity).casefold() if name else tuple(sorted(entity.identity.items()))
+
+    for alike in _repeats(entities, meaning):
+        shared = "one name (case is ignored)" if name else f"the identity {alike[0].canonical_identity()}"
+        yield f"{listing(alike)} have {shared}. Each needs its own."
+    for alike in _repeats(entities, key_of):
+        if len(set(map(meaning, alike))) > 1:
+            named = listing(alike) if name else listing(entity.canonical_identity() for entity in alike)
+            yield f"{named} get the same id, {alike[0].get_id()}, so their rows would mix. Change one of them."
+
+
+def _repeats(entities: Sequence[Entity], key: Callable[[Entity], Hashable]) -> list[list[Any]]:
+    groups = defaultdict(list)
+    for entity in entities:
+        groups[key(entity)].append(entity)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def units_agree(plan: Plan, inputs: Sequence[Input]) -> None:
+    """Values in km/h and in mph must not share a histogram."""
+    details = channel_details(plan.silver)
+    if "unit" not in details.columns:
+        return
+    direct = (
+        plan.bindings.filter(pl.col("channel_alias").is_null()) if "channel_alias" in plan.bindings else plan.bindings
+    )
+    units = direct.select(*CHANNEL_KEY, "input").join(
+        details.select(*CHANNEL_KEY, pl.col("unit").cast(pl.String)), on=CHANNEL_KEY
+    )
+    units = (
+        units.filter(pl.col("unit") != "").with_columns(folded=pl.col("unit").str.to_lowercase()).sort("container_id")
+    )
+    units = units.unique(["input", "folded"], keep="first", maintain_order=True).filter(pl.len().over("input") > 1)
+    is_ingested = plan.tick.declared and "file_name" in plan.population.columns and "group" in details.columns
+    for one in inputs if len(units) else ():
+        if len(found := units.filter(input=one.selector_id)):
+            examples = ", ".join(
+                f"{unit!r} in container {where}" for unit, where in found["unit", "container_id"].rows()
+            )
+            message = (
+                f"{describe(one)} has different units: {examples}. Convert them with an alias (channel_with_alias), "
+                "or choose one with unit= in the selector."
+            )
+            if is_ingested:
+                raise DataError(message)
+            warn(message)

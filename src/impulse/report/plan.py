@@ -1,0 +1,155 @@
+"""What a run recomputes, and why. A pure function of two run records and of what was seen in the tables."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from impulse.errors import listing
+from impulse.report.state import EMPTY, EntityState, RunState
+
+NEW = "new"
+UNFINISHED = "not finished by the last run"
+STAMP = "stamped later than their rows in gold"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the run records do not show."""
+
+    forced: Collection[str] = ()  # Entities in full_recalculation.
+    damaged: Collection[str] = ()  # Gold tables that are missing, or that something else has written.
+    absent: Collection[str] = ()  # Containers that measurement_dimension lacks.
+    rewritten: Collection[str] = ()  # Containers whose samples were added or removed.
+    all_rewritten: str | None = None  # The reason, if that may be true of any container.
+    stamped: Collection[str] = ()  # Containers whose last-modified value is after gold's.
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    """`str()` gives the summary. Containers are keyed by their id as text."""
+
+    report: str
+    full: str | None  # Why everything is recomputed; None in an incremental run.
+    population: int
+    names: Mapping[str, str]  # Of all entities, removed ones too, by their key.
+    entities: Mapping[str, str]  # The reason for each that differs from gold.
+    removed_entities: Sequence[str]
+    containers: Mapping[str, str]  # The reason for each that is recomputed, in the order of work.
+    removed_containers: Sequence[str]
+    tables: Sequence[str]  # Those that are rewritten as a whole, because their layout or their labels changed.
+    notes: Sequence[str] = field(default=())
+
+    @property
+    def up_to_date(self) -> bool:
+        work = (self.entities, self.removed_entities, self.containers, self.removed_containers, self.tables)
+        return not self.full and not any(work)
+
+    def lines(self) -> list[str]:
+        if self.full:
+            entities = len(self.names) - len(self.removed_entities)
+            return [f"{_count(entities, 'entity', 'entities')} on {_count(self.population, 'container')}"]
+        lines = [f"{self.names[key]}: {reason}" for key, reason in self.entities.items()]
+        lines += [f"{self.names[key]}: removed" for key in self.removed_entities]
+        by_reason = defaultdict(list)
+        for key, reason in [*self.containers.items(), *((key, "removed") for key in self.removed_containers)]:
+            by_reason[reason].append(key)
+        for reason, keys in by_reason.items():
+            what = f"{reason} container" if reason in (NEW, "removed") else "container"
+            ids = listing(keys, 5).replace("'", "")
+            lines.append(f"{_count(len(keys), what)}{'' if reason in what else ' ' + reason} ({ids})")
+        return lines or [f"{table}: labels or columns changed" for table in self.tables]
+
+    def __str__(self) -> str:
+        if self.up_to_date:
+            head = f"up to date, {_count(self.population, 'container')}"
+        else:
+            head = f"full run, because {self.full}" if self.full else "incremental run"
+        return "\n  ".join([f"{self.report}: {head}", *self.lines(), *(f"note: {note}" for note in self.notes)])
+
+    __repr__ = __str__
+
+
+def _count(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def decide(before: RunState, now: RunState, evidence: Evidence, full: str | None = None) -> RunPlan:
+    """Compare the record of gold with the one that the run would leave."""
+    setting = _difference(before.settings, now.settings)
+    entities = {
+        key: reason
+        for key, entity in now.entities.items()
+        if (reason := _entity_reason(before.entities.get(key), entity, key in evidence.forced, setting, evidence))
+    }
+    containers = dict.fromkeys(now.containers, "in a full run") if full else _container_reasons(before, now, evidence)
+    layouts = {name: table.layout for name, table in before.tables.items() if name not in evidence.damaged}
+    wanted = dict.fromkeys(before.tables, EMPTY) | {name: table.layout for name, table in now.tables.items()}
+    return RunPlan(
+        now.report_name,
+        full,
+        len(now.containers),
+        {key: entity.name for key, entity in {**before.entities, **now.entities}.items()},
+        entities,
+        [key for key in before.entities if key not in now.entities],
+        containers,
+        [key for key in before.containers if key not in now.containers],
+        [name for name, layout in wanted.items() if layouts.get(name) != layout],
+        evidence.notes,
+    )
+
+
+def _difference(before: Mapping[str, str | None], now: Mapping[str, str | None]) -> str | None:
+    if opaque := [name for name, value in now.items() if value is None]:
+        return f"{', '.join(opaque)} cannot be fingerprinted"
+    changed = [name for name in {**now, **before} if before.get(name) != now.get(name)]
+    return f"{'class' if 'class' in changed else ', '.join(changed)} changed" if changed else None
+
+
+def _entity_reason(
+    before: EntityState | None, now: EntityState, forced: bool, setting: str | None, evidence: Evidence
+) -> str | None:
+    if before is None:
+        return NEW
+    if before.pending:
+        return UNFINISHED
+    if forced:
+        return "listed in full_recalculation"
+    damaged = (f"{table} is missing or was changed from outside" for table in now.tables if table in evidence.damaged)
+    return setting or _difference(before.parts, now.parts) or next(damaged, None)
+
+
+def _container_reasons(before: RunState, now: RunState, evidence: Evidence) -> dict[str, str]:
+    # An input that only one side has belongs to an entity that is new, changed or removed anyway.
+    _, old, new = np.intersect1d(np.array(before.inputs, np.int64), np.array(now.inputs, np.int64), return_indices=True)
+    same_inputs = list(before.inputs) == list(now.inputs)
+
+    def reason(key: str) -> str | None:
+        was, state = before.containers.get(key), now.containers[key]
+        if was is None:
+            return NEW
+        if was.fingerprint is None:
+            return UNFINISHED
+        if key in evidence.absent:
+            return "missing from measurement_dimension"
+        if key in evidence.rewritten:
+            return "with changed samples"
+        if was.fingerprint != state.fingerprint:
+            return "with changed metrics or tags"
+        if (
+            was.bindings != state.bindings
+            if same_inputs
+            else (_words(was.bindings)[old] != _words(state.bindings)[new]).any()
+        ):
+            return "with changed channels, aliases or units"
+        return evidence.all_rewritten
+
+    reasons = {key: found for key in now.containers if (found := reason(key))}
+    # A stamp in the future flags its container on every run, so those go last.
+    return reasons | {key: STAMP for key in now.containers if key in evidence.stamped and key not in reasons}
+
+
+def _words(bindings: bytes) -> np.ndarray:
+    return np.frombuffer(bindings, "<u8")

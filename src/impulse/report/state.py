@@ -1,0 +1,111 @@
+"""The run record: what the gold tables were computed from, and what is still being written."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from impulse.engines.protocol import Snapshot
+from impulse.errors import DataError
+
+STATE_TABLE = "run_state"
+FORMAT_VERSION = 1  # Of the gold tables and of this record.
+RESULTS_VERSION = 1  # Raise it with any fix that changes numbers, so that incremental runs recompute them.
+EMPTY = "empty"  # The layout of a table that is no longer used.
+
+_COLUMNS = pa.schema(
+    {
+        "format_version": pa.int32(),
+        "kind": pa.string(),
+        "key": pa.string(),
+        "fingerprint": pa.int64(),
+        "bindings": pa.binary(),
+        "detail": pa.string(),
+    }
+)
+
+
+@dataclass(frozen=True)
+class EntityState:
+    name: str
+    id_column: str
+    id: int
+    parts: Mapping[str, str | None]  # A fingerprint for each part of the definition; None if there can be none.
+    tables: Sequence[str]  # The fact tables that may hold its rows.
+    pending: bool = False
+
+
+class ContainerState(NamedTuple):
+    fingerprint: int | None = None  # Of its metadata. None while it is pending.
+    bindings: bytes = b""  # Eight bytes for each of the run's inputs, which stand for the channel that it read.
+
+
+@dataclass(frozen=True)
+class TableState:
+    layout: str | None = None  # Stands for all that only a rewrite of the table can change. None while pending.
+    snapshot: Snapshot | None = None  # As the last run left it. None while it is being written.
+
+
+@dataclass(frozen=True)
+class RunState:
+    """Entities are keyed by their id column and id, and containers by their id as text."""
+
+    report_id: int
+    report_name: str
+    settings: Mapping[str, str | None] = field(default_factory=dict)  # Fingerprints of what affects reading.
+    sources: Mapping[str, Snapshot | None] = field(default_factory=dict)
+    inputs: Sequence[int] = ()
+    entities: Mapping[str, EntityState] = field(default_factory=dict)
+    containers: Mapping[str, ContainerState] = field(default_factory=dict)
+    tables: Mapping[str, TableState] = field(default_factory=dict)
+    description: Mapping[str, Any] = field(default_factory=dict)  # For people and the HTML page; plain JSON.
+
+    @property
+    def is_settled(self) -> bool:
+        """False while a run is writing, after a crash, and between the batches of a run."""
+        return not (
+            any(entity.pending for entity in self.entities.values())
+            or any(container.fingerprint is None for container in self.containers.values())
+            or any(table.snapshot is None for table in self.tables.values())
+        )
+
+    def to_arrow(self) -> pa.Table:
+        detail = json.dumps({name: value for name, value in vars(self).items() if name != "containers"}, default=asdict)
+        count, containers = len(self.containers), self.containers.values()
+        columns = [
+            [FORMAT_VERSION] * (count + 1),
+            ["run"] + ["container"] * count,
+            [self.report_name, *self.containers],
+            [None, *(container.fingerprint for container in containers)],
+            [None, *(container.bindings for container in containers)],
+            [detail] + [None] * count,
+        ]
+        return pa.table(columns, schema=_COLUMNS)
+
+    @classmethod
+    def from_arrow(cls, rows: pa.Table, table: str) -> "RunState | None":
+        if "format_version" not in rows.column_names:
+            raise DataError(f"{table} is not a run record. Rename it, or choose another table_prefix.")
+        if (version := max(rows["format_version"].drop_null().to_pylist(), default=0)) > FORMAT_VERSION:
+            raise DataError(
+                f"{table} has format version {version}, and this release knows up to {FORMAT_VERSION}. Nothing was "
+                "changed. Upgrade impulse-analytics, or choose another table_prefix."
+            )
+        details = rows["detail"].drop_null().to_pylist()
+        if not details:
+            return None
+        run = json.loads(details[0])
+        columns = zip(*(rows[name].to_pylist() for name in ("kind", "key", "fingerprint", "bindings")), strict=True)
+        run["containers"] = {key: ContainerState(*rest) for kind, key, *rest in columns if kind == "container"}
+        run["sources"] = {uri: _snapshot(stored) for uri, stored in run["sources"].items()}
+        run["entities"] = {key: EntityState(**stored) for key, stored in run["entities"].items()}
+        run["tables"] = {
+            name: TableState(one["layout"], _snapshot(one["snapshot"])) for name, one in run["tables"].items()
+        }
+        return cls(**run)
+
+
+def _snapshot(stored: Mapping[str, Any] | None) -> Snapshot | None:
+    return None if stored is None else Snapshot(**stored)

@@ -1,0 +1,119 @@
+"""The gold tables that a report's entities and config call for."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import narwhals as nw
+import polars as pl
+import pyarrow as pa
+
+from impulse.engines.protocol import Engine, Frame
+from impulse.errors import DataError, DefinitionError, listing, suggest
+from impulse.query.plan import Matches, Plan
+from impulse.query.table import find_column
+from impulse.report.entity import Entity, Facts, Setting, definition_hash
+
+
+def layout_of(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def column_types(schema: pa.Schema) -> list[tuple[str, str]]:
+    """Return names and types in a form that is the same on both engines."""
+    in_delta = {pl.UInt8: pl.Int16, pl.UInt16: pl.Int32, pl.UInt32: pl.Int64, pl.UInt64: pl.Int64}
+    return [(name, str(kind)) for name, kind in pl.DataFrame(schema.empty_table()).cast(in_delta).schema.items()]  # type: ignore[arg-type]
+
+
+def key_of(entity: Entity) -> str:
+    return f"{entity.id_column}:{entity.get_id()}"
+
+
+@dataclass(frozen=True)
+class FactTable:
+    id_column: str
+    columns: pa.Schema  # Without the labels.
+    labels: Mapping[int, Mapping[str, str | None]]  # By id, for each entity that has rows here.
+
+    @cached_property
+    def _label_names(self) -> list[str]:
+        return list(dict.fromkeys(name for labels in self.labels.values() for name in labels))
+
+    @property
+    def layout(self) -> str:
+        labelled = sorted((one, list(labels.items())) for one, labels in self.labels.items() if labels)
+        return layout_of(column_types(self.columns), self._label_names, labelled)
+
+    def labelled(self, engine: Engine, rows: Frame) -> Frame:
+        if not (names := self._label_names):
+            return rows
+        if len({name.casefold() for name in names}) < len(names):
+            raise DefinitionError(f"The columns {listing(names)} must differ by more than their case.")
+        schema = pa.schema([self.columns.field(self.id_column), *((name, pa.string()) for name in names)])
+        table = pa.Table.from_pylist([{self.id_column: one, **labels} for one, labels in self.labels.items()], schema)
+        at = self.columns.names.index(self.id_column) + 1
+        joined = nw.from_native(rows).join(nw.from_native(engine.from_arrow(table)), on=self.id_column)
+        return joined.select(*self.columns.names[:at], *names, *self.columns.names[at:]).to_native()
+
+
+def fact_tables(entities: Sequence[Entity], setting: Setting) -> dict[str, FactTable]:
+    members: dict[str, list[tuple[Entity, Facts]]] = defaultdict(list)
+    for entity in entities:
+        for name, facts in entity.fact_tables(setting).items():
+            members[name].append((entity, facts))
+    tables = {}
+    for name, ((first, its), *others) in members.items():
+        for entity, facts in others:
+            if facts.columns != its.columns or entity.id_column != first.id_column:
+                raise DefinitionError(f"{first!r} and {entity!r} declare different columns for the table {name}.")
+        labels = {entity.get_id(): facts.labels for entity, facts in members[name]}
+        tables[name] = FactTable(first.id_column, its.columns, labels)
+    return tables
+
+
+def dimension_tables(
+    entities: Sequence[Entity], setting: Setting, hashes: Mapping[str, Mapping[str, str | None]]
+) -> dict[str, pa.Table]:
+    rows = defaultdict(list)
+    for entity in entities:
+        row = entity.dimension_row(setting) | {"definition_hash": definition_hash(hashes[key_of(entity)])}
+        rows[entity.dimension_table].append(row)
+    schemas = {entity.dimension_table: entity.dimension_columns for entity in entities}
+    return {name: pa.Table.from_pylist(rows[name], schemas[name]) for name in rows}
+
+
+@dataclass(frozen=True)
+class ContainerTable:
+    """Rows that follow from the metadata of each container."""
+
+    rows: pl.DataFrame
+    owners: pl.Series  # The container of each row.
+    layout: str
+
+    def of(self, containers: Sequence[object]) -> pa.Table:
+        return self.rows.filter(self.owners.is_in(containers)).to_arrow()
+
+
+def measurement_table(plan: Plan, dimensions: Sequence[str], config_hash: int) -> ContainerTable:
+    columns = {name: find_column(name, plan.population.columns) for name in dimensions}
+    if missing := [name for name, column in columns.items() if column is None]:
+        raise DataError(
+            f"measurement_dimensions lists {listing(missing)}, which container_metrics lacks (after its renames). "
+            + suggest(missing[0], plan.population.columns)
+        )
+    rows = pl.DataFrame({name: plan.population[column or ""] for name, column in columns.items()})
+    rows = rows.with_columns(pl.selectors.by_dtype(pl.Null).cast(pl.String), config_hash=pl.lit(config_hash, pl.Int32))
+    layout = layout_of(column_types(rows.clear().to_arrow().schema), config_hash)
+    return ContainerTable(rows, plan.population["container_id"], layout)
+
+
+def resolution_table(plan: Plan, matches: Matches, aliases: Sequence[int]) -> ContainerTable:
+    """`aliases` are the ids of the inputs that go through the mapping."""
+    schema = plan.silver.collect(matches.aliased).schema
+    columns = {name: kind for name, kind in schema.items() if name in plan.bindings.columns}
+    rows = plan.bindings.drop_nulls("channel_alias").select(list(columns)).cast(columns)  # type: ignore[arg-type]
+    rows = rows.cast({"container_id": plan.population.schema["container_id"]}).sort(rows.columns, nulls_last=True)
+    rows = rows.unique(["container_id", "channel_id", "channel_alias"], keep="first", maintain_order=True)
+    return ContainerTable(rows, rows["container_id"], layout_of(column_types(rows.clear().to_arrow().schema), aliases))
