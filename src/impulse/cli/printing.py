@@ -33,7 +33,7 @@ def print_json(data: Any) -> None:
 
 
 def print_table(rows: Sequence[Mapping[str, Any]], title: str | None = None) -> None:
-    """Print rows under their keys, one line each and never shortened. Columns that are empty throughout are left out."""
+    """Print rows under their keys, one line each and never shortened. Columns without any value are left out."""
     from rich.cells import cell_len
 
     if title:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-import pyarrow as pa
+import polars as pl
 
 from impulse.errors import DefinitionError
 from impulse.ingestion.ledger import Task
 from impulse.ingestion.recording import Recording
 from impulse.ingestion.settings import Settings, can_be_tag
 from impulse.ingestion.silver import Change, DataFile, Silver
-from impulse.ingestion.tables import CHANNEL_METRICS, CONTAINERS, SCHEMAS, TAGS
+from impulse.ingestion.tables import CHANNEL_METRICS, CONTAINERS, TAGS, polars_schema
 
 # What a kill can cost, and what is held in memory.
 COMMIT_SECONDS = 20.0
@@ -61,12 +61,11 @@ class Batch:
             TAGS: [{"container_id": id_, "key": key, "value": own[key]} for id_, own in tags.items() for key in own],
             CONTAINERS: [self._row(container) | tags[container.id] for container in containers],
         }
-        schemas = SCHEMAS | {CONTAINERS: pa.schema([*SCHEMAS[CONTAINERS], *((key, pa.string()) for key in keys)])}
+        schemas = {name: polars_schema(name) for name in rows}
+        schemas[CONTAINERS].update(dict.fromkeys(keys, pl.String()))
         files = [file for container in containers for file in container.files]
         files += [
-            self._silver.write_rows(name, pa.Table.from_pylist(rows[name], schemas[name]))
-            for name in rows
-            if rows[name]
+            self._silver.write_rows(name, pl.from_dicts(rows[name], schemas[name])) for name in rows if rows[name]
         ]
         self._silver.commit(Change([container.id for container in containers if container.replaces], files, keys))
         self._channels, self._since = 0, time.monotonic()

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _SCALED = "m|g|s|l|v|a|w|j|n|pa|hz|bar|wh|ah|as|va|var|nm|ohms?|Ω|t|f|h|c|k|b|bit|byte|mol|lx|s(?:ec)?"
 _PLAIN = (
@@ -10,20 +11,23 @@ _PLAIN = (
     r"(?:milli|micro|nano)?seconds?|secs|minutes?|hours?|volts?|amps?|amperes?|watts?|newtons?|met(?:er|re)s?|"
     r"lit(?:er|re)s?|percent|pct|100\s?km"
 )
-_FACTOR = rf"(?:{_PLAIN}|[numµμckhg]?(?:{_SCALED}))(?:\^?-?[1-4]|[²³])?"
+_FACTOR = rf"(?:{_PLAIN}|[numµμckhg]?(?:{_SCALED}))(?:\^-?[1-4]|-[1-3]|(?<=[ms])[23]|[²³])?"
 _UNIT = re.compile(rf"-|(?:1?/)?{_FACTOR}(?:\s?[/*·.-]\s?{_FACTOR}){{0,4}}|[hms:.0fx]*h:m[hms:.0fx]*", re.IGNORECASE)
 # Loggers also write "[%)".
 _BRACKETS = re.compile(r"(.*?[^\s_])([\s_]*)(?:\[([^\[\]]*)[\])]|\(([^()]*)[)\]])", re.DOTALL)
+_CAPITALS = {"AH", "DB", "FT", "HP", "HZ", "KG", "KM", "KN", "KV", "KW", "MA", "MM", "MS", "MV", "MW", "NM", "PS", "VA"}
 _LONGEST = 1000
 
 
+@lru_cache(maxsize=4096)
 def looks_like_unit(text: str) -> bool:
     """Tell whether the text is made of common units.
 
-    >>> [looks_like_unit(text) for text in ("km/h", "m/s^2", "°C", "Trigger", "FL")]
+    >>> [looks_like_unit(text) for text in ("km/h", "m/s^2", "°C", "Trigger", "HR")]
     [True, True, True, False, False]
     """
-    return len(text) < 30 and bool(_UNIT.fullmatch(text))
+    is_initials = re.fullmatch("[A-Z]{2}", text) and text not in _CAPITALS
+    return len(text) < 30 and not is_initials and bool(_UNIT.fullmatch(text))
 
 
 def repair(text: str) -> str:
@@ -40,6 +44,7 @@ def repair(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip().strip("\0\ufeff")
 
 
+@lru_cache(maxsize=4096)
 def name_and_unit(label: str, declared: str | None = None) -> tuple[str, str | None]:
     """Take the unit off a label. An index stays, and so do round brackets around anything but a common unit.
 
@@ -48,12 +53,12 @@ def name_and_unit(label: str, declared: str | None = None) -> tuple[str, str | N
     >>> name_and_unit("Speed (FL)"), name_and_unit("cell[3]", "V")
     (('Speed (FL)', None), ('cell[3]', 'V'))
     """
-    label, unit = repair(label), repair(declared or "")
+    label, unit = repair(label), repair(declared or "").strip("-")
     match = _BRACKETS.fullmatch(label) if label.endswith(("]", ")")) and len(label) < _LONGEST else None
     if match:
         name, blank, square, round_ = match.groups()
         inside = repair(round_ if square is None else square)
-        has_own = unit not in ("", "-", inside)
+        has_own = unit not in ("", inside)
         if square is None:
             # With another unit declared, "Cell (A)" and "Cell (B)" are two sensors.
             is_unit = inside == unit or (looks_like_unit(inside) and not (has_own and inside.isalpha()))
@@ -61,5 +66,15 @@ def name_and_unit(label: str, declared: str | None = None) -> tuple[str, str | N
             is_index = re.fullmatch(r"[\d, ]+", inside)
             is_unit = not is_index and (bool(blank) or not has_own or looks_like_unit(inside))
         if is_unit:
-            return name, (unit if has_own else inside or unit) or None
+            return name, (unit if has_own else inside.strip("-")) or None
     return label, unit or None
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> str:
+    """Return a name in lower case with single blanks.
+
+    >>> words("TimeStamp_ms"), words("TimeUS")
+    ('time stamp ms', 'time us')
+    """
+    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower()

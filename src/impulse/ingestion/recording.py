@@ -71,6 +71,8 @@ class Recording:
             self.file.note(f"Not stored ({reason}): {listing(names, 10)}.")
         if not any(channel.sample_count for channel in self.channels):
             raise IngestError(" ".join(["It has no readings.", *self.file.warnings, *self.file.notes]))
+        if texts := [channel.channel_name for channel in self.channels if channel.value_type == "string"]:
+            self.file.note(f"Stored as text, in poi_channels: {listing(texts, 5)}.")
         self._tell_apart()
 
     def _read(self, channel: Channel) -> Iterator[tuple[int, Samples | Texts]]:

@@ -56,8 +56,7 @@ class Settings:
     def tags_for(self, path: Path) -> dict[str, str]:
         if self.name_pattern is None:
             return dict(self.tags)
-        tails = ["/".join(path.parts[-depth:]) for depth in range(1, len(path.parts))] or [path.name]
-        tails = tails if "/" in self.name_pattern.pattern else tails[:1]
+        tails = ["/".join(path.parts[-1 - folders :]) for folders in range(self.name_pattern.pattern.count("/") + 1)]
         for text in (text for tail in tails for text in (tail.removesuffix(path.suffix), tail)):
             if match := self.name_pattern.search(text):
                 return {**self.tags, **{key: value for key, value in match.groupdict().items() if value}}

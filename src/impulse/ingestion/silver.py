@@ -17,7 +17,6 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
 import pyarrow.fs
 import pyarrow.parquet as pq
 from deltalake import CommitProperties, DeltaTable, Field, Transaction
@@ -27,9 +26,10 @@ from impulse.engines import delta, engine_for
 from impulse.engines.lock import exclusive
 from impulse.engines.warehouse import Warehouse, split_name
 from impulse.errors import DataError, TableNotFoundError
-from impulse.ingestion.tables import CHANNEL_METRICS, CONTAINERS, FORMAT, FORMAT_PROPERTY, SCHEMAS, TAGS
+from impulse.ingestion.tables import CHANNEL_METRICS, CONTAINERS, FORMAT, FORMAT_PROPERTY, SCHEMAS, TAGS, polars_schema
 
 WAIT_SECONDS = 3600
+_FEW_FILES = 16
 _PIECE_BYTES = 1 << 19
 _JOURNAL = "_impulse_pending.json"
 _LAST_CHANGE, _LAST_ID = "impulse-ingest-change", "impulse-ingest-last-id"
@@ -106,7 +106,7 @@ class Silver:
 
     def containers(self) -> pl.DataFrame:
         if not self.exists:
-            return pl.DataFrame(SCHEMAS[CONTAINERS].empty_table())
+            return polars_schema(CONTAINERS).to_frame()
         with delta.storage_errors(f"read {self.schema}.{CONTAINERS}"):
             return delta.scan(self._tables[CONTAINERS]).sort("container_id").collect()
 
@@ -117,12 +117,12 @@ class Silver:
     def new_file(self, table: str) -> Output:
         return Output(self._store(table), f"part-{uuid.uuid4()}.snappy.parquet")
 
-    def write_rows(self, table: str, rows: pa.Table) -> DataFile:
+    def write_rows(self, table: str, rows: pl.DataFrame) -> DataFile:
         """Write rows that are sorted by container."""
         with delta.storage_errors(f"write {self.schema}.{table}"), self.new_file(table) as file:
-            pq.write_table(rows, file)
+            pq.write_table(rows.to_arrow(), file, store_schema=False)
         ids = rows["container_id"]
-        return DataFile(table, file.path, file.size, len(rows), ids[0].as_py(), ids[-1].as_py())
+        return DataFile(table, file.path, file.size, len(rows), ids[0], ids[-1])
 
     def discard(self, table: str, path: str) -> None:
         """Delete a file that will never be committed. Vacuuming gets those that this misses."""
@@ -157,8 +157,9 @@ class Silver:
         """Merge the small files of the metadata tables. Sample files keep one container each."""
         with delta.storage_errors(f"compact {self.schema}"):
             for name in (CHANNEL_METRICS, TAGS, CONTAINERS):
-                self._check_lock()
-                delta.compact(self._tables[name])
+                if len(self._tables[name].file_uris()) > _FEW_FILES:
+                    self._check_lock()
+                    delta.compact(self._tables[name])
 
     def _apply(self, change: Change) -> None:
         """Every step may be repeated."""

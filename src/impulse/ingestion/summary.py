@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from impulse.errors import ImpulseError, listing
+from impulse.errors import ImpulseError
 
 Status = Literal["added", "replaced", "skipped", "failed"]
 
@@ -51,8 +51,12 @@ class IngestSummary:
             for note in file.notes:
                 noted[note].append(file.path.name)
         for note, names in noted.items():
-            lines.append(note if len(names) == len(stored) else f"{note} In {listing(names, 3)}.")
+            lines.append(note if len(names) == len(stored) else f"{_which(names)}: {note}")
         return "\n".join(lines)
+
+
+def _which(names: list[str]) -> str:
+    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,5 +1,6 @@
 """The five tables that ingest writes."""
 
+import polars as pl
 import pyarrow as pa
 
 FORMAT_PROPERTY = "impulse.silver.format"
@@ -49,3 +50,7 @@ SCHEMAS = {
         }
     ),
 }
+
+
+def polars_schema(table: str) -> pl.Schema:
+    return pl.Schema(SCHEMAS[table])

@@ -1,17 +1,22 @@
 """Writes one container's samples and points, each to a Parquet file of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import Any, TypeAlias
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from impulse.engines.delta import storage_errors
 from impulse.ingestion.recording import Texts
 from impulse.ingestion.samples import CHUNK_ROWS, Samples
 from impulse.ingestion.silver import DataFile, Silver
 from impulse.ingestion.tables import CHANNELS, POINTS, SCHEMAS
+
+Chunk: TypeAlias = tuple[int, Samples | Texts]  # A channel's id and some of its rows.
 
 _HELD_BYTES = 32 << 20
 # A report skips the row groups of channels that it does not use, so only small channels share one.
@@ -23,12 +28,12 @@ class ContainerWriter:
 
     def __init__(self, silver: Silver, container_id: Callable[[], int]) -> None:
         self._silver, self._container_id = silver, container_id
-        self._held: list[tuple[int, Samples | Texts]] = []
+        self._held: dict[str, list[Chunk]] = {}
         self._bytes = 0
         self._files: dict[str, _File] = {}
 
     def add(self, channel_id: int, rows: Samples | Texts) -> None:
-        self._held.append((channel_id, rows))
+        self._held.setdefault(CHANNELS if isinstance(rows, Samples) else POINTS, []).append((channel_id, rows))
         self._bytes += 24 * len(rows.values)
         if self._bytes > _HELD_BYTES:
             self._flush()
@@ -45,21 +50,17 @@ class ContainerWriter:
     def _flush(self) -> None:
         container_id = self._container_id()
         with storage_errors(f"write {self._silver.schema}"):
-            for channel_id, rows in self._held:
-                if isinstance(rows, Samples):
-                    table, columns = CHANNELS, [rows.starts, rows.ends, rows.values]
-                else:
-                    table, columns = POINTS, [rows.times, pa.nulls(len(rows.times)), rows.values.to_arrow()]
+            for table, chunks in self._held.items():
                 if table not in self._files:
                     self._files[table] = _File(self._silver, table, container_id)
-                ids = [np.full(len(rows.values), container_id), np.full(len(rows.values), channel_id, np.int32)]
-                self._files[table].write(pa.record_batch([*ids, *columns], schema=SCHEMAS[table]))
-        self._held.clear()
+                for group in _row_groups(chunks):
+                    self._files[table].write(group)
+        self._held, self._bytes = {}, 0
 
 
 class _File:
     def __init__(self, silver: Silver, table: str, container_id: int) -> None:
-        self._silver, self._table, self._container_id = silver, table, container_id
+        self._silver, self._table, self._container_id, self._rows = silver, table, container_id, 0
         self._stream = silver.new_file(table)
         names = SCHEMAS[table].names
         self._writer = pq.ParquetWriter(
@@ -72,24 +73,23 @@ class _File:
             write_batch_size=16_384,
             store_schema=False,
         )
-        self._group: list[pa.RecordBatch] = []
-        self._rows = self._written = 0
 
-    def write(self, batch: pa.RecordBatch) -> None:
-        if len(batch) >= _SMALL_GROUP_ROWS:
-            self._end_group()
-        self._group.append(batch)
-        self._rows += len(batch)
-        if self._rows - self._written >= _SMALL_GROUP_ROWS:
-            self._end_group()
+    def write(self, chunks: Sequence[Chunk]) -> None:
+        ids = np.repeat(np.array([id_ for id_, _ in chunks], np.int32), [len(rows.values) for _, rows in chunks])
+        columns = [_arrow([np.full(len(ids), self._container_id, np.int64)]), _arrow([ids])]
+        if samples := [rows for _, rows in chunks if isinstance(rows, Samples)]:
+            columns += [_arrow([getattr(rows, part) for rows in samples]) for part in ("starts", "ends", "values")]
+        if texts := [rows for _, rows in chunks if isinstance(rows, Texts)]:
+            values = pl.concat(rows.values for rows in texts).to_arrow()
+            columns += [_arrow([rows.times for rows in texts]), pa.nulls(len(ids), pa.float64()), values]
+        self._writer.write_table(pa.Table.from_arrays(columns, schema=SCHEMAS[self._table]), CHUNK_ROWS)
+        self._rows += len(ids)
 
     def close(self) -> DataFile:
-        self._end_group()
         self._writer.close()
         self._stream.close()
-        return DataFile(
-            self._table, self._stream.path, self._stream.size, self._rows, self._container_id, self._container_id
-        )
+        container = self._container_id
+        return DataFile(self._table, self._stream.path, self._stream.size, self._rows, container, container)
 
     def abandon(self) -> None:
         for part in (self._writer, self._stream):
@@ -97,7 +97,18 @@ class _File:
                 part.close()
         self._silver.discard(self._table, self._stream.path)
 
-    def _end_group(self) -> None:
-        if self._group:
-            self._writer.write_table(pa.Table.from_batches(self._group), row_group_size=CHUNK_ROWS)
-        self._group, self._written = [], self._rows
+
+def _row_groups(chunks: Sequence[Chunk]) -> Iterator[Sequence[Chunk]]:
+    first = rows = 0
+    for at, (_, chunk) in enumerate(chunks):
+        if rows and max(rows, len(chunk.values)) >= _SMALL_GROUP_ROWS:
+            yield chunks[first:at]
+            first, rows = at, 0
+        rows += len(chunk.values)
+    yield chunks[first:]
+
+
+def _arrow(parts: Sequence[NDArray[Any]]) -> pa.Array:
+    """`pa.array` would import pandas, which takes longer than ingesting most files."""
+    joined = np.concatenate(parts) if len(parts) > 1 else np.ascontiguousarray(parts[0])
+    return pa.Array.from_buffers(pa.from_numpy_dtype(joined.dtype), len(joined), [None, pa.py_buffer(joined)])

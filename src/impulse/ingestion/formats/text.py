@@ -80,13 +80,15 @@ class _Cells:
         for offsets in self._spilled:
             self._spill.seek(offsets[position])
             parts.append(pickle.load(self._spill))
-        return pl.concat(parts)
+        return pl.concat(parts or [pl.Series(dtype=pl.String)]) if len(parts) != 1 else parts[0]
 
 
 def _encoding(path: Path) -> str:
     with path.open("rb") as stream:
-        chunks = iter(lambda: stream.read(8192) + stream.readline(MAX_LINE), b"")
+        chunks = iter(lambda: stream.read(32_768) + stream.readline(MAX_LINE), b"")
         sample = next((chunk for chunk in chunks if not chunk.isascii()), b"")
+    if not sample:
+        return "utf_8"
     # UTF-16 needs an even length. Guessing among more encodings from a few degree signs would only go wrong.
     found = charset_normalizer.from_bytes(sample + b"\n" * (-len(sample) % 4), cp_isolation=_ENCODINGS, threshold=9)
     return min((match.encoding for match in found), key=_ENCODINGS.index)
@@ -135,7 +137,7 @@ def _blocks(stream: IO[str], layout: Layout, file: LogFile) -> Iterator[str]:
                 block += line
                 if line.count('"') % 2:
                     break
-        block = block.replace("\0", "").rstrip("\x1a")
+        block = (block.replace("\0", "") if "\0" in block else block).rstrip("\x1a")
         yield block if block.endswith("\n") else _without_broken_row(block, layout.delimiter, file)
 
 
@@ -153,10 +155,9 @@ def _parse(stream: IO[str], layout: Layout, numeric: set[int], file: LogFile, sp
     cells, width = _Cells(spill), len(layout.labels)
     # Two more than there are names, to notice rows that have too many cells.
     schema = {str(at): pl.Float64() if at in numeric else pl.String() for at in range(width + 2)}
-    cells.add(pl.DataFrame(schema=schema))
     for block in _blocks(stream, layout, file):
         rows = _parse_block(block, layout.delimiter, schema, (file.options.decimal or layout.decimal) == ",")
-        for extra in (trimmed(column).drop_nulls() for column in rows[:, width:] if column.count()):
+        for extra in (trimmed(column).drop_nulls() for column in rows.get_columns()[width:] if column.count()):
             if len(extra := extra.filter(extra.str.contains(r"^\W*\d"))):
                 raise IngestError(
                     f"A row has more cells than the {width} names above it, such as {extra[0][:40]!r}. Name every "
@@ -216,7 +217,7 @@ def _without_totals(rows: pl.DataFrame) -> pl.DataFrame:
     first = rows.to_series(0)
     if first.dtype != pl.String:
         return rows
-    totals = first.tail(5).str.contains(_TOTALS).arg_true() + max(len(rows) - 5, 0)
+    totals = [at for at in range(len(rows))[-5:] if re.match(_TOTALS, first[at] or "")]
     if len(totals) != 1 or (first == first[totals[0]]).sum() > 1:
         return rows
     return pl.concat([rows[: totals[0]], rows[totals[0] + 1 :]])

@@ -3,13 +3,12 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from impulse.errors import IngestError
-from impulse.ingestion.formats.tabular.dates import STAMP
+from impulse.ingestion.formats.tabular.dates import STAMP, year_before_clock
 from impulse.ingestion.formats.tabular.numbers import NO_VALUE, decimal_marks
 from impulse.ingestion.formats.tabular.preamble import Preamble
 from impulse.ingestion.formats.tabular.table import check_width
@@ -19,10 +18,12 @@ from impulse.ingestion.names import looks_like_unit, repair
 Row: TypeAlias = list[str]
 Kind: TypeAlias = Literal["empty", "number", "stamp", "text"]
 
-_NUMBER = re.compile(r"'?[+\u2212-]?(?:[.,]?\d(?:[\d.,'’\xa0\u202f]*\d| \d{3})*\.?(?:e[+-]?\d+)?|inf(?:inity)?)", re.I)
+_NUMBER = re.compile(
+    r"'?[+\u2212-]? *(?:[.,]?\d(?:[\d.,'’\xa0\u202f]*\d| \d{3})*\.?(?:e[+-]?\d+)?|inf(?:inity)?)", re.I
+)
 _REMARK = re.compile(r"^\s*(?:#+|%+|//)(?:\s+|(?=[^\W\d])(?![A-Z/0]+[!?]?(?:[,;\t]|$)))")
 _WORD = re.compile(r'"[^"]*"|[^\s\[(]\S*(?:\s+[\[(][^\])]*[\])](?=\s|$))?|[\[(][^\])]*[\])]|\S+')
-_ROWS_COMPARED = 30
+_ROWS_COMPARED = 20
 _HEADER_ROWS = 8
 
 
@@ -38,17 +39,18 @@ class Layout:
 
 
 def is_stamp(cell: str) -> bool:
-    match = re.match(STAMP, cell) if len(cell) < 60 else None
+    match = re.match(STAMP, year_before_clock(cell)) if len(cell) < 60 else None
     return bool(match and (match["date"] or match["first"]))
 
 
-@lru_cache(maxsize=4096)
 def _kind(cell: str) -> Kind:
+    if cell.removeprefix("-").replace(".", "", 1).isdecimal():
+        return "number"
     if not cell or re.match(NO_VALUE, cell):
         return "empty"
     if len(cell) > 60:
         return "text"
-    if not cell.replace(".", "", 1).isdigit() and is_stamp(cell):
+    if is_stamp(cell):
         return "stamp"
     number, _, unit = cell.partition(" ")
     is_number = _NUMBER.fullmatch(cell) or (_NUMBER.fullmatch(number) and looks_like_unit(unit))
@@ -66,7 +68,7 @@ def split(line: str, delimiter: str) -> Row:
 
 
 def find_layout(lines: Sequence[str], delimiter: str | None) -> Layout:
-    filled = [(number, line) for number, line in enumerate(lines) if re.search(r"[^\s,;|\"]", line)]
+    filled = [(number, line) for number, line in enumerate(lines) if line.strip(' \t\xa0\f,;|"')]
     if not filled:
         raise IngestError("It is empty.")
     delimiter = delimiter or _find_delimiter([line for _, line in filled[-_ROWS_COMPARED:]])
@@ -101,13 +103,13 @@ def _values(row: Row) -> list[str]:
 
 
 def _find_delimiter(lines: Sequence[str]) -> str:
-    """Choose the one that leaves the most characters in numbers and times. `csv.Sniffer` trips over decimal commas."""
+    """Choose the one that leaves the most digits in numbers and times. `csv.Sniffer` trips over decimal commas."""
     lines = lines[len(lines) // 2 :]
     present = [mark for mark in "\t;|, " if 2 * sum(mark in line.strip(" ") for line in lines) >= len(lines)]
     if len(present) < 2:
         return present[0] if present else ","
     scores = {
-        mark: sum(len("".join(_values(split(line, mark))).replace(" ", "")) for line in lines) for mark in present
+        mark: sum(len(re.sub(r"\D", "", "".join(_values(split(line, mark))))) for line in lines) for mark in present
     }
     if any(scores.get(mark) for mark in "\t;|"):
         scores.pop(" ", None)
@@ -158,39 +160,59 @@ def _is_wide(row: Row, kinds: Sequence[Kind]) -> bool:
 def _rows_above_readings(lines: Sequence[str], delimiter: str, kinds: Sequence[Kind]) -> list[Row]:
     rows: list[Row] = []
     for number, line in enumerate(lines):
-        row = split(line, delimiter)
-        if _is_reading(row, kinds):
-            following = [split(line, delimiter) for line in lines[number + 1 : number + 3]]
-            has_names = any(any(map(names_time, other)) and _is_wide(other, kinds) for other in rows[-3:])
-            if has_names or not any(_is_heading(other, kinds) and _is_wide(other, kinds) for other in following):
+        if _is_reading(split(line, delimiter), kinds):
+            following = (split(line, delimiter) for line in lines[number : number + _ROWS_COMPARED])
+            if _starts_the_table(following, any(_heads_table(row, kinds) for row in rows[-_HEADER_ROWS:]), kinds):
                 break
         rows.append(split(_REMARK.sub("", line), delimiter) or [""])
     return rows
 
 
+def _heads_table(row: Row, kinds: Sequence[Kind]) -> bool:
+    return _is_heading(row, kinds) and _is_wide(row, kinds) and any(map(names_time, row))
+
+
+def _starts_the_table(rows: Iterable[Row], has_names: bool, kinds: Sequence[Kind]) -> bool:
+    """A header may hold rows of numbers too, or a small table of its own. Then the real names are still to come."""
+    for count, row in enumerate(rows):
+        if _heads_table(row, kinds) or (
+            count < 3 and _is_heading(row, kinds) and _is_wide(row, kinds) and not has_names
+        ):
+            return False
+        is_clean = all(_kind(cell) in (usual, "empty") for cell, usual in zip(row, kinds, strict=False))
+        if is_clean and (has_names or count >= 2):
+            break
+    return True
+
+
 def _find_names(rows: Sequence[Row], kinds: Sequence[Kind]) -> int:
-    def merit(index: int) -> tuple[bool, bool, bool, int, int]:
+    def merit(index: int) -> tuple[bool, bool, float, int, int]:
         row = rows[index]
         names = {cell for cell in row[: len(kinds)] if _kind(cell) == "text"}
         full = sum(map(bool, row)) >= sum(kind in ("number", "stamp") for kind in kinds) - 1
-        return full, any(map(names_time, names)), not _are_units(row), len(names), index
+        return full, any(map(names_time, names)), -_unit_share(row) * (_unit_share(row) > 0.4), len(names), index
 
-    candidates = [index for index in range(len(rows))[-_HEADER_ROWS:] if _is_wide(rows[index], kinds)]
+    near = range(len(rows))[-_HEADER_ROWS:]
+    last_names = max((index for index in near if _heads_table(rows[index], kinds)), default=0)
+    other_table = max((index for index in near if index < last_names and _is_reading(rows[index], kinds)), default=-1)
+    candidates = [index for index in near if index > other_table and _is_wide(rows[index], kinds)]
     if not candidates:
         raise IngestError("It has no row of column names. Add one above the readings.")
     return max(candidates, key=merit)
 
 
-def _are_units(row: Row) -> bool:
+def _unit_share(row: Row) -> float:
     cells = [repair(cell) for cell in row if cell]
-    units = [cell for cell in cells if looks_like_unit(cell) or cell[:1] + cell[-1:] in ("[]", "()")]
-    return 2 * len(units) >= len(cells) > 0
+    return sum(looks_like_unit(cell) or cell[:1] + cell[-1:] in ("[]", "()") for cell in cells) / max(len(cells), 1)
 
 
 def _find_units(rows: Sequence[Row], names: int) -> Row:
-    below = [row for row in rows[names + 1 :] if len(_values(row)) < len(row) / 2 and row != rows[names]]
-    over = [row for row in rows[max(names - 1, 0) : names] if len(row) == len(rows[names]) > 2]
-    return next((row for row in below + over if _are_units(row)), below[0] if len(below) == 1 else [])
+    width = len(rows[names])
+    below = [row for row in rows[names + 1 :] if 2 * len(_values(row)) < len(row) > width / 2 and row != rows[names]]
+    over = [row for row in rows[max(names - 1, 0) : names] if len(row) == width > 2]
+    # A row of types, such as "f4", can pass for units, but has fewer different cells.
+    best = max(below + over, key=lambda row: (_unit_share(row) >= 0.5, len(set(row))), default=[])
+    return best if _unit_share(best) >= 0.5 else below[0] if len(below) == 1 else []
 
 
 def _fit_names(names: Row, line: str, kinds: Sequence[Kind]) -> Row:

@@ -1,5 +1,6 @@
 """From a time column to an axis."""
 
+import re
 from datetime import date
 
 import numpy as np
@@ -7,10 +8,10 @@ import polars as pl
 
 from impulse.errors import IngestError
 from impulse.ingestion.clock import DAY, SECOND, nanoseconds
-from impulse.ingestion.formats.tabular.dates import parse_stamps
+from impulse.ingestion.formats.tabular.dates import parse_stamps, zone_offset
 from impulse.ingestion.formats.tabular.numbers import to_numbers, trimmed
 from impulse.ingestion.formats.tabular.table import Column, Table
-from impulse.ingestion.formats.tabular.time_columns import unit_of_time
+from impulse.ingestion.formats.tabular.time_columns import Block, unit_of_time
 from impulse.ingestion.reader import Axis, LogFile
 from impulse.series.ticks import NANOSECONDS
 
@@ -19,17 +20,29 @@ _UNIX_YEARS = (9e8 * SECOND, 4.2e9 * SECOND)  # 1998 to 2103.
 _SPREADSHEET_EPOCH = 25_569  # 1970-01-01, as spreadsheets count days.
 
 
-def read_times(time: Column, day: Column | None, table: Table, file: LogFile) -> pl.Series:
+def read_times(time: Column, block: Block, table: Table, file: LogFile) -> pl.Series:
     """Return the column as Datetime, Time or Duration, null where a row has no time."""
     times = _typed(time, table, file)
-    if day and times.dtype == pl.Time:
-        days = _typed(day, table, file).forward_fill()
-        return days.cast(pl.Datetime("ns")) + times.to_physical().cast(pl.Duration("ns"))
-    return times.cast(pl.Datetime("ns")) if times.dtype == pl.Date else times
+    if block.day and times.dtype == pl.Time:
+        days = _typed(block.day, table, file).forward_fill()
+        times = days.cast(pl.Datetime("ns")) + times.to_physical().cast(pl.Duration("ns"))
+    times = times.cast(pl.Datetime("ns")) if times.dtype == pl.Date else times
+    if block.fraction and not (times.to_physical() % SECOND).cast(pl.Boolean).any():
+        parts = _typed(block.fraction, table, LogFile(file.path)).to_physical().fill_null(0)
+        times = (times.to_physical() + parts).cast(times.dtype)
+    return times
 
 
-def to_axis(times: pl.Series, table: Table, file: LogFile) -> Axis:
-    """Return the axis for what `read_times` gave, without its nulls."""
+def to_axis(times: pl.Series, time: Column, table: Table, file: LogFile) -> Axis:
+    """Return the axis for what `read_times` gave, without its nulls. The heading may name the zone."""
+    axis = _axis(times, table, file)
+    heading = f"{time.label} {time.declared_unit}".replace("_", " ")
+    if axis.local and (zone := re.search(r"(?i)\b(?:utc|gmt)(?:[+-]\d\d?(?::?\d\d)?)?", heading)):
+        return Axis(axis.times - np.timedelta64(zone_offset(zone[0]), "s"))
+    return axis
+
+
+def _axis(times: pl.Series, table: Table, file: LogFile) -> Axis:
     if isinstance(times.dtype, pl.Datetime):
         stamps = times.to_physical().to_numpy().view(f"datetime64[{times.dtype.time_unit}]")
         return Axis(stamps, local=times.dtype.time_zone is None)
@@ -72,10 +85,10 @@ def _typed(column: Column, table: Table, file: LogFile) -> pl.Series:
         cells, beside = _numbers(cells, column.name, table, file)
         unit = unit or unit_of_time("", beside)
     cells = cells if cells.dtype.is_integer() else cells.cast(pl.Float64)
-    known = cells.is_finite().fill_null(False)
+    known = pl.Series(np.isfinite(cells.to_numpy()))
     if not known.any():
         return pl.Series([None], dtype=pl.Duration("ns")).new_from_index(0, len(cells))
-    times = _from_numbers(cells.filter(known), unit, column.name, file)
+    times = _from_numbers(cells if known.all() else cells.filter(known), unit, column.name, file)
     return times if known.all() else times.clear(len(cells)).scatter(known.arg_true(), times)
 
 
@@ -108,16 +121,18 @@ def _from_numbers(cells: pl.Series, unit: str | None, name: str, file: LogFile) 
 def _guess_tick(cells: pl.Series, name: str, file: LogFile) -> int:
     numbers = cells.head(10_000).cast(pl.Float64).to_numpy()
     middle, steps = float(np.median(numbers)), np.abs(np.diff(numbers))
-    for tick in (SECOND, 10**6, 10**3, 1):
+    step = float(np.median(steps[steps > 0])) if steps.any() else 1.0
+    # Microseconds since a logger was switched on reach the same range, with steps that no slow logger would choose.
+    odd_step = middle < 1e10 and step >= 1000 and 5 < step % 300 < 295
+    for tick in () if odd_step else (SECOND, 10**6, 10**3, 1):
         if _UNIX_YEARS[0] < middle * tick < _UNIX_YEARS[1]:
             return tick
-    step = float(np.median(steps[steps > 0])) if steps.any() else 1.0
     subject = f"The time column {name!r} has no unit, and may count"
     if middle > 1e10 or (step >= 10 and np.all(numbers % 1 == 0)):
         raise IngestError(f"{subject} seconds or milliseconds. Give --time-unit s, ms, us or ns, or --time-format.")
     if (36_526 < middle < 73_050 and step < 1e-3 - 1e-9) or (step < 2e-5 and 5000 * step < numbers[0] < 1):
         raise IngestError(f"{subject} days as a spreadsheet does. Give --time-unit excel, or --time-unit s.")
-    if np.all(numbers % 100 < 60) and middle < 240_000 and np.any(np.abs(steps - step - 40) < step):
+    if np.all(numbers % 100 < 60) and step < 10 and middle < 240_000 and np.any(np.abs(steps - step - 40) < step):
         raise IngestError(f"{subject} hours, minutes and seconds. Give --time-format %H%M%S%.f, or --time-unit s.")
     file.note(f"The time column {name!r} has no unit and is taken as seconds (--time-unit).")
     return SECOND

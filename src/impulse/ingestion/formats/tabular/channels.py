@@ -12,7 +12,8 @@ from impulse.ingestion.clock import SECOND
 from impulse.ingestion.formats.tabular.axes import read_times, to_axis
 from impulse.ingestion.formats.tabular.numbers import to_values, trimmed
 from impulse.ingestion.formats.tabular.table import Column, Table
-from impulse.ingestion.formats.tabular.time_columns import Block, find_blocks, words
+from impulse.ingestion.formats.tabular.time_columns import Block, find_blocks
+from impulse.ingestion.names import words
 from impulse.ingestion.reader import MAX_CHANNELS, Axis, Channel, LogFile
 from impulse.ingestion.timeline import continued
 
@@ -26,12 +27,12 @@ _ROLES = {
 
 def table_channels(table: Table, file: LogFile) -> Iterator[Channel]:
     for block in find_blocks(table.columns, file):
-        times = read_times(block.time, block.day, table, file) if block.time else None
-        if times is None or times.count() == 0:
+        times = read_times(block.time, block, table, file) if block.time else None
+        if block.time is None or times is None or times.count() == 0:
             yield from _without_times(block, table, file)
             continue
         kept = _rows_with_time(times, block, file)
-        axis = to_axis(times.drop_nulls(), table, file)
+        axis = to_axis(times if kept is None else times.filter(kept), block.time, table, file)
         del times
         if roles := _roles(block.columns, axis, kept):
             yield from _long(block.columns, roles, axis, kept, table, file)
@@ -69,7 +70,8 @@ def _rows_with_time(times: pl.Series, block: Block, file: LogFile) -> pl.Series 
     untimed, lost = times.is_null(), np.zeros(times.null_count(), np.bool_)
     for column in block.columns:
         cells = column.load().filter(untimed)
-        lost |= (cells.str.contains(r"^\W*\d") if cells.dtype == pl.String else cells.is_not_null()).fill_null(False)
+        valued = cells.str.contains(r"^\W*\d") if cells.dtype == pl.String else cells.is_not_null()
+        lost |= valued.fill_null(False).to_numpy()
     if count := int(lost.sum()):
         example = block.time.load().filter(untimed).cast(pl.String)[int(lost.argmax())]
         fault = f"Rows with values but no time in {block.time.name!r}: {count}, such as {(example or '')[:40]!r}."
@@ -116,26 +118,30 @@ def _roles(columns: Sequence[Column], axis: Axis, kept: pl.Series | None) -> dic
     if "name" in roles and "value" in roles:
         return roles
     texts = [column for column in columns if column.dtype == pl.String or column.dtype in (pl.Categorical, pl.Enum)]
-    for column in texts[:3] if len(columns) > 1 else []:
-        if column is not roles.get("unit") and _takes_turns(_load(column, kept), axis, column is roles.get("name")):
-            rest = [other for other in columns if other not in (column, roles.get("unit"))]
+    for column in (column for column in texts[:3] if column is not roles.get("unit")):
+        rest = [other for other in columns if other not in (column, roles.get("unit"))]
+        if not rest or not _may_be_names(names := trimmed(_load(column, kept))):
+            continue
+        if column is roles.get("name") or _take_turns(names, axis, _load(rest[0], kept)):
             if len(rest) > 1:
                 return {"group": column}
             return {"name": column, "value": rest[0]} | ({"unit": roles["unit"]} if "unit" in roles else {})
     return {}
 
 
-def _takes_turns(cells: pl.Series, axis: Axis, is_named_so: bool) -> bool:
-    """Tell names of what is measured, which keep alternating or share their times, from the states of a signal."""
-    cells = trimmed(cells)
-    if cells.has_nulls() or cells.head(100).str.contains(r"(?i)^(?:[^a-z]*|true|false|on|off|nan)$").any():
-        return False
-    if not 1 < cells.n_unique() <= len(cells) / 2 or cells.head(100).str.contains(r"^[+-]?\d").any():
-        return False
-    times = pl.Series(axis.times.view(np.int64))
-    share_times = times.n_unique() <= 0.6 * len(cells) and pl.DataFrame([times, cells]).is_unique().mean() > 0.9  # type: ignore[operator]
-    alternate = len(cells) >= 20 and cells.rle_id()[-1] > 0.6 * len(cells)
-    return bool(is_named_so or share_times or alternate)
+def _may_be_names(cells: pl.Series) -> bool:
+    is_value = cells.head(100).str.contains(r"(?i)^(?:[^a-z]*|true|false|on|off|nan|[+-]?\d.*)$")
+    return not cells.has_nulls() and not is_value.any() and 1 < cells.n_unique() <= len(cells) / 2
+
+
+def _take_turns(names: pl.Series, axis: Axis, values: pl.Series) -> bool:
+    """Tell the names of several things from the states of one: they share times, or each has values of its own."""
+    numbers = values.cast(pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
+    rows = pl.DataFrame({"time": axis.times.view(np.int64), "name": names, "value": numbers})
+    share_times = (pl.col("time").n_unique() <= 0.6 * len(rows)) & (pl.struct("time", "name").is_unique().mean() > 0.9)
+    alternate = (pl.len() >= 20) & (pl.col("name").rle_id().last() > 0.6 * len(rows))
+    jump = pl.col("value").diff().abs()
+    return bool(rows.select(share_times | (alternate & (5 * jump.over("name").median() < jump.median()))).item())
 
 
 def _long(

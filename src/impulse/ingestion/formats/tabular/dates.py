@@ -12,10 +12,10 @@ from impulse.ingestion.clock import SECOND
 from impulse.ingestion.reader import LogFile
 
 # These patterns serve both `re` and Polars.
-_MONTH = r"(?:jan|feb|mar|mär|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+MONTH = r"(?:jan|feb|mar|mär|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 DATE = (
     r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?(?:[0-9]{4}|[0-9]{2})"
-    rf"|[0-9]{{1,2}}\.?[- /]?{_MONTH}[- /,]*(?:[0-9]{{4}}|[0-9]{{2}})|{_MONTH} +[0-9]{{1,2}},? +[0-9]{{4}}"
+    rf"|[0-9]{{1,2}}\.?[- /]?{MONTH}[- /,]*(?:[0-9]{{4}}|[0-9]{{2}})|{MONTH} +[0-9]{{1,2}},? +[0-9]{{4}}"
 )
 CLOCK = (
     r"(?P<first>[0-9]{1,3}):(?P<second>[0-9]{1,2})(?::(?P<third>[0-9]{1,2}))?(?:[.,:](?P<fraction>[0-9]+))?"
@@ -25,10 +25,20 @@ CLOCK = (
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9}
 _ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 ZONE = rf"(?:utc|gmt)? ?[+-][0-9]{{1,2}}(?::?[0-9]{{2}})?|(?:{'|'.join(_ZONES)})\b"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
-STAMP = rf"(?i)^{_WEEKDAY}(?P<date>{DATE})?[t\s,_-]*(?:{CLOCK}\s*(?P<zone>{ZONE})?)?$"
+WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+STAMP = rf"(?i)^(?:{WEEKDAY},? +)?(?P<date>{DATE})?[t\s,_-]*(?:{CLOCK}\s*(?P<zone>{ZONE})?)?$"
 
+_YEAR_LAST = r"(?i)([a-z]{3} +\d\d?) (\d\d:\d\d:\d\d(?:\.\d+)?(?: [ap]m)?(?: [a-z]{3,4}| gmt[+-][\d:]+)?) (\d{4})"
 _MONTHS = ["jan", "feb", "mar|mär|mrz", "apr", "may|mai", "jun", "jul", "aug", "sep", "oct|okt", "nov", "dec|dez"]
+
+
+def year_before_clock(text: str) -> str:
+    """Bring the spelling of C and Java into the usual order.
+
+    >>> year_before_clock("Sat Dec 26 19:53:12 EST 2015")
+    'Sat Dec 26 2015 19:53:12 EST'
+    """
+    return re.sub(_YEAR_LAST, r"\1 \3 \2", text)
 
 
 def parse_dates(texts: Collection[str], file: LogFile) -> dict[str, date | None]:
@@ -82,7 +92,7 @@ def parse_stamps(cells: pl.Series, file: LogFile, minutes_first: bool | None = N
         return _by_format(cells, file.options.time_format)
     if (quick := _common_spelling(cells)) is not None:
         return quick
-    parts = cells.str.extract_groups(STAMP).struct.unnest()
+    parts = cells.str.replace(_YEAR_LAST, "${1} ${3} ${2}").str.extract_groups(STAMP).struct.unnest()
     if parts["date"].count() == 0:
         return _without_date(parts, cells, minutes_first)
     days = parts["date"].replace_strict(

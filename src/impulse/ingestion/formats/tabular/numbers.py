@@ -18,6 +18,7 @@ _GROUPED = {
 _WITH_MARK = {mark: rf"^[+-]?[0-9.,' ’]*\{mark}[0-9]+(?:[eE][+-]?[0-9]+)?$" for mark in ".,"}
 _EITHER = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _WITH_UNIT = r"^([+-]?[0-9][0-9.,]*) ?([^0-9 .,:/+-][^ ]*)$"
+_NEGATIVE = r"^(?:\(([0-9][0-9., ]*)\)|([0-9][0-9., ]*)-)$"  # As accountants write it.
 _OTHER = {".": ",", ",": "."}
 _FLAGS = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0}
 
@@ -43,8 +44,9 @@ def trimmed(cells: pl.Series) -> pl.Series:
 
 def to_numbers(cells: pl.Series, name: str, decimal: str | None, file: LogFile) -> tuple[pl.Series, str | None]:
     """Return trimmed cells as floats, null where they are no numbers, and the unit that is written beside them."""
-    text = cells.str.normalize("NFKC").str.replace("\u2212", "-", literal=True).str.strip_prefix("'")
-    text, unit = _without_unit(text)
+    text = cells.str.normalize("NFKC").str.replace_many({"\u2212": "-", "∞": "inf"})
+    text = text.str.replace(r"^'?([+-]?) *", "${1}")
+    text, unit = _without_unit(text.str.replace(_NEGATIVE, "-${1}${2}"))
     mark = file.options.decimal or _decimal_mark(text, name, decimal)
     if (grouped := text.str.contains(_GROUPED[mark])).any():
         text = text.str.replace_all(f"[{_OTHER[mark]}' ’]", "").zip_with(grouped.fill_null(False), text)

@@ -8,22 +8,37 @@ from functools import cached_property
 
 import polars as pl
 
-from impulse.ingestion.formats.tabular.dates import CLOCK, DATE, ZONE, parse_dates, parse_stamps, zone_offset
+from impulse.ingestion.formats.tabular.dates import (
+    CLOCK,
+    DATE,
+    MONTH,
+    WEEKDAY,
+    ZONE,
+    parse_dates,
+    parse_stamps,
+    year_before_clock,
+    zone_offset,
+)
+from impulse.ingestion.names import words
 from impulse.ingestion.reader import LogFile
 
-_START = re.compile(r"start|begin|record|captur|measur|\blog|session|trigger|messung|aufnahme", re.IGNORECASE)
-_WHEN = re.compile(r"date|time|datum|zeit|creat|erstellt", re.IGNORECASE)
-_NOT_START = re.compile(
-    r"export|print|saved|modif|generat|download|convert|updat|calibr|build|built|firmware|version|expir|report|stop"
-    r"|\bende?\b|end_?time|finish|duration|dauer|interval|period|zone|offset|\blap\b|beacon",
+# A line tells the start if its label is made of these words alone: "Start time", but not "Best lap time".
+_START_WORDS = re.compile(
+    r"(?:start|begin|record|captur|measur|log|session|trigger|creat|acqui|mess|aufnahme|aufzeichn|erstell)[a-z]*"
+    r"|date(?:time)?|time(?:stamp)?|datum|(?:uhr)?zeit|file|test|run|data|first|sample|local|utc|of|at|on|and|the|am|der"
+    rf"|{MONTH}|{WEEKDAY}"
+)
+_OTHER_EVENT = re.compile(
+    r"export|print|saved|modif|generat|download|convert|updat|calibr|buil[dt]|firmware|version|expir|report|stop"
+    r"|\bende?\b|end_?time|finish",
     re.IGNORECASE,
 )
-_UNIX_STYLE = re.compile(r"([a-z]{3}) +(\d\d?) (\d\d:\d\d:\d\d(?:\.\d+)?(?: [ap]m)?(?: [a-z]{3,4})?) (\d{4})", re.I)
 _DATE = re.compile(rf"(?<![\d.])(?:{DATE})(?!\d|\.\d)", re.IGNORECASE)
 _CLOCK = re.compile(rf"(?<![\d:+-])(?P<clock>{CLOCK})(?![\d:])\s*(?P<zone>{ZONE})?", re.IGNORECASE)
 _SAMPLING = r"(?:sampl(?:e|ing)|scan|log(?:ging)?|data)[ _]?"
 _STEP = re.compile(
-    rf"\W*(?:delta[ _]?[xt]|dt|(?:time|x)[ _]?(?:step|increment)|(?:{_SAMPLING})?interval|{_SAMPLING}(?:period|time))\b",
+    rf"\W*(?:delta[ _]?[xt]|dt|(?:time|x)[ _]?(?:step|increment)"
+    rf"|(?:{_SAMPLING})?interval|{_SAMPLING}(?:period|time))\b",
     re.IGNORECASE,
 )
 _RATE = re.compile(rf"\W*(?:{_SAMPLING}(?:rate|freq(?:uency)?)|rate|fs|abtastrate)\b", re.IGNORECASE)
@@ -46,15 +61,16 @@ class Preamble:
 
     def day(self, file: LogFile) -> date | None:
         """Return the day on which the recording started."""
-        for line in self._start_lines:
-            if match := _DATE.search(line):
+        for lines in (self._start_lines, self._lines):
+            # A date in a title may be anything's, so one in the file's name is better.
+            if (match := _DATE.search("\n".join(lines))) and (lines is self._start_lines or not file.date_in_name()):
                 return parse_dates([match[0]], file)[match[0]]
         return None
 
     def start(self, file: LogFile) -> datetime | None:
         """Return the start, if its time of day is given. The day may come from the file's name."""
         for line in self._start_lines:
-            if match := _CLOCK.search(_DATE.sub(" ", line)):
+            if (match := _CLOCK.search(_DATE.sub(" ", line))) and (match["third"] or not match["fraction"]):
                 clock = parse_stamps(pl.Series([match["clock"]]), LogFile(file.path), minutes_first=False)[0]
                 if isinstance(clock, time) and (day := self.day(file) or file.date_in_name()):
                     zone = timezone(timedelta(seconds=zone_offset(match["zone"]))) if match["zone"] else None
@@ -63,12 +79,12 @@ class Preamble:
 
     def step(self, column: int) -> float | None:
         """Return the seconds between a column's readings."""
-        for number, words in self._numbers(_STEP, column):
+        for number, units in self._numbers(_STEP, column):
             if number > 0:
-                return number * next((_SECONDS[word] for word in words if word in _SECONDS), 1)
-        for number, words in self._numbers(_RATE, column):
+                return number * next((_SECONDS[word] for word in units if word in _SECONDS), 1)
+        for number, units in self._numbers(_RATE, column):
             if number > 0:
-                return 1 / (number * next((_HERTZ[word] for word in words if word in _HERTZ), 1))
+                return 1 / (number * next((_HERTZ[word] for word in units if word in _HERTZ), 1))
         return None
 
     def offset(self, column: int) -> float:
@@ -84,14 +100,12 @@ class Preamble:
                     yield float(number[0].replace(",", ".")), re.findall(r"[^\W\d]+", rest.lower())
 
     @cached_property
+    def _lines(self) -> list[str]:
+        """The nearest to the table first, each up to where it turns to something else, as in "Start: 1, End: 2"."""
+        return [_OTHER_EVENT.split(year_before_clock(" ".join(row)))[0] for row in reversed(self.rows)]
+
+    @cached_property
     def _start_lines(self) -> list[str]:
-        """The lines that may tell the start: those that say so first, then those nearest to the table."""
-        ranked = []
-        for row in reversed(self.rows):
-            line = _UNIX_STYLE.sub(r"\1 \2, \4 \3", " ".join(row))
-            # One line may hold both, as in "Start: ... End: ...".
-            line = line[: other.start()] if (other := _NOT_START.search(line)) else line
-            label = re.split(r"\d", line, maxsplit=1)[0]
-            if _START.search(label) or _WHEN.search(label) or not re.search(r"[^\W\d]{4}", label):
-                ranked.append((not _START.search(label), line))
-        return [line for _, line in sorted(ranked, key=lambda entry: entry[0])]
+        labels = {line: words(re.split(r"\d", line, maxsplit=1)[0]).split() for line in self._lines}
+        lines = [line for line, label in labels.items() if all(map(_START_WORDS.fullmatch, label))]
+        return sorted(lines, key=lambda line: "start" not in line.lower())

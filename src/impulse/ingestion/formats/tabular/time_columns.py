@@ -3,18 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import polars as pl
 
 from impulse.errors import IngestError, suggest
+from impulse.ingestion.clock import SECOND
 from impulse.ingestion.formats.tabular.numbers import trimmed
 from impulse.ingestion.formats.tabular.table import Column
-from impulse.ingestion.names import name_and_unit
+from impulse.ingestion.names import name_and_unit, words
 from impulse.ingestion.reader import LogFile
+from impulse.series.ticks import NANOSECONDS
 
 _UNITS = {
-    "ns": "ns|nsec|nanos|nanoseconds?",
+    "ns": "ns|nsecs?|nanos|nanosec|nanoseconds?",
     "us": "[uµμ]s|[uµμ]sec|micros|microseconds?",
     "ms": "ms|msecs?|millis|milliseconds?",
     "s": "s|secs?|seconds?|sek|sekunden",
@@ -35,29 +38,22 @@ _MENTIONS_TIME = re.compile(rf"\b(?:{_STAMP})\b|(?:time|zeit|stamp)\b")
 
 @dataclass(frozen=True)
 class Block:
-    """A time column, the column with its dates if they stand apart, and the columns that it is the axis of."""
+    """A time column and the columns that it is the axis of. Days and parts of a second may have columns of their own."""
 
     time: Column | None
     columns: Sequence[Column]
     day: Column | None = None
-
-
-def words(name: str) -> str:
-    """Return a name in lower case with single blanks.
-
-    >>> words("TimeStamp_ms"), words("TimeUS")
-    ('time stamp ms', 'time us')
-    """
-    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower()
+    fraction: Column | None = None
 
 
 def unit_of_time(name: str, unit: str | None) -> str | None:
     """Return "s", "ms" and so on, if the unit or else the name's last word is such a unit."""
-    said = words(unit).split()[:1] if unit and unit != "-" else words(name).split()[-1:]
+    said = words(unit).split()[:1] if unit else words(name).split()[-1:]
     said = [unit.lower()] if unit and len(unit) == 2 else said
     return next((key for key, spelling in _UNITS.items() for word in said if re.fullmatch(spelling, word)), None)
 
 
+@lru_cache(maxsize=4096)
 def names_time(label: str, declared: str | None = None) -> bool:
     """Tell whether a heading says that its column is the time axis.
 
@@ -69,6 +65,7 @@ def names_time(label: str, declared: str | None = None) -> bool:
     return bool(_NAME.fullmatch(plain)) and (len(plain) > 2 or not unit or unit_of_time("", unit) is not None)
 
 
+@lru_cache(maxsize=4096)
 def may_be_time(label: str, declared: str | None = None) -> bool:
     return names_time(label, declared) or bool(_MENTIONS_TIME.search(_unnumbered(name_and_unit(label)[0])))
 
@@ -82,9 +79,18 @@ def find_blocks(columns: Sequence[Column], file: LogFile) -> list[Block]:
         file.note(f"Each of {len(axes)} time columns is the axis of the columns beside it.")
         return _split(columns, axes)
     time = axes[0] if axes else None
-    day = next((column for column in columns if column is not time and _holds_dates(column)), None)
-    day = day if time and time.holds_times and not _holds_dates(time) else None
-    return [Block(time, [column for column in columns if column not in (time, day)], day)]
+    has_clock = time and time.holds_times and not _holds_dates(time)
+    day = next(filter(_holds_dates, columns), None) if has_clock else None
+    fraction = next((right for left, right in pairwise(columns) if left is time and _holds_fractions(right)), None)
+    return [Block(time, [column for column in columns if column not in (time, day, fraction)], day, fraction)]
+
+
+def _holds_fractions(column: Column) -> bool:
+    unit = unit_of_time(column.name, None)
+    if unit not in ("ms", "us", "ns") or " " in words(column.name):
+        return False
+    numbers = _cells(column).cast(pl.Float64, strict=False)
+    return bool(numbers.is_between(0, SECOND / NANOSECONDS[unit], closed="left").all()) and not numbers.is_sorted()
 
 
 def _unnumbered(name: str) -> str:
@@ -109,8 +115,8 @@ def _block_axes(columns: Sequence[Column]) -> list[Column]:
             if not names_time(rest):
                 rest = re.sub(rf"\b{re.escape(_unnumbered(neighbour.name))}\b", "", rest).strip()
         if names_time(rest):
-            axes.append((column, rest))
-    alike = [column for column, rest in axes if rest == axes[0][1]]
+            axes.append((column, (rest, rest == _unnumbered(column.name))))
+    alike = [column for column, style in axes if style == axes[0][1]]
     if len(alike) < 2:
         # `Time CAN, a, b, Time GPS, c`, where no column is just `Time`.
         alike = [column for column in columns if re.match(rf"(?:{_TIME})(?: ?stamps?)? \w", words(column.name))]
@@ -123,7 +129,7 @@ def _block_axes(columns: Sequence[Column]) -> list[Column]:
 def _only_axis(columns: Sequence[Column], file: LogFile) -> list[Column]:
     named = [column for column in columns if names_time(column.label, column.declared_unit)]
     # `T` and `ts` may as well be temperatures.
-    named = [column for column in named if len(column.name) > 2 or _rises(column)]
+    named = [column for column in named if len(column.name) > 2 or column.unit or column.name == "t" or _rises(column)]
     found = [column for column in columns if column in named or (column.holds_times and _rises(column))]
     if not found:
         found = [column for column in columns[:1] if _leads_like_time(column)]

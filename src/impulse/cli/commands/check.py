@@ -1,0 +1,53 @@
+"""`impulse check`: what in silver may spoil a report."""
+
+import argparse
+from typing import Any
+
+from impulse.cli.main import Subparsers, add_warehouse_option
+from impulse.cli.printing import add_json_option, print_json, print_table
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("check", help="list gaps, NaN, constant channels and differing units in silver")
+    parser.add_argument("schema", metavar="CATALOG.SCHEMA")
+    add_json_option(parser)
+    add_warehouse_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from impulse.ingestion.health import findings
+    from impulse.ingestion.summary import counted
+    from impulse.ingestion.survey import Survey
+
+    survey = Survey(arguments.schema, arguments.warehouse)
+    rows = findings(survey).to_dicts()
+    if arguments.json:
+        print_json(rows)
+    else:
+        print_table([_for_people(row) for row in rows])
+        print(f"Checked {counted(len(survey.containers), 'container')}: findings in {counted(len(rows), 'channel')}.")
+    return 0
+
+
+def _for_people(row: dict[str, Any]) -> dict[str, Any]:
+    from impulse.ingestion.summary import counted
+
+    found = []
+    if row["gaps"]:
+        found.append(f"{counted(row['gaps'], 'gap')}, {row['gap_time']:.6g} {row['time_unit']} in all")
+    if row["nan_time"]:
+        found.append(f"NaN for {row['nan_time']:.6g} {row['time_unit']}")
+    if row["constant"] is not None:
+        found.append(f"never changes from {row['constant']:.7g}")
+    if row["no_values"]:
+        found.append("no valid reading")
+    if row["usual_unit"] is not None:
+        found.append(f"unit is {row['unit'] or 'missing'}, elsewhere {row['usual_unit'] or 'missing'}")
+    return {
+        "id": row["container_id"],
+        "file": row.get("file_name"),
+        "channel": row["channel_name"],
+        "group": row["group"],
+        "findings": "; ".join(found),
+    }

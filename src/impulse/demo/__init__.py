@@ -1,0 +1,1 @@
+"""A simulated fleet and a report on it, for a first look."""

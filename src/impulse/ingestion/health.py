@@ -1,0 +1,81 @@
+"""Finds what may spoil a report: gaps, NaN, stuck sensors, and units that differ between containers."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+import pyarrow as pa
+
+from impulse.engines.protocol import Job, Source, Stored
+from impulse.errors import DataError
+from impulse.ingestion.survey import Survey
+from impulse.ingestion.tables import CHANNELS
+from impulse.series.ticks import NANOSECONDS
+
+_KEY = ["container_id", "channel_id"]
+_COLUMNS = [*_KEY, "tstart", "tend", "value"]
+
+
+def findings(survey: Survey) -> pl.DataFrame:
+    """Return a row for each channel of each container that has something to report.
+
+    Times are in `time_unit`: seconds if silver declares its tick, else ticks. `usual_unit` is set where most containers
+    have another unit under that name.
+    """
+    channels = survey.stored_channels()
+    containers = survey.containers.select(pl.selectors.by_name("container_id", "file_name", require_all=False))
+    tick = survey.containers.get_column("time_unit", default=pl.Series([None] * len(containers), dtype=pl.String))
+    containers = containers.with_columns(scale=tick.replace_strict(NANOSECONDS, default=None) / 1e9)
+    rows = containers.join(channels, "container_id").join(_measured(survey, channels), _KEY, how="left")
+    unit = pl.col("unit").fill_null("")
+    usual = unit.mode().sort().first().over("channel_name")
+    # Two sensors that share a name within each container may well differ in unit.
+    everywhere = pl.col("container_id").n_unique()
+    is_odd = everywhere.over("channel_name", unit.str.to_lowercase()) < everywhere.over("channel_name")
+    rows = rows.select(
+        pl.selectors.by_name(*_KEY, "file_name", "channel_name", "group", "unit", require_all=False),
+        pl.col("gaps").fill_null(0),
+        pl.col("gap_time", "nan_time").fill_null(0) * pl.col("scale").fill_null(1),
+        time_unit=pl.when(pl.col("scale").is_null()).then(pl.lit("ticks")).otherwise(pl.lit("s")),
+        constant=pl.when(pl.col("low") == pl.col("high")).then("low"),
+        no_values=pl.col("low").is_null() & pl.col("value_type").ne_missing("string"),
+        usual_unit=pl.when(is_odd & (unit.str.to_lowercase() != usual.str.to_lowercase())).then(usual),
+    )
+    remarkable = pl.any_horizontal(pl.col("gaps", "nan_time") > 0, pl.col("constant", "usual_unit").is_not_null())
+    return rows.filter(remarkable | pl.col("no_values")).sort(_KEY)
+
+
+def _measured(survey: Survey, channels: pl.DataFrame) -> pl.DataFrame:
+    table, engine = f"{survey.schema}.{CHANNELS}", survey.engine
+    snapshot = engine.pin(table)
+    version = snapshot.version if snapshot else None
+    frame = engine.scan(table, version)
+    if missing := [name for name in _COLUMNS if name not in frame.collect_schema()]:
+        raise DataError(f"{table} has no column {missing[0]!r}. Only run-length encoded samples can be checked.")
+    frame = frame.select(_COLUMNS)
+    source = Source(frame, Stored(table, version, {name: name for name in _COLUMNS}, ()))
+    own = channels.group_by("container_id").agg("channel_id").sort("container_id")
+    jobs = [Job(container_id, {CHANNELS: ids}, None) for container_id, ids in own.iter_rows()]
+    id_type = frame.collect_schema()["container_id"]
+
+    def measure(jobs: Sequence[Job], rows: Mapping[str, pl.DataFrame]) -> dict[str, pa.Table]:
+        samples, ids = rows[CHANNELS].lazy(), [job.container_id for job in jobs]
+        if "container_id" not in rows[CHANNELS]:
+            samples = samples.with_columns(container_id=pl.lit(ids[0], id_type))
+        return {"facts": _facts(samples.filter(pl.col("container_id").is_in(ids))).collect().to_arrow()}
+
+    outputs = engine.map_containers(jobs, {CHANNELS: source}, measure, {"facts": engine.schema(_facts(frame))})
+    facts: pl.DataFrame = engine.result(outputs["facts"])
+    return facts.cast({name: channels.schema[name] for name in _KEY})
+
+
+def _facts(samples: pl.LazyFrame) -> pl.LazyFrame:
+    value = pl.col("value").cast(pl.Float64).fill_nan(None)
+    # Samples never overlap, so sorting starts and ends apart keeps them paired.
+    pause = (pl.col("tstart").sort().shift(-1) - pl.col("tend").sort()).cast(pl.Float64)
+    return samples.group_by(_KEY).agg(
+        gaps=(pause > 0).sum().cast(pl.Int64),
+        gap_time=pause.clip(0).sum(),
+        nan_time=(pl.col("tend") - pl.col("tstart")).filter(value.is_null()).sum().cast(pl.Float64),
+        low=value.min(),
+        high=value.max(),
+    )
