@@ -78,6 +78,14 @@ def test_bytes_infinity_and_nan_are_stored_as_they_are(tmp_path, ingest):
     np.testing.assert_equal([value for *_, value in silver.samples("odd")], odd)
 
 
+@pytest.mark.spark
+def test_spark_reads_infinity_and_nan_back(tmp_path, ingest, spark):
+    odd = [1, math.inf, math.nan, 2]
+    silver = ingest(write_mdf(tmp_path / "a", [signal("odd", odd)]))
+    rows = spark.read.format("delta").load(str(silver.folder / "channels")).select("tstart", "value").collect()
+    np.testing.assert_equal([value for _, value in sorted(rows)], odd)
+
+
 def test_bad_files_get_one_line_each_and_stop_no_other(tmp_path, capfd):
     good = write_mdf(tmp_path / "good", [signal("x", [1, 2])])
     contents = {

@@ -128,6 +128,12 @@ def test_a_long_message_in_an_unknown_protocol_is_not_decoded(decode):
     assert file.warnings[0].startswith("Position is not decoded")
 
 
+def test_under_other_ids_only_a_whole_answer_shows_iso_tp(decode):
+    dbc = message(0x123, "Long", "page M : 0|8@1+", "x m1 : 8|8@1+", size=12) + message(1, "M", "y : 0|8@1+")
+    assert list(decode([(0x123, "0201050000000000"), (1, "01")], dbc)[1]) == ["y"]
+    assert values(decode([(0x123, "100c010500000000"), (0x123, "2100000000000000")], dbc)[1]["x"]) == [5]
+
+
 def test_databases_that_contradict_each_other_decode_nothing_of_that_id(decode):
     both = message(2, "Same", "y : 0|8@1+")
     file, channels = decode(

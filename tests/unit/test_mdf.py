@@ -179,6 +179,18 @@ def test_interleaved_records_go_to_their_groups_up_to_any_damage(tmp_path):
     assert "last readings are missing" in file.warnings[0]
 
 
+@pytest.mark.parametrize(("layout", "ids"), [("<BdB", 1), ("<BdBx", 2)])
+def test_an_unfinalised_mdf_3_file_with_record_ids(tmp_path, layout, ids):
+    path = write_mdf(tmp_path / "a", [signal("x", [0], dtype="u1")], version="3.30")
+    content = bytearray(path.read_bytes())
+    (data_group,) = struct.unpack_from("<I", content, 68)
+    (group,) = struct.unpack_from("<I", content, data_group + 8)
+    struct.pack_into("<IHH", content, data_group + 16, len(content), 1, ids)
+    content[:8], content[60], content[group + 16] = b"UnFinMF ", 1, 7
+    path.write_bytes(content + b"".join(struct.pack(layout, 7, time, 5 + time) for time in range(3)))
+    assert readings(read(path)[1]["x"]) == [(0, 5), (1, 6), (2, 7)]
+
+
 def test_a_file_cut_in_its_data_gives_what_it_has(tmp_path):
     path = one_channel(tmp_path, "<B", [5, 6, 7, 8])
     path.write_bytes(path.read_bytes()[:-10])

@@ -38,6 +38,12 @@ def test_a_waveform_goes_on_until_it_is_given_a_new_start(path):
     assert (axis.times.tolist(), axis.start) == ([0, 0.5, 1, 1.5, 60, 60.5], NOON)
 
 
+def test_a_large_file_is_read_a_channel_at_a_time_to_the_same_effect(path, monkeypatch):
+    write_tdms(path, *[[("g", "Time", RAMP + n), ("g", "a", RAMP * n)] for n in (0, 3)])
+    monkeypatch.setattr("impulse.ingestion.formats.tdms._WHOLE_FILE_BYTES", 0)
+    assert readings(read(path)[1]["a"]) == [(1, 0), (2, 0), (3, 0), (4, 3), (5, 6), (6, 9)]
+
+
 def test_labviews_zero_is_no_start_time(path):
     unset = waveform(start=np.datetime64("1904-01-01", "us"))
     assert read(write_tdms(path, [("g", "a", RAMP, unset)]))[1]["a"].axis.start is None

@@ -45,7 +45,7 @@ class BitField:
     def _shifted(self, span: Bytes) -> NDArray[Any]:
         if span.shape[1] == 9:
             low, top = (span[:, 1:], span[:, 0]) if self.big_endian else (span[:, :8], span[:, 8])
-            return self._words(low) >> self.shift | top.astype(np.uint64) << (64 - self.shift)
+            return np.asarray(self._words(low) >> self.shift | top.astype(np.uint64) << (64 - self.shift))
         return self._words(span) >> self.shift if self.shift else self._words(span)
 
     def _words(self, span: Bytes) -> NDArray[Any]:

@@ -70,7 +70,8 @@ def _reserved(signal: Signal, raw: NDArray[Any]) -> NDArray[np.bool_] | None:
         in_range = (signal.maximum - signal.offset) / signal.factor + 0.5
     flagged: NDArray[np.bool_] = (raw >= lowest) & (raw > in_range)
     if bits > 8 or (bits == 8 and signal.unit):
-        return flagged | (raw >= error)
+        flagged |= raw >= error
+        return flagged
     # Addresses, counters and states may use every code, if the DBC's range or texts say so.
     for code, label in signal.labels:
         if code >= lowest:

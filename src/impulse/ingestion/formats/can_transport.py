@@ -31,8 +31,16 @@ def service_byte(message: Message, frames: Payloads) -> int | None:
     if message.size <= 8:
         # It describes a single frame, where the length comes first; or, if it switches on that byte, any raw frame.
         return 1 if is_answer(message) and switch.place.start > 0 else None
-    is_split = is_answer(message) or (not message.is_fd and not message.is_j1939 and frames.lengths.max() <= 8)
-    return switch.place.start if is_split and switch.place.start <= 2 else None
+    return (
+        switch.place.start if switch.place.start <= 2 and (is_answer(message) or _is_split(message, frames)) else None
+    )
+
+
+def _is_split(message: Message, frames: Payloads) -> bool:
+    """Under other identifiers, only whole answers of several frames show that the protocol is ISO-TP."""
+    if message.is_fd or message.is_j1939 or frames.lengths.max() > 8:
+        return False
+    return any(len(answer or b"") > 8 for _, answer in _answers(frames))
 
 
 def join(frames: Payloads, lead: int, width: int) -> tuple[Payloads, int]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.bit_fields import BitField
+from impulse.ingestion.formats.byte_streams import Stream
 from impulse.ingestion.formats.extras import require
 from impulse.ingestion.formats.mdf4_blocks import HEADER_ADDRESS, Block, Blocks
 from impulse.ingestion.formats.mdf_conversions import for_numbers_v4, for_text_v4
@@ -165,9 +166,15 @@ class _Parser:
         return "text" if channel.data_type in _ENCODINGS else "bytes" if channel.data_type == _BYTE_ARRAY else "other"
 
     def _pool(self, address: int) -> Pool:
-        if self._blocks.kind(address) == b"CG":
-            return Pool(lambda: self._groups[address].data(), linked=not self._undone & _STALE_OFFSETS)
-        return Pool(partial(self._blocks.data, address), linked=True)
+        if self._blocks.kind(address) != b"CG":
+            return Pool(partial(self._blocks.data, address), linked=True)
+
+        def records() -> Stream:
+            if address not in self._groups:
+                raise broken_link(address, self._blocks.size)
+            return self._groups[address].data()
+
+        return Pool(records, linked=not self._undone & _STALE_OFFSETS)
 
 
 def _as_member(field: Field, structure: Field) -> Field:

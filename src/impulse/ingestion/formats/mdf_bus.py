@@ -14,6 +14,7 @@ from impulse.ingestion.formats.mdf_records import Columns, batches, read_columns
 
 CAN_FRAME = "CAN_DataFrame"
 
+_NUMBERS = ("ID", "IDE", "BusChannel", "DLC", "DataLength")
 _LENGTH_BY_DLC = np.array([*range(9), 12, 16, 20, 24, 32, 48, 64])
 
 
@@ -29,8 +30,9 @@ def frame_fields(group: Group) -> dict[str, Field]:
 def read_frames(group: Group, times: Field, seconds_per_unit: float) -> Iterator[Frames]:
     """Yield a group's frames, as many at a time as fit in memory."""
     parts = frame_fields(group)
-    if "ID" not in parts or "DataBytes" not in parts:
-        raise IngestError("Its CAN frames have no ID or no DataBytes.")
+    numbers = [parts[name] for name in _NUMBERS if name in parts]
+    if "ID" not in parts or "DataBytes" not in parts or not all(field.is_numeric for field in numbers):
+        raise IngestError("Its CAN frames lack their ID or DataBytes, or are not laid out as the standard says.")
     for records in batches(group, range(group.count)):
         with read_columns(group, (), records) as columns:
             yield _frames(columns, parts, columns.numbers(times).astype(np.float64) * seconds_per_unit)

@@ -6,7 +6,7 @@ since it falls back to raw values on a formula it cannot evaluate, and its table
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -156,7 +156,7 @@ def _labelled(rule: Any, bounds: list[tuple[float, float]]) -> Conversion | None
 
 
 def _by_range(
-    ranges: list[tuple[float, float, Conversion | None]], default: Conversion | None, raw: NDArray[Any]
+    ranges: Sequence[tuple[float, float, Conversion | None]], default: Conversion | None, raw: NDArray[Any]
 ) -> Floats:
     """A range includes its upper end for integers, and for floats only if it is a single point."""
     values = np.array(default(raw) if default else raw, np.float64)

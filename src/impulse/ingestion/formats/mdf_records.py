@@ -103,6 +103,8 @@ class Columns:
 
     def pooled(self, field: Field, pool: Pool) -> Iterator[Items]:
         """Yield a channel's values of variable length, many at a time."""
+        if not field.place.is_number:
+            raise IngestError(f"It is damaged: the channel {field.name!r} does not say where its values are.")
         return pool.fetch(field.place.unpack(self.bytes(field)).astype(np.int64), self._records)
 
     def _items(self, field: Field) -> Iterator[Bytes | None]:

@@ -49,7 +49,7 @@ def masters_schema(options: Options) -> pa.Schema:
 def metadata_rows(share: Share, options: Options) -> Iterator[pa.RecordBatch]:
     with open_named(share.path) as recording:
         ids = channel_ids(recording)
-        start = None if recording.start is None else int(np.datetime64(recording.start, "us").astype(np.int64))
+        start = None if recording.start is None else int(np.array(recording.start, "M8[us]").astype(np.int64))
         rows = [
             (str(share.path), ids[field], group_idx, idx, field.name, field.unit or None, start, field.comment or None)
             for group_idx, group in enumerate(recording.groups)
@@ -102,7 +102,8 @@ def _times(group: Group, records: range) -> Floats:
     if leader.master is None:
         return np.arange(records.start, records.stop, dtype=np.float64)
     with read_columns(leader, [leader.master], records) as columns:
-        return _values(columns, leader.master, "float64") * (seconds_per(leader.master.unit) or 1.0)
+        times: Floats = _values(columns, leader.master, "float64") * (seconds_per(leader.master.unit) or 1.0)
+    return times
 
 
 def _shift(path: Path, recording: Recording, group: Group) -> float:
