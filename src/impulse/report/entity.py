@@ -97,6 +97,11 @@ class Entity(ABC):
         except (DefinitionError, OperandError) as error:
             raise type(error)(f"{self!r}: {error}") from None
 
+    def own_attributes(self, *besides: str) -> dict[str, object]:
+        """Return what a subclass has stored on the entity: the safe guess at what decides its numbers."""
+        known = {"name", "description", "report_id", "setting", *besides}
+        return {name: value for name, value in vars(self).items() if name not in known}
+
     def checked(self, expression: object, expected: type, example: str) -> TimeSeriesExpression:
         """Return an argument of the constructor, unless it is no expression that yields the `expected` type."""
         if not isinstance(expression, TimeSeriesExpression):

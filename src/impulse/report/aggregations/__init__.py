@@ -1,7 +1,6 @@
 """Aggregations: numbers per container, or per instance of an event."""
 
 from impulse.report.aggregations.aggregation import Aggregation
-from impulse.report.aggregations.binned import Axis, Binned
 from impulse.report.aggregations.crossings import LevelCrossings
 from impulse.report.aggregations.custom import CrossChannelStatistic, PerChannelStatistic
 from impulse.report.aggregations.damage import DamageAggregator
@@ -24,8 +23,6 @@ from impulse.report.aggregations.stats import StatsAggregator
 
 __all__ = [
     "Aggregation",
-    "Axis",
-    "Binned",
     "CrossChannelStatistic",
     "DamageAggregator",
     "Histogram",

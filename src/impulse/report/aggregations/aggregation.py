@@ -15,7 +15,7 @@ from impulse.series import SampleSeries
 
 
 class Aggregation(Entity):
-    """A kind of aggregation names its two tables, and gives `parameters`, `describe` and `aggregate`."""
+    """A kind of aggregation names its two tables, and gives `aggregate`."""
 
     id_column = "visual_id"
     fact_table: str
@@ -51,7 +51,7 @@ class Aggregation(Entity):
 
     def parameters(self, setting: Setting) -> Mapping[str, object]:
         """Return all that decides its numbers, apart from its signals and its event."""
-        return {}
+        return self.own_attributes("signals", "event", "page_number")
 
     def describe(self, setting: Setting) -> Mapping[str, Any]:
         """Return its dimension row, apart from the ids, `name`, `page_number` and `description`."""
@@ -71,7 +71,7 @@ class Aggregation(Entity):
 
     def definition(self, setting: Setting) -> Mapping[str, object]:
         event = self.event and (type(self.event), self.event.name, dict(self.event.definition(setting)))
-        return {"expressions": self.signals, "event": event, **self.parameters(setting)}
+        return {"signals": self.signals, "event": event, **self.parameters(setting)}
 
     def dimension_row(self, setting: Setting) -> dict[str, Any]:
         return {

@@ -1,7 +1,7 @@
 """Statistics of signals, per instance of an event."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
+from functools import partial
 from itertools import repeat
 
 from impulse.errors import DefinitionError, listing
@@ -59,11 +59,10 @@ class StatsAggregator(PerInstance):
             )
 
     def parameters(self, setting: Setting) -> Mapping[str, object]:
-        custom = [
-            {part.name: getattr(statistic, part.name) for part in fields(statistic)}
-            for statistic in (*self._per_channel, *self._cross_channel)
-        ]
-        return {**super().parameters(setting), "custom statistics": custom}
+        custom = [dict(vars(statistic)) for statistic in (*self._per_channel, *self._cross_channel)]
+        # To a function, 1 and 1.0 may be different arguments, and a fingerprint tells them apart only when bound to it.
+        calls = [partial(part.pop("func"), **(part.pop("params") or {})) for part in custom]
+        return {**super().parameters(setting), "custom statistics": [custom, calls]}
 
     def numbers(self, container: Container, cuts: Sequence[Segments], instances: Instances) -> Iterator[Floats]:
         where = f"{self!r}, in container {container.id!r},"

@@ -132,6 +132,7 @@ def distance(
 class Weighted(Binned):
     """A piece is the overlap of one sample of each signal with the event's instances, overlapping ones merged."""
 
+    @abstractmethod
     def __init__(
         self,
         name: str,

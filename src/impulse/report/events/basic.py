@@ -5,7 +5,6 @@ from typing import Any
 
 from impulse.expr import TimeSeriesExpression
 from impulse.kernels._jit import Times
-from impulse.kernels.segments import distinct_spans
 from impulse.query.rows import Container
 from impulse.report.entity import Setting
 from impulse.report.events.event import Event
@@ -31,8 +30,5 @@ class BasicEvent(Event):
     def expressions(self) -> Sequence[TimeSeriesExpression]:
         return [self.expression]
 
-    def definition(self, setting: Setting) -> Mapping[str, object]:
-        return {"expression": self.expression}
-
     def spans(self, setting: Setting, container: Container, values: Sequence[Any]) -> tuple[Times, Times]:
-        return distinct_spans(values[0].tstarts, values[0].tends)
+        return values[0].tstarts, values[0].tends

@@ -8,10 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from impulse.kernels._jit import Indices, Times
+from impulse.kernels.segments import distinct_spans
 from impulse.query.rows import Columns, Container
 from impulse.report.entity import Entity, Facts, Setting, text_map
 from impulse.report.ids import span_ids
 from impulse.series import SampleSeries
+from impulse.series.arrays import as_times, check_lengths, distinct, sort_spans
 
 
 class Instances(NamedTuple):
@@ -23,7 +25,7 @@ class Instances(NamedTuple):
 
 
 class Event(Entity):
-    """A kind of event sets `kind`, its `event_type` in gold, and gives `expressions`, `definition` and `spans`."""
+    """A kind of event sets `kind`, its `event_type` in gold, and gives `expressions` and `spans`."""
 
     # What an aggregation sees of a signal: the time in the instances, the values at their starts, or all of it.
     selects: ClassVar[Literal["intervals", "points", "all"]] = "intervals"
@@ -62,7 +64,10 @@ class Event(Entity):
 
     @abstractmethod
     def spans(self, setting: Setting, container: Container, values: Sequence[Any]) -> tuple[Times, Times]:
-        """Return the starts and the ends of the instances: distinct, and sorted by start and then by end."""
+        """Return the starts and the ends of the instances, in any order. Repeats and empty intervals are dropped."""
+
+    def definition(self, setting: Setting) -> Mapping[str, object]:
+        return self.own_attributes("required_channels", "attributes")
 
     def instance_ids(self, container: Container, starts: Times, ends: Times) -> Indices:
         return span_ids(f"{container.id}::{self.name}", starts, ends)
@@ -70,10 +75,20 @@ class Event(Entity):
     def instances(self, setting: Setting, container: Container, values: Sequence[Any]) -> Instances:
         key = Instances, self.name
         if key not in container.memo:
-            starts, ends = self.spans(setting, container, values)
+            starts, ends = self._tidied(*self.spans(setting, container, values))
             container.memo[key] = Instances(starts, ends, self.instance_ids(container, starts, ends))
         found: Instances = container.memo[key]
         return found
+
+    def _tidied(self, starts: Times, ends: Times) -> tuple[Times, Times]:
+        if self.selects == "all":  # Nothing is cut at these, and they may be null.
+            return starts, ends
+        starts, ends = as_times(starts, ends)
+        if self.selects == "points":
+            instants = distinct(starts)
+            return instants, instants
+        check_lengths(starts=starts, ends=ends)
+        return distinct_spans(*sort_spans(starts, ends))
 
     def review(self, container: Container, instances: Instances, signals: Sequence[SampleSeries]) -> None:
         """Warn if the instances cannot be meant for the signals that an aggregation applies them to."""

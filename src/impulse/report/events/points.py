@@ -9,7 +9,6 @@ from impulse.query.rows import Container
 from impulse.report.entity import Setting
 from impulse.report.events.event import Event
 from impulse.series import PointsInTime
-from impulse.series.arrays import distinct
 
 
 class PointsInTimeEvent(Event):
@@ -32,9 +31,5 @@ class PointsInTimeEvent(Event):
     def expressions(self) -> Sequence[TimeSeriesExpression]:
         return [self.expression]
 
-    def definition(self, setting: Setting) -> Mapping[str, object]:
-        return {"expression": self.expression}
-
     def spans(self, setting: Setting, container: Container, values: Sequence[Any]) -> tuple[Times, Times]:
-        instants = distinct(values[0].tstarts)
-        return instants, instants
+        return values[0].tstarts, values[0].tstarts

@@ -13,7 +13,6 @@ import pyarrow as pa
 from impulse.errors import DataError, DefinitionError
 from impulse.expr import TimeSeriesExpression, udf
 from impulse.kernels._jit import Times
-from impulse.kernels.segments import distinct_spans
 from impulse.query.rows import Container
 from impulse.report.entity import Setting
 from impulse.report.events.bounds import BOUNDS, bound_types, epoch_seconds
@@ -104,7 +103,7 @@ class TimeWindowEvent(Event):
                 "stop_ts are in the unit of the channels' times, or raise the limit."
             )
         edges = _edges(start, stop, min(length, stop - start), count, pa.types.is_integer(setting.time_type))
-        return distinct_spans(edges[:-1], edges[1:])
+        return edges[:-1], edges[1:]
 
     def review(self, container: Container, instances: Instances, signals: Sequence[SampleSeries]) -> None:
         filled = [signal for signal in signals if len(signal)]
