@@ -25,6 +25,9 @@ from .ingestion.reader import Axis as Axis
 from .ingestion.reader import Channel as Channel
 from .ingestion.reader import LogFile as LogFile
 from .ingestion.reader import Reader as Reader
+from .ingestion.spark_mdf import ConversionResult as ConversionResult
+from .ingestion.spark_mdf import MDFToDeltaConverter as MDFToDeltaConverter
+from .ingestion.spark_mdf import register_mdf_datasources as register_mdf_datasources
 from .query.builder import QueryBuilder as QueryBuilder
 from .query.calculated import CalculatedSelection as CalculatedSelection
 from .query.config import ChannelMappingConfig as ChannelMappingConfig

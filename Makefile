@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+
+.PHONY: demo test lint bench lock
+
+demo: .venv/has-core
+	$(BIN)/impulse demo
+
+# Without Java the Spark tests are skipped, except in CI, where they fail.
+test: .venv/has-all
+	@$(BIN)/python -m impulse.engines.spark.jars > /dev/null || echo "The Spark tests cannot run on this machine."
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+lint: .venv/has-all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-all
+	$(INSTALL) '.[bench]'
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lock: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --all-extras --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.lock
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Impulse needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/has-core: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing Impulse into .venv"
+	$(INSTALL) .
+	@touch $@
+
+.venv/has-all: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing Impulse, its extras and the test tools into .venv"
+	$(INSTALL) '.[spark,mdf,tdms,dev]'
+	@touch $@ .venv/has-core

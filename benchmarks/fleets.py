@@ -1,0 +1,84 @@
+"""The fleets that the benchmark reads. Each is made once, and then kept in the benchmark's folder."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from deltalake import DeltaTable, convert_to_deltalake
+
+from benchmarks.make_fleet import FIRST_START, SECOND, list_containers, make_fleet, recording
+
+Recording = tuple[pa.Table, int, int]
+MANY_CHANNELS = [(f"signal_{at}", "V") for at in range(2000)]
+
+
+def linked_copy(source: Path, target: Path) -> Path:
+    """Copy a fleet's silver without copying its bytes. Delta never changes a file in place."""
+    shutil.rmtree(target, ignore_errors=True)
+    shutil.copytree(source / "fleet" / "silver", target / "fleet" / "silver", copy_function=os.link)
+    return target
+
+
+def _in_one_commit(out: Path, recordings: Iterable[Recording], **names: list[tuple[str, str]]) -> None:
+    silver, spans = out / "fleet" / "silver", {}
+    (silver / "channels").mkdir(parents=True)
+    for container_id, (samples, start, stop) in enumerate(recordings, 1):
+        pq.write_table(samples, silver / "channels" / f"{container_id}.parquet")
+        spans[container_id] = start, stop
+    convert_to_deltalake(silver / "channels")
+    DeltaTable(silver / "channels").create_checkpoint()
+    list_containers(silver, spans, **names)
+
+
+def _wide(container_id: int, length: int = 2500) -> Recording:
+    rng, start = np.random.default_rng(container_id), FIRST_START + container_id * 3600 * SECOND
+    count = len(MANY_CHANNELS)
+    times = start + np.arange(length + 1) * SECOND // 10 + rng.integers(0, SECOND // 100, (count, length + 1))
+    columns = {
+        "container_id": np.full(count * length, container_id),
+        "channel_id": np.repeat(np.arange(count, dtype="i4"), length),
+        "tstart": times[:, :-1].ravel(),
+        "tend": times[:, 1:].ravel(),
+        "value": rng.normal(0, 1, (count, length)).cumsum(axis=1).round(1).ravel(),
+    }
+    return pa.table(columns), start, int(times.max())
+
+
+def _as_readings(container_id: int, minutes: float) -> Recording:
+    samples, start, stop = recording(container_id, minutes)
+    return samples.drop_columns("tend").rename_columns({"tstart": "timestamp"}), start, stop
+
+
+class Fleets:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._makers: dict[str, Callable[[Path], object]] = {
+            "w": lambda out: make_fleet(out, 100, 25),
+            "warm-up": lambda out: make_fleet(out, 2, 10),
+            "hundred": lambda out: make_fleet(out, 100, 10),
+            "thousand": lambda out: make_fleet(out, 1000, 10),
+            "tiny": lambda out: _in_one_commit(out, (recording(at + 1, 1 / 6, spread=0) for at in range(20_000))),
+            "huge": lambda out: make_fleet(out, 2, 1250, spread=0),
+            "wide": lambda out: _in_one_commit(out, map(_wide, range(1, 21)), names=MANY_CHANNELS),
+            "wide-warm-up": lambda out: _in_one_commit(out, [_wide(1, 10)], names=MANY_CHANNELS),
+            "raw": lambda out: _in_one_commit(out, (_as_readings(at + 1, 25) for at in range(100))),
+            "raw-warm-up": lambda out: _in_one_commit(out, [_as_readings(1, 10)]),
+            "compacted": self._compacted,
+        }
+
+    def __getitem__(self, name: str) -> Path:
+        if not (fleet := self.folder / name).exists():
+            print(f"Making the fleet {name!r} in {self.folder}", flush=True)
+            unfinished = self.folder / f"{name}.unfinished"
+            shutil.rmtree(unfinished, ignore_errors=True)
+            self._makers[name](unfinished)
+            unfinished.rename(fleet)
+        return fleet
+
+    def _compacted(self, out: Path) -> None:
+        table = DeltaTable(linked_copy(self["w"], out) / "fleet" / "silver" / "channels")
+        table.optimize.compact(target_size=256 << 20)

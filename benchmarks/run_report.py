@@ -1,0 +1,64 @@
+"""Time one report in this process. The last line printed is JSON."""
+
+import argparse
+import json
+import resource
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+BEGAN = time.perf_counter()
+
+
+def parser() -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("warehouse", type=Path)
+    options.add_argument(
+        "--report", nargs="+", default=["workload_w"], help="a function of workload.py, and its numbers"
+    )
+    options.add_argument("--warm-up", type=Path, help="a tiny fleet on which to load the modules and kernels first")
+    options.add_argument("--sink", action="store_true", help="write gold, incrementally if there is any")
+    options.add_argument("--spark", type=int, default=0, metavar="RUNS", help="run on Spark, so many times")
+    options.add_argument("--query-engine", type=json.loads, default={})
+    options.add_argument("--checksums", action="store_true")
+    options.add_argument("--page", type=Path, help="write the HTML page there afterwards")
+    return options
+
+
+def main(options: argparse.Namespace) -> dict[str, Any]:
+    import impulse
+    from benchmarks import checksums, workload
+
+    warnings.simplefilter("ignore", impulse.ImpulseWarning)
+    spark = impulse.local_spark({"spark.driver.memory": "4g"}) if options.spark else None
+
+    def run(warehouse: Path, **arguments: Any) -> tuple[impulse.Report, float]:
+        began = time.perf_counter()
+        report = workload.blank_report(warehouse, spark, options.sink, **options.query_engine)
+        getattr(workload, options.report[0])(report, *map(int, options.report[1:]))
+        report.run(**arguments)
+        return report, time.perf_counter() - began
+
+    if options.warm_up:
+        run(options.warm_up, persist_results=False)
+    figures: dict[str, Any] = {"startup_seconds": time.perf_counter() - BEGAN}
+    report, first = run(options.warehouse)
+    later = [run(options.warehouse)[1] for _ in range(options.spark - 1)]
+    figures |= {"seconds": min(later or [first]), "first_seconds": first, "summary": str(report.summary)}
+    figures["peak_mib"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in KiB.
+    if options.checksums:
+        figures["checksums"] = checksums.checksums(workload.results_of_w(report))
+    if options.report[0] == "windows":
+        figures["instances"] = len(report.table("event_instance_fact"))
+    if options.page:
+        began = time.perf_counter()
+        figures |= {
+            "page_bytes": report.to_html(options.page).stat().st_size,
+            "page_seconds": time.perf_counter() - began,
+        }
+    return figures
+
+
+if __name__ == "__main__":
+    print(json.dumps(main(parser().parse_args())))
