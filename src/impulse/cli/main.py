@@ -101,7 +101,10 @@ def _user_frames(cause: BaseException) -> str:
     import sysconfig
     import traceback
 
-    libraries = [Path(__file__).parents[1], *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))]
+    libraries = [
+        Path(__file__).parents[1],
+        *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")),
+    ]
     frames = traceback.extract_tb(cause.__traceback__)
     own = [frame for frame in frames if not any(map(Path(frame.filename).is_relative_to, libraries))]
     return "".join(traceback.format_list(own))

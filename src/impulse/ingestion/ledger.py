@@ -95,7 +95,8 @@ class Ledger:
             if entry.file_start_ts == start and is_real(start):
                 return entry
         # A log that is still being written is the last one under its path, or a copy of it.
-        for entry in [*here[:1], *named[:1]] if task.source.frame is None else []:
+        copies = [entry for entry in named[:1] if json.loads(entry.read_options)["tags"] == task.tags]
+        for entry in [*here[:1], *copies] if task.source.frame is None else []:
             if entry.file_size < task.size and file_hash(task.source.path, entry.file_size) == entry.file_hash:
                 return entry
         return here[0] if here and self._replace else None

@@ -7,7 +7,9 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from functools import cache
 
-from impulse.errors import BusyError, StorageError
+import polars as pl
+
+from impulse.errors import BusyError, IngestError, StorageError
 from impulse.ingestion.batch import Container
 from impulse.ingestion.formats import reader_for
 from impulse.ingestion.ledger import Ledger, Task
@@ -15,6 +17,7 @@ from impulse.ingestion.reader import Reader
 from impulse.ingestion.recording import Recording
 from impulse.ingestion.settings import Settings
 from impulse.ingestion.silver import Silver
+from impulse.ingestion.summary import cause
 from impulse.ingestion.writer import ContainerWriter
 
 WORKERS = min(8, os.cpu_count() or 1)
@@ -66,11 +69,11 @@ class Pipeline:
                 self._check_stopped()
                 writer.add(channel_id, rows)
             return Container(task, recording, *claim(), writer.finish())
-        except Exception as error:
+        except (Exception, pl.exceptions.PanicException) as error:
             writer.abandon()
             if isinstance(error, StorageError | BusyError):
                 raise
-            return error.with_traceback(None)
+            return IngestError(cause(error))
         finally:
             my_turn.wait()
             next_turn.set()

@@ -12,7 +12,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -27,6 +27,7 @@ from impulse.engines.lock import exclusive
 from impulse.engines.warehouse import Warehouse, split_name
 from impulse.errors import DataError, TableNotFoundError
 from impulse.ingestion.tables import CHANNEL_METRICS, CONTAINERS, FORMAT, FORMAT_PROPERTY, SCHEMAS, TAGS, polars_schema
+from impulse.progress import progress
 
 WAIT_SECONDS = 3600
 _FEW_FILES = 16
@@ -208,7 +209,10 @@ class Silver:
 def writing(schema: str, warehouse: str | os.PathLike[str] | None) -> Iterator[Silver]:
     """Wait for any other writer, finish what a killed one left, and hand over the tables."""
     schema, place = ".".join(split_name(schema, "catalog.schema")), Warehouse.at(warehouse)
-    with exclusive(engine_for(None, warehouse), f"{schema}._ingest_lock", schema, wait=WAIT_SECONDS) as check_lock:
+    lock = exclusive(engine_for(None, warehouse), f"{schema}._ingest_lock", schema, wait=WAIT_SECONDS)
+    with ExitStack() as stack:
+        with progress(f"Waiting for other writers of {schema}", None):
+            check_lock = stack.enter_context(lock)
         silver = Silver(schema, place, check_lock)
         silver.recover()
         yield silver

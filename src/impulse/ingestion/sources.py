@@ -128,7 +128,7 @@ def _as_frame(item: Any) -> pl.DataFrame:
     if hasattr(item, "reset_index"):
         is_time = item.index.name is not None or item.index.dtype.kind in "mMf"
         item = item.reset_index(names=item.index.name or "time") if is_time else item
-        return pl.from_pandas(item.rename(columns=str), nan_to_null=False)
+        return pl.from_pandas(item.rename(columns=str))
     return pl.DataFrame(item)
 
 

@@ -63,7 +63,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def cause(error: Exception) -> str:
+def cause(error: BaseException) -> str:
     """Return one line on why a file could not be read."""
     if isinstance(error, ImpulseError):
         return " ".join(str(error).split())

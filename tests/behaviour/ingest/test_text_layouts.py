@@ -53,7 +53,8 @@ SAME = {
     "latest first": "Time,Speed [km/h],Oil [°C]\n1,8,4.5\n0.5,7.25,-3\n0,1200.5,-3\n",
     "step in header": "Sample interval: 500 ms\nSpeed [km/h],Oil [°C]\n1200.5,-3\n7.25,-3\n\n8,4.5\n",
     "rate in header": "Sample Rate,2,Hz\nSpeed [km/h],Oil [°C]\n1200.5,-3\n7.25,-3\n8,4.5\n",
-    "long": "SECONDS;PID;VALUE;UNITS\n0;Speed;1200,5;km/h\n0;Oil;-3;°C\n0,5;Speed;7,25;km/h\n1;Speed;8;km/h\n1;Oil;4,5;°C",
+    "long": "SECONDS;PID;VALUE;UNITS\n0;Speed;1200,5;km/h\n0;Oil;-3;°C\n0,5;Speed;7,25;km/h\n"
+    "1;Speed;8;km/h\n1;Oil;4,5;°C",
     "long, by channel": "name,t,value\nSpeed [km/h],0,1200.5\nSpeed [km/h],0.5,7.25\nSpeed [km/h],1,8\n"
     "Oil [°C],0,-3\nOil [°C],1,4.5\n",
     "long, other names": "t,what,x\n0,Speed [km/h],1200.5\n0,Oil [°C],-3\n0.5,Speed [km/h],7.25\n0.5,Oil [°C],-3\n"

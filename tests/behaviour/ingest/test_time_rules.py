@@ -56,6 +56,11 @@ def test_midnight_moves_to_the_next_day(samples):
     assert starts(rows) == [(midnight - 0.5, 0), (midnight - 0.25, 2), (midnight, 1), (midnight + 0.5, 3)]
 
 
+def test_midnight_may_pass_between_the_header_and_the_first_row(tmp_path):
+    recording, _ = read(write(tmp_path / "log.csv", "Start: 2024-02-29 23:59:58\nt,x\n00:00:03,1\n"))
+    assert recording.start == utc("2024-03-01 00:00:03") * 10**9
+
+
 def test_a_time_of_day_without_a_date_counts_from_zero(samples):
     assert starts(samples(["08:00:00", "08:00:01"])) == [(0, 0), (1, 1)]
 

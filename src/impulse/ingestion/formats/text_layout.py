@@ -19,10 +19,10 @@ Row: TypeAlias = list[str]
 Kind: TypeAlias = Literal["empty", "number", "stamp", "text"]
 
 _NUMBER = re.compile(
-    r"'?[+\u2212-]? *(?:[.,]?\d(?:[\d.,'’\xa0\u202f]*\d| \d{3})*\.?(?:e[+-]?\d+)?|inf(?:inity)?)", re.I
+    r"'?[+\u2212-]? *(?:[.,]?\d[\d.,'’\xa0\u202f]*+(?: \d{3}(?:[.,]\d*)?)*+(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE
 )
 _REMARK = re.compile(r"^\s*(?:#+|%+|//)(?:\s+|(?=[^\W\d])(?![A-Z/0]+[!?]?(?:[,;\t]|$)))")
-_WORD = re.compile(r'"[^"]*"|[^\s\[(]\S*(?:\s+[\[(][^\])]*[\])](?=\s|$))?|[\[(][^\])]*[\])]|\S+')
+_WORD = re.compile(r'"[^"]*"|[^\s\[(]\S*(?:\s+[\[(][^\])]{0,40}[\])](?=\s|$))?|[\[(][^\])]{0,40}[\])]|\S+')
 _ROWS_COMPARED = 20
 _HEADER_ROWS = 8
 
@@ -82,7 +82,7 @@ def find_layout(lines: Sequence[str], delimiter: str | None) -> Layout:
     units = _find_units(above, at)
     preamble = Preamble(above[:at])
     below = [index for index in range(at, len(above)) if index == at or _is_heading(above[index], kinds)]
-    marks = decimal_marks(cell for row in last_rows for cell in row)
+    marks = decimal_marks(cell for row in last_rows for cell in row if len(cell) < 60)
     return Layout(
         delimiter,
         labels,
@@ -121,8 +121,9 @@ def _typical(rows: Sequence[Row]) -> list[Row]:
     valued = [row for row in rows if _values(row)]
     if not valued:
         raise IngestError("It has no rows of readings.")
-    starts = Counter(_kind(row[0]) for row in valued[-5:][::-1])
-    del starts["text" if len(starts) > 1 and _kind(valued[-1][0]) != "text" else "none"]  # type: ignore[arg-type]
+    starts = Counter(_kind(row[0]) for row in reversed(valued[-5:]))
+    if _kind(valued[-1][0]) != "text":
+        del starts["text"]  # In a very short file, these are lines of the header.
     start = starts.most_common(1)[0][0]
     return [row for row in valued if _kind(row[0]) == start]
 

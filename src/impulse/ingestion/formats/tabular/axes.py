@@ -8,7 +8,7 @@ import polars as pl
 
 from impulse.errors import IngestError
 from impulse.ingestion.clock import DAY, SECOND, nanoseconds
-from impulse.ingestion.formats.tabular.dates import parse_stamps, zone_offset
+from impulse.ingestion.formats.tabular.dates import parse_by_format, parse_stamps, zone_offset
 from impulse.ingestion.formats.tabular.numbers import to_numbers, trimmed
 from impulse.ingestion.formats.tabular.table import Column, Table
 from impulse.ingestion.formats.tabular.time_columns import Block, unit_of_time
@@ -22,7 +22,7 @@ _SPREADSHEET_EPOCH = 25_569  # 1970-01-01, as spreadsheets count days.
 
 def read_times(time: Column, block: Block, table: Table, file: LogFile) -> pl.Series:
     """Return the column as Datetime, Time or Duration, null where a row has no time."""
-    times = _typed(time, table, file)
+    times = _typed(time, table, file, file.options.time_format)
     if block.day and times.dtype == pl.Time:
         days = _typed(block.day, table, file).forward_fill()
         times = days.cast(pl.Datetime("ns")) + times.to_physical().cast(pl.Duration("ns"))
@@ -54,8 +54,11 @@ def _axis(times: pl.Series, table: Table, file: LogFile) -> Axis:
     if midnights.any():
         clock = clock + DAY * np.append(0, np.cumsum(midnights))
     start = table.preamble.start(file)
-    if start and clock[0] < SECOND * 60 < start.hour * 3600 * SECOND:
+    started = (start.hour * 60 + start.minute) * 60 * SECOND if start else 0
+    if clock[0] < 60 * SECOND < started and (clock[0] == 0 or started < DAY - 600 * SECOND):
         return Axis(clock.view("timedelta64[ns]"), start)  # A stopwatch, not a time of day.
+    if started - clock[0] > DAY * 0.9:
+        clock = clock + DAY  # The header was written just before midnight.
     day = _day(table, file)
     if day is None:
         return Axis((clock - clock.min()).view("timedelta64[ns]"))
@@ -73,12 +76,14 @@ def _day(table: Table, file: LogFile) -> date | None:
     return day
 
 
-def _typed(column: Column, table: Table, file: LogFile) -> pl.Series:
+def _typed(column: Column, table: Table, file: LogFile, pattern: str | None = None) -> pl.Series:
     cells = column.load()
     if cells.dtype.is_temporal():
         return cells
     unit = file.options.time_unit or unit_of_time(column.name, column.unit)
-    if column.holds_times or file.options.time_format:
+    if pattern:
+        return parse_by_format(trimmed(cells), pattern)
+    if column.holds_times:
         hint = file.options.time_unit or {"hh:mm": "h", "mm:ss": "min"}.get((column.unit or "").lower())
         return parse_stamps(trimmed(cells), file, None if hint is None else hint != "h")
     if not cells.dtype.is_numeric():

@@ -88,8 +88,6 @@ def parse_stamps(cells: pl.Series, file: LogFile, minutes_first: bool | None = N
 
     `minutes_first` tells whether a bare "12:30" is minutes and seconds.
     """
-    if file.options.time_format:
-        return _by_format(cells, file.options.time_format)
     if (quick := _common_spelling(cells)) is not None:
         return quick
     parts = cells.str.replace(_YEAR_LAST, "${1} ${3} ${2}").str.extract_groups(STAMP).struct.unnest()
@@ -140,12 +138,12 @@ def _common_spelling(cells: pl.Series) -> pl.Series | None:
     if match := re.fullmatch(r"(\d{4}-\d\d-\d\d([T ]))?\d\d:\d\d:\d\d(?:\.\d{1,9})?(Z|[+-]\d\d:\d\d)?", first):
         day, zone = f"%Y-%m-%d{match[2]}" if match[1] else "", "%#z" if match[3] else ""
         if day or not zone:
-            parsed = _by_format(cells, f"{day}%H:%M:%S%.f{zone}")
+            parsed = parse_by_format(cells, f"{day}%H:%M:%S%.f{zone}")
             return parsed if parsed.null_count() == cells.null_count() else None
     return None
 
 
-def _by_format(cells: pl.Series, pattern: str) -> pl.Series:
+def parse_by_format(cells: pl.Series, pattern: str) -> pl.Series:
     pattern = pattern.replace(".%f", "%.f")  # As Python spells it.
     try:
         if re.search("%[YyFDs]", pattern):

@@ -71,7 +71,7 @@ class Preamble:
         """Return the start, if its time of day is given. The day may come from the file's name."""
         for line in self._start_lines:
             if (match := _CLOCK.search(_DATE.sub(" ", line))) and (match["third"] or not match["fraction"]):
-                clock = parse_stamps(pl.Series([match["clock"]]), LogFile(file.path), minutes_first=False)[0]
+                clock = parse_stamps(pl.Series([match["clock"]]), file, minutes_first=False)[0]
                 if isinstance(clock, time) and (day := self.day(file) or file.date_in_name()):
                     zone = timezone(timedelta(seconds=zone_offset(match["zone"]))) if match["zone"] else None
                     return datetime.combine(day, clock, zone)
@@ -102,7 +102,7 @@ class Preamble:
     @cached_property
     def _lines(self) -> list[str]:
         """The nearest to the table first, each up to where it turns to something else, as in "Start: 1, End: 2"."""
-        return [_OTHER_EVENT.split(year_before_clock(" ".join(row)))[0] for row in reversed(self.rows)]
+        return [_OTHER_EVENT.split(year_before_clock(" ".join(row)[:500]))[0] for row in reversed(self.rows)]
 
     @cached_property
     def _start_lines(self) -> list[str]:

@@ -27,7 +27,7 @@ _UNITS = {
 }
 _TIME = r"time|zeit|temps|tiempo|tempo|tijd|tid|czas|时间|時間|時刻|시간|время"
 _STAMP = rf"(?:{_TIME})(?: ?stamps?| ?stempel)?|date ?time|uhrzeit|ts|t|elapsed|epoch|utc|uptime"
-_KIND = r"abs|absolute|rel|relative|elapsed|unix|epoch|utc|local|gps|device|system|log|sample|test|offset|posix|boot|in"
+_KIND = r"abs|absolute|rel|relative|elapsed|unix|epoch|utc|local|gps|device|system|log|sample|test|offset|boot|in"
 _ANY_UNIT = "|".join(_UNITS.values())
 _NAME = re.compile(
     rf"(?:(?:{_KIND}) )*(?:{_STAMP})(?: (?:{_KIND}|of day|since start|{_ANY_UNIT}))*"
