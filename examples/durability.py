@@ -1,6 +1,7 @@
 """Rank a fleet's drives by the damage that the engine's torque does to the drive shaft per 1,000 km.
 
-Run `impulse demo`, and then, with IMPULSE_WAREHOUSE naming the warehouse that it made: python examples/durability.py
+impulse demo
+IMPULSE_WAREHOUSE=impulse-demo/warehouse python examples/durability.py
 """
 
 import math
@@ -39,5 +40,6 @@ page.add_aggregation(impulse.Limit("shaft_life", damage_per_1000_km < 1 / 300, "
 if __name__ == "__main__":
     report.run()
     drives = report.query.select(kilometres.alias("km"), damage_per_1000_km.alias("damage_per_1000_km")).solve()
-    drives = report.container_dimension_df.select("container_id", "file_name").join(drives, on="container_id")
-    print(drives.filter(drives["km"] > 0).sort("damage_per_1000_km", descending=True, nulls_last=True))
+    drives = report.table("measurement_dimension").select("container_id", "file_name").join(drives, on="container_id")
+    ranking = drives.filter(drives["km"] > 0).sort("damage_per_1000_km", descending=True, nulls_last=True)
+    print(ranking)

@@ -1,9 +1,11 @@
 import math
+import runpy
 
 import pytest
 
 import impulse as im
 from tests.entities import channels, outcome_of
+from tests.shared import ROOT
 
 NAN = math.nan
 LOAD = [-2, 1, -3, 5, -1, 3, -4, 4, -2]  # The example of ASTM E1049.
@@ -124,3 +126,15 @@ def test_incremental_runs_follow_new_drives_and_new_arguments(embedded_fleet):
     embedded_fleet.record(2, load=[0, 1])
     assert run(gate=0) == ([4, 0.5], [("fail", 23), ("pass", 0.5)])
     assert run(gate=5) == ([2, 0], [("pass", 15.5), ("pass", 0)])
+
+
+def test_the_example_ranks_drives_by_damage_per_distance(tmp_path, monkeypatch):
+    monkeypatch.setenv("IMPULSE_WAREHOUSE", str(tmp_path / "warehouse"))
+    # One cycle each, in 10 s: at the curve's amplitude over 100 m, and at twice that over 200 m.
+    for name, peak, speed in (("gentle", 400, 36), ("harsh", 800, 72)):
+        lines = [f"{time},{torque},{speed}" for time, torque in ((0, 0), (5, peak), (10, 0))]
+        (tmp_path / f"{name}.csv").write_text("\n".join(["Time [s],engine_torque,vehicle_speed", *lines]))
+    im.ingest(sorted(tmp_path.glob("*.csv")), "demo.silver", tags={"vehicle": "van"})
+    ranking = runpy.run_path(str(ROOT / "examples" / "durability.py"), run_name="__main__")["ranking"]
+    assert ranking["file_name"].to_list() == ["harsh.csv", "gentle.csv"]
+    assert ranking["damage_per_1000_km"].to_list() == pytest.approx([2**5 * 1e-6 * 5000, 1e-6 * 10_000])

@@ -19,7 +19,7 @@ _LONGEST = 25
 _MINUS, _DOT, _ZERO, _COLON, _BIG_E, _SMALL_E, _SMALL_I = b"-.0:Eei"
 _INFINITY = tuple(b"Infinity")
 _TEN = _U(10)
-_WHOLE = np.int64(0)  # Numba would compile its callee once more for a literal 0.
+_WHOLE: Any = np.int64(0)  # Numba would compile its callee once more for a literal 0.
 
 _SEED = _U(42)  # That of Spark's xxhash64.
 _P1, _P2, _P3 = _U(0x9E3779B185EBCA87), _U(0xC2B2AE3D27D4EB4F), _U(0x165667B19E3779F9)

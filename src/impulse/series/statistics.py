@@ -44,7 +44,7 @@ class Segments:
 
     def per_tick(self, totals: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return np.divide(totals, self.time)
+            return np.asarray(totals / self.time)
 
     def in_seconds(self, ticks: Floats) -> Floats:
         tick = self.signal.tick

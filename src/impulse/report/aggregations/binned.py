@@ -92,7 +92,7 @@ class Binned(Aggregation):
         """The columns that are the same for every container."""
         bounds = [self.bounds(edges) for edges in self.edges]
         cells = np.indices([len(lower) for lower, _ in bounds], np.int32).reshape(len(bounds), -1)
-        columns = {}
+        columns: dict[str, Any] = {}
         for prefix, edges, (lower, upper), ids in zip(self._prefixes, self.edges, bounds, cells, strict=True):
             columns[f"{prefix}bin_id"] = ids
             columns[f"{prefix}lower_bound"], columns[f"{prefix}upper_bound"] = lower[ids], upper[ids]

@@ -15,6 +15,7 @@ from impulse.query.rows import Columns, Container
 from impulse.report.aggregations.aggregation import Aggregation
 from impulse.report.entity import Setting, label
 from impulse.report.events import Event, Instances
+from impulse.report.events.event import NO_INSTANCES
 from impulse.report.ids import span_ids
 from impulse.series import SampleSeries
 from impulse.series.axis import common_axis
@@ -133,7 +134,7 @@ class PerInstance(Labelled):
         """Return the one instance that spans all the signals, or none if they are empty."""
         filled = [signal for signal in signals if len(signal)]
         if not filled:
-            return Instances(*np.empty((3, 0), np.int64))
+            return NO_INSTANCES
         bounds = np.concatenate(common_axis(*(s.tstarts[:1] for s in filled), *(s.tends[-1:] for s in filled)))
         start, end = bounds.min(keepdims=True), bounds.max(keepdims=True)
         ids = self.event.instance_ids(container, start, end) if self.event else span_ids(str(container.id), start, end)

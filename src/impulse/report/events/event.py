@@ -24,6 +24,9 @@ class Instances(NamedTuple):
     ids: Indices
 
 
+NO_INSTANCES = Instances(*np.empty((3, 0), np.int64))
+
+
 class Event(Entity):
     """A kind of event sets `kind`, its `event_type` in gold, and gives `expressions` and `spans`."""
 
@@ -75,8 +78,11 @@ class Event(Entity):
     def instances(self, setting: Setting, container: Container, values: Sequence[Any]) -> Instances:
         key = Instances, self.name
         if key not in container.memo:
-            starts, ends = self._tidied(*self.spans(setting, container, values))
-            container.memo[key] = Instances(starts, ends, self.instance_ids(container, starts, ends))
+            starts, ends = self.spans(setting, container, values)
+            container.memo[key] = NO_INSTANCES  # The usual case in a short recording.
+            if len(starts):
+                starts, ends = self._tidied(starts, ends)
+                container.memo[key] = Instances(starts, ends, self.instance_ids(container, starts, ends))
         found: Instances = container.memo[key]
         return found
 

@@ -36,14 +36,14 @@ class TimeWindowEvent(Event):
         max_windows_per_container: int = 1_000_000,
     ) -> None:
         super().__init__(name, desc, required_channels, attributes)
-        limit = max_windows_per_container
-        if isinstance(limit, bool) or not isinstance(limit, Integral) or limit < 1:
+        limit: Any = max_windows_per_container
+        if isinstance(limit, bool) or not isinstance(limit, Integral) or int(limit) < 1:
             raise DefinitionError(f"{self!r}: max_windows_per_container must be a positive integer, not {limit!r}.")
         with self.named_in_errors():
             if window_length is None or not 0 < ANY_TICK.ticks(window_length) < math.inf:
                 raise DefinitionError(f"window_length must be finite and positive, not {window_length!r}.")
-        self.window_length = window_length
-        self.max_windows_per_container = int(limit)
+        self.window_length: Duration = window_length
+        self.max_windows_per_container: int = int(limit)
 
     def expressions(self) -> Sequence[TimeSeriesExpression]:
         return []
@@ -134,7 +134,8 @@ def _as_written(number: Any) -> int | Fraction:
 
 
 def _edges(start: int | Fraction, stop: int | Fraction, length: int | Fraction, count: int, integers: bool) -> Times:
-    whole = all(number.denominator == 1 and abs(number) < 2**63 for number in (start, stop, length))
+    numbers: tuple[int | Fraction, ...] = start, stop, length
+    whole = all(number.denominator == 1 and -(2**63) < number < 2**63 for number in numbers)
     convert = int if whole and integers else float
     edges = convert(start) + np.arange(count + 1) * convert(length)
     edges[-1] = convert(stop)
