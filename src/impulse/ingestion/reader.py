@@ -4,7 +4,7 @@ The rules that hold for every format are applied afterwards: time zones, Unix-ti
 stamps, dropouts, units in names, and telling equal names apart.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
@@ -40,7 +40,8 @@ class Channel:
 
     `values` are physical numbers or booleans, or `str` (dtype `U` or `object`) for a text channel. Where `invalid` is
     true the reading becomes NaN; where `absent` is true, as for an empty cell, there is no reading at all. Without a
-    `unit`, one in brackets at the end of the name counts.
+    `unit`, one in brackets at the end of the name counts. Numbers that are too many for memory go on in `rest`: parts
+    in order of time, each of which begins with the last reading of the one before.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Channel:
     group: str | None = None
     invalid: NDArray[np.bool_] | None = None
     absent: NDArray[np.bool_] | None = None
+    rest: Iterable["Channel"] = ()
 
 
 @dataclass(frozen=True)

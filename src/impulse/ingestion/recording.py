@@ -14,7 +14,7 @@ from impulse.errors import IngestError, listing
 from impulse.ingestion.clock import Mask, Times
 from impulse.ingestion.names import name_and_unit, repair
 from impulse.ingestion.reader import MAX_CHANNELS, Axis, Channel, LogFile
-from impulse.ingestion.samples import NO_PAUSES, Pauses, Samples, encode, find_pauses, is_regular
+from impulse.ingestion.samples import NO_PAUSES, Pauses, Samples, encode, find_pauses, is_regular, stitched
 from impulse.ingestion.timeline import spread, timeline
 
 
@@ -82,17 +82,8 @@ class Recording:
             return self.file.skip(name, "neither numbers nor text")
         if len(values) != len(channel.axis.times):
             raise IngestError(f"Channel {name!r} has {len(values)} values for {len(channel.axis.times)} times.")
-        if self._axis is None or self._axis.axis is not channel.axis:
-            self._axis = None
-            self._axis = _SharedAxis(channel.axis, self.file, self._max_gap)
         is_text = values.dtype.kind in "UOT"
-        absent = channel.absent
-        if channel.invalid is not None and channel.invalid.any():
-            if is_text:
-                absent = channel.invalid if absent is None else absent | channel.invalid
-            else:
-                values = np.where(channel.invalid, np.nan, values)
-        times, values, pauses = self._axis.readings(values, absent)
+        times, values, pauses = self._readings(channel)
         group = repair(channel.group or "") or None
         facts = ChannelFacts(len(self.channels) + 1, name, group, unit, "string" if is_text else "double", len(times))
         self.channels.append(facts)
@@ -102,11 +93,35 @@ class Recording:
         if is_text:
             yield facts.channel_id, Texts(times, pl.Series(values.tolist(), dtype=pl.String))
             return
+        chunks = self._encoded(times, values, pauses, facts)
+        for samples in _measured(self._with_rest(chunks, channel.rest, facts), facts):
+            yield facts.channel_id, samples
+
+    def _readings(self, channel: Channel) -> tuple[Times, NDArray[Any], Pauses]:
+        if self._axis is None or self._axis.axis is not channel.axis:
+            self._axis = None
+            self._axis = _SharedAxis(channel.axis, self.file, self._max_gap)
+        values, absent = np.asarray(channel.values), channel.absent
+        if channel.invalid is not None and channel.invalid.any():
+            if values.dtype.kind in "UOT":
+                absent = channel.invalid if absent is None else absent | channel.invalid
+            else:
+                values = np.where(channel.invalid, np.nan, values)
+        return self._axis.readings(values, absent)
+
+    def _encoded(self, times: Times, values: NDArray[Any], pauses: Pauses, facts: ChannelFacts) -> Iterator[Samples]:
         if len(pauses.after) and self._max_gap is None and not is_regular(times, values, pauses.held):
             pauses = NO_PAUSES
-        facts.dropout_count = len(pauses.after)
-        for samples in _measured(encode(times, values, pauses), facts):
-            yield facts.channel_id, samples
+        facts.dropout_count += len(pauses.after)
+        return encode(times, values, pauses)
+
+    def _with_rest(self, chunks: Iterator[Samples], rest: Iterable[Channel], facts: ChannelFacts) -> Iterator[Samples]:
+        for part in rest:
+            times, values, pauses = self._readings(part)
+            facts.sample_count += len(times) - 1
+            facts.stop_ts = int(times[-1])
+            chunks = yield from stitched(chunks, self._encoded(times, values, pauses, facts))
+        yield from chunks
 
     def _tell_apart(self) -> None:
         """Give channels that share a name different groups."""

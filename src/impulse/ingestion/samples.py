@@ -1,7 +1,8 @@
 """From ordered readings to run-length encoded samples, with dropouts as gaps."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -80,3 +81,16 @@ def encode(times: Times, values: NDArray[Any], dropouts: Pauses) -> Iterator[Sam
         ends[np.searchsorted(firsts, cut - at, side="right") - 1] = times[cut] + dropouts.held
         yield Samples(starts, ends, values[at:stop][firsts].astype(np.float64, copy=False))
         at = stop
+
+
+def stitched(before: Iterator[Samples], after: Iterator[Samples]) -> Generator[Samples, None, Iterator[Samples]]:
+    """Yield `before` and return `after`, with the sample that holds their shared reading moved wholly into `after`."""
+    last = next(before)
+    for chunk in before:
+        yield last
+        last = chunk
+    if len(last.starts) > 1:
+        yield Samples(last.starts[:-1], last.ends[:-1], last.values[:-1])
+    first = next(after)
+    first.starts[0] = last.starts[-1]
+    return chain([first], after)

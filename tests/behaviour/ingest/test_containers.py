@@ -1,5 +1,6 @@
 import math
 import shutil
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -14,7 +15,7 @@ import impulse
 from impulse.errors import DataError, DefinitionError, IngestError
 from impulse.ingestion import remove
 from impulse.ingestion.reader import Axis, Channel
-from tests.behaviour.ingest.support import utc, write
+from tests.behaviour.ingest.support import TABLES, utc, write
 
 S = 10**9
 
@@ -63,7 +64,7 @@ def test_content_that_is_read_differently_replaces_its_container(site):
 
 
 @pytest.mark.parametrize(
-    ("start", "later_start", "speeds", "replace", "expected"),
+    ("start", "later_start", "speeds", "forced", "expected"),
     [
         (None, None, [1, 2, 3], False, {1: [1, 2, 3]}),
         (None, None, [5, 6, 7], False, {1: [1, 2], 2: [5, 6, 7]}),
@@ -74,9 +75,9 @@ def test_content_that_is_read_differently_replaces_its_container(site):
     ],
     ids=["grown", "name reused", "replace", "corrected", "next day", "clock never set"],
 )
-def test_a_changed_file(site, start, later_start, speeds, replace, expected):
+def test_a_changed_file(site, start, later_start, speeds, forced, expected):
     site.ingest(site.log("a.csv", 1, 2, start=start))
-    site.ingest(site.log("a.csv", *speeds, start=later_start), replace=replace)
+    site.ingest(site.log("a.csv", *speeds, start=later_start), replace=forced)
     assert site.speeds() == expected
 
 
@@ -203,3 +204,31 @@ def test_a_reader_of_ones_own(site):
     assert site.table("channel_metrics").select("group", "max", "mean").rows() == [("1", 30, 20), ("2", 99, 139 / 3)]
     assert site.table("container_tags").rows() == [(1, "logger", "raw")]
     assert "'image'" in str(summary)
+
+
+def test_a_channel_in_parts_is_stored_as_one(site):
+    class Parts:
+        name = "parts"
+
+        def sniff(self, head):
+            return True
+
+        def read(self, file):
+            values = np.array([1, 2, 2, 2, 2, 3, 3])
+            first, *rest = (Channel("n", Axis(np.arange(at, at + 3)), values[at : at + 3]) for at in (0, 2, 4))
+            yield replace(first, rest=rest)
+
+    assert site.ingest(write(site.logs / "a", "x"), readers=[Parts()]).files[0].readings == 7
+    assert site.table("channels").select("tstart", "tend", "value").rows() == [
+        (0, S, 1),
+        (S, 5 * S, 2),
+        (5 * S, 6 * S, 3),
+    ]
+
+
+def test_spark_reads_every_table_as_it_is(site, spark):
+    write(site.logs / "a.csv", "time,odd,gear\n0,1,N\n1,inf,\n2,NaN,\n3,2,\n")
+    site.ingest(tags={"my-car": "a"})
+    for name in TABLES:
+        rows = pl.DataFrame(spark.read.format("delta").load(str(site.path(name))).toArrow())
+        assert rows.sort(pl.all()).equals(site.table(name))

@@ -38,7 +38,7 @@ _MENTIONS_TIME = re.compile(rf"\b(?:{_STAMP})\b|(?:time|zeit|stamp)\b")
 
 @dataclass(frozen=True)
 class Block:
-    """A time column and the columns that it is the axis of. Days and parts of a second may have columns of their own."""
+    """A time column and the columns that it is the axis of. Days and parts of a second may stand apart."""
 
     time: Column | None
     columns: Sequence[Column]
