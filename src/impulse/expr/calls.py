@@ -24,7 +24,7 @@ from impulse.series.operators import is_number, operate, type_name
 from impulse.series.ticks import Tick
 
 SERIES_TYPES = (SampleSeries, Intervals, PointsInTime, PointsInTimeSeries)
-_EAGER_ONLY = ("dtype", "serialize", "to_pickle")
+_EAGER_ONLY = ("dtype", "plot", "serialize", "to_pickle")
 
 
 @dataclass(frozen=True)

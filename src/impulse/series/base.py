@@ -46,6 +46,12 @@ class Series(Operators[Any]):
         """Return the members as plain Python values, with exact times."""
         return [list(row) for row in zip(*(array.tolist() for array in self._arrays()), strict=True)]
 
+    def plot(self, title: str | None = None) -> Any:
+        """Return a Plotly figure, which a notebook shows. A long series is thinned, and keeps its peaks."""
+        from impulse.html.plots import plot
+
+        return plot(self, title)
+
     def __repr__(self) -> str:
         first, last = self._bounds()
         return f"<{type(self).__name__}({first}..cnt:{len(self)}..{last})>"

@@ -1,0 +1,1 @@
+"""Gold tables, and the samples around events, as files for other programs."""

@@ -1,0 +1,129 @@
+// Bars, heat maps, load spectra and level crossings. Every bin is drawn equally wide, so edges may be infinite.
+
+const HEAT = [[0, "#e3edf8"], [0.15, "#9cc2e6"], [0.45, "#3f86c6"], [1, "#102f5c"]];
+
+function histogramCard(card, view) {
+  const totals = binTotals(card, view);
+  const heading = cardHeading(card);
+  const filledBins = chosenRows(view, card.slots);
+  const total = sum(filledBins.map((at) => card.values[at]));
+  if (!filledBins.length) return [heading, nothing("Every bin is zero.")];
+  const scale = valueScale(card, view, totals);
+  const uneven = card.type !== "level_crossings" && card.axes.some(({ edges }) => isUneven(edges));
+  return [
+    heading,
+    card.axes.length === 1 ? barChart(card, view, scale) : heatMaps(card, view, scale),
+    undrawnNote(view),
+    note(card.type !== "level_crossings" && `${scale.amount(total)} in all bins. `, uneven && "The bins differ in width."),
+    folded("Numbers", () => binTable(card, view, scale)),
+  ];
+}
+
+function binTotals(card, view) {
+  const totals = drawnGroups(view).map(() => new Float64Array(card.shape.reduce((a, b) => a * b)));
+  card.values.forEach((value, at) => {
+    const bins = totals[view.groupOf[card.slots[at]]];
+    if (bins) bins[card.cells[at]] += value;
+  });
+  return totals;
+}
+
+function isUneven(edges) {
+  const width = edges[1] - edges[0];
+  return edges.length > 2 && edges.some((edge, at) => at && !(Math.abs(edge - edges[at - 1] - width) <= 1e-6 * width));
+}
+
+// Says what is drawn for the totals: shares, time in a unit that reads well, or the numbers as they are.
+function valueScale({ quantity }, view, totals) {
+  const { name, seconds } = quantity;
+  const sums = totals.map(sum);
+  const shares = totals.map((bins, group) => bins.map((value) => value / sums[group]));
+  const [unit, size] = seconds && seconds <= 1 ? timeUnit(largest(totals.map(largest)) * seconds) : [quantity.unit, seconds];
+  const counts = ["Cycles", "Crossings"].includes(name);
+  const amount = (value) => (seconds ? duration(value * seconds) : `${number(value, counts ? 9 : 4)} ${counts ? name.toLowerCase() : (unit ?? "")}`.trim());
+  const factor = seconds ? seconds / size : 1;
+  return {
+    totals,
+    shares,
+    amount,
+    title: view.shares ? `Share of ${name.toLowerCase()} (%)` : withUnit(name, unit),
+    drawn: (view.shares ? shares : totals).map((bins) => Array.from(bins, (value) => value * (view.shares ? 100 : factor))),
+    text: (group, cell) => `${amount(totals[group][cell])} (${percent(shares[group][cell])})`,
+  };
+}
+
+function binName(card, which, bin) {
+  const { edges, unit } = card.axes[which];
+  const range = card.type === "level_crossings" ? number(edges[bin], 9) : `${number(edges[bin], 9)} to ${number(edges[bin + 1], 9)}`;
+  return unit ? `${range} ${unit}` : range;
+}
+
+function edgeAxis({ name, unit, edges }, room, gap) {
+  const texts = Array.from(edges, (edge) => number(edge, 6));
+  const fit = Math.max(2, Math.floor(room / (gap ?? 16 + 7 * largest(texts.map((text) => text.length)))));
+  const every = edges.length <= fit ? 1 : edges.length <= 2 * fit ? 2 : edges.length <= 4 * fit ? 4 : roundStep(edges.length, fit);
+  const zero = Math.max(0, edges.indexOf(0));
+  const tickvals = indices(edges.length).filter((at) => (at - zero) % every === 0);
+  const ticks = { tickvals, ticktext: tickvals.map((at) => texts[at]), ticks: "outside", ticklen: 4, tickcolor: "#c5ccd6", tickangle: 0 };
+  return axis(withUnit(name, unit), { ...ticks, range: [0, edges.length - 1], showgrid: false, showline: true });
+}
+
+function barChart(card, view, scale) {
+  const groups = drawnGroups(view);
+  const [bins] = card.shape;
+  const levels = card.type === "level_crossings";
+  const asLines = levels || (groups.length > 1 && groups.length * bins > 120);
+  const traces = groups.map((group, at) => ({
+    x: levels ? Array.from(card.axes[0].edges) : indices(bins).map((bin) => bin + 0.5),
+    y: scale.drawn[at],
+    name: literal(group.name),
+    hovertext: indices(bins).map((bin) => present([view.dimension && group.name, binName(card, 0, bin), scale.text(at, bin)]).map(literal).join("<br>")),
+    hoverinfo: "text",
+    marker: { color: group.color, size: 5 },
+    ...(asLines ? { type: "scatter", mode: "lines+markers", line: { width: 1.5 } } : { type: "bar" }),
+  }));
+  // The few largest cycles do most of the damage, and a linear axis would hide them.
+  const yaxis = card.type === "rainflow" ? { type: "log", dtick: 1 } : { rangemode: "tozero" };
+  const { name, unit } = card.axes[0];
+  const layout = (width) => ({
+    xaxis: levels ? axis(withUnit(name, unit), { showline: true }) : edgeAxis(card.axes[0], width - 80),
+    yaxis: axis(scale.title, yaxis),
+    bargap: groups.length > 1 ? 0.16 : 0.06,
+  });
+  const legend = view.dimension && el("div", { class: "legend" }, groups.map((group) => el("span", {}, groupName(group))));
+  return [legend, chart(290, (width) => [traces, layout(width)])];
+}
+
+function heatMaps(card, view, scale) {
+  const [columns, rows] = card.shape;
+  const grid = (cell) => indices(rows).map((y) => indices(columns).map((x) => cell(x * rows + y, x, y)));
+  const zmin = Math.min(0, -largest(scale.drawn.map((bins) => largest(bins.map((value) => -value)))));
+  const zmax = largest(scale.drawn.map(largest));
+  const maps = drawnGroups(view).map((group, at) => {
+    const trace = {
+      type: "heatmap", x0: 0.5, dx: 1, y0: 0.5, dy: 1, zmin, zmax, colorscale: HEAT, hoverinfo: "text", hoverongaps: false,
+      xgap: columns > 60 ? 0 : 1, ygap: rows > 60 ? 0 : 1,
+      z: grid((cell) => scale.drawn[at][cell] || null),
+      text: grid((cell, x, y) => (scale.totals[at][cell] ? [binName(card, 0, x), binName(card, 1, y), scale.text(at, cell)].map(literal).join("<br>") : "")),
+      colorbar: { title: { text: literal(scale.title), side: "right" }, thickness: 10, outlinewidth: 0, xpad: 4, ypad: 0 },
+    };
+    const layout = (width) => ({ xaxis: edgeAxis(card.axes[0], width - 150), yaxis: edgeAxis(card.axes[1], 230, 24) });
+    const map = scale.totals[at].some((value) => value) ? chart(290, (width) => [[trace], layout(width)]) : nothing("Every bin is zero.");
+    return el("div", { class: "whole" }, view.dimension && el("h4", {}, groupName(group)), map);
+  });
+  return el("div", { class: "multiples" }, maps);
+}
+
+function binTable(card, view, scale) {
+  const flat = card.axes.length === 1;
+  const place = (cell) => (flat ? [cell] : [Math.floor(cell / card.shape[1]), cell % card.shape[1]]);
+  const bins = card.axes.map(({ name }, which) => ({ title: name, value: (cell) => place(cell)[which], show: (bin) => binName(card, which, bin) }));
+  const values = drawnGroups(view).map((group, at) => ({
+    title: view.dimension ? group.name : card.quantity.name,
+    unit: view.shares ? "share" : card.quantity.unit,
+    value: (cell) => (view.shares ? scale.shares : scale.totals)[at][cell],
+    show: (value) => (view.shares ? percent(value) : number(value, 7)),
+  }));
+  const cells = indices(scale.totals[0].length).filter((cell) => flat || scale.totals.some((totals) => totals[cell]));
+  return [table([...bins, ...values], cells, { first: 50, noun: "bin" }), !flat && note("Bins of zero are left out.")];
+}

@@ -1,0 +1,101 @@
+// Fills the page, and fills it again whenever the choice changes.
+
+const CARDS = { histogram: histogramCard, statistics: statisticsCard };
+
+function overviewTiles(data, view) {
+  const { size, measured, seconds } = view.all;
+  const title = measured && measured < size ? `Recorded time of ${counted(measured, "container")}` : "Recorded time";
+  const own = data.events.filter((event) => !event.tiles);
+  const instances = sum(own.map((event) => byGroup(ungrouped(view), event.totals)[0].count));
+  return [
+    figure("Containers", size < data.containers.count ? `${number(size)} of ${number(data.containers.count)}` : number(size), size, "tile"),
+    figure(title, measured ? duration(seconds) : size ? "Not known" : MISSING, measured ? seconds : null, "tile"),
+    own.length > 0 && figure(`Instances of ${counted(own.length, "event")}`, number(instances), instances, "tile"),
+    data.limits.length > 0 && limitsTile(data.limits, view),
+  ];
+}
+
+function groupTable(view) {
+  const columns = [
+    groupColumn(view),
+    { title: "Containers", value: (at) => view.groups[at].size },
+    { title: "Recorded time", value: (at) => recorded(view.groups[at]), show: (seconds) => duration(seconds) },
+  ];
+  return el("div", { class: "card" }, table(columns, indices(view.groups.length), { first: PALETTE.length, noun: "group" }));
+}
+
+function containerTable(view) {
+  const { dimensions, pooled, sizes, measured, seconds } = view.containers;
+  const columns = [
+    ...dimensions.map(({ name, values }) => ({ title: name, isText: true, value: (slot) => values[slot] })),
+    pooled && { title: "Containers", value: (slot) => sizes[slot] },
+    { title: "Recorded time", value: (slot) => (measured[slot] === sizes[slot] ? seconds[slot] : NaN), show: (time) => duration(time) },
+  ];
+  return [el("h3", {}, "Containers"), table(present(columns), view.all.slots, { first: 15, noun: pooled ? "pool" : "container" })];
+}
+
+// Returns each part of the page as its element and a function from a view to its content.
+function makeParts(data) {
+  const card = (section, item, draw) => {
+    const element = el("article", { class: `card ${item.kind ?? "event"}`, "data-name": item.name });
+    byId(section).querySelector(".cards").append(element);
+    return [element, (view) => {
+      element.classList.toggle("wide", item.kind !== "histogram" || (item.axes.length === 2 && view.groups.length > 1));
+      return view.all.size ? draw(item, view) : [cardHeading(item), nothing(data.containers.count ? "No container is chosen." : "There are no containers.")];
+    }];
+  };
+  const limits = () => byId("limits").appendChild(el("div", { class: "card" }));
+  return [
+    [byId("tiles"), (view) => overviewTiles(data, view)],
+    [byId("groups"), (view) => view.dimension && groupTable(view)],
+    ...(data.limits.length ? [[limits(), (view) => data.limits.map((limit) => limitEntry(limit, view))]] : []),
+    ...data.pages.flatMap((page) => page.cards.map((item) => card(`page-${page.number}`, item, CARDS[item.kind]))),
+    ...data.events.map((event) => card("events", event, eventCard)),
+    [byId("containers"), containerTable],
+  ];
+}
+
+// A chart that would stand beside a hole takes the whole row.
+function closeHoles() {
+  for (const grid of document.querySelectorAll(".cards")) {
+    let waiting = null;
+    for (const card of grid.children) {
+      const narrow = !card.classList.contains("wide");
+      if (!narrow) waiting?.classList.add("wide");
+      waiting = narrow && !waiting ? card : null;
+    }
+    waiting?.classList.add("wide");
+  }
+}
+
+async function main() {
+  const data = await unpack(JSON.parse(byId("data").textContent));
+  const parts = makeParts(data);
+  let latest;
+  // Text changes at once, so that no number of an earlier choice stays. Charts follow one by one.
+  setUpChoice(data.containers, async (view) => {
+    latest = view;
+    document.body.setAttribute("aria-busy", "true");
+    parts.forEach(([element, content]) => setContent(element, content(view)));
+    closeHoles();
+    for (const [element] of parts) {
+      await drawCharts(element);
+      await new Promise((resume) => setTimeout(resume));
+      if (latest !== view) return;
+    }
+    document.body.setAttribute("aria-busy", "false");
+  });
+  const redraw = (paper) => {
+    document.body.classList.toggle("paper", paper);
+    drawCharts(document);
+  };
+  let resizing;
+  addEventListener("resize", () => {
+    clearTimeout(resizing);
+    resizing = setTimeout(() => drawCharts(document), 100);
+  });
+  addEventListener("beforeprint", () => redraw(true));
+  addEventListener("afterprint", () => redraw(false));
+}
+
+main();

@@ -1,0 +1,87 @@
+// Sortable tables that say how many of their rows they show.
+
+const collator = new Intl.Collator("en", { numeric: true });
+const isMissing = (value) => value === null || value === undefined || Number.isNaN(value);
+
+// Calls `draw(count)` with a growing count. Returns the line that says how much is shown.
+function paged(total, first, noun, draw) {
+  const line = el("p", { class: "note more" });
+  const show = (count) => {
+    draw(count);
+    line.hidden = count >= total;
+    const more = el("button", { type: "button", onclick: () => show(count * 4) }, "Show more");
+    setContent(line, `Showing ${number(count)} of ${counted(total, noun)}`, more);
+  };
+  show(first);
+  return line;
+}
+
+// A column has a `title`, a `value(row)` to sort by, and may have `show(value, row)`, `unit`, `group` and `isText`.
+function table(columns, rows, { first = 10, noun = "row", decorate } = {}) {
+  const body = el("tbody");
+  let count;
+  const draw = (wanted = count) => {
+    count = wanted;
+    setContent(body, rows.slice(0, count).map((row) => tableRow(columns, row, decorate)));
+  };
+  const heads = columns.map((column, at) => {
+    const sort = () => {
+      const before = heads[at].getAttribute("aria-sort");
+      const descending = before ? before === "ascending" : !column.isText;
+      heads.forEach((head) => head.removeAttribute("aria-sort"));
+      heads[at].setAttribute("aria-sort", descending ? "descending" : "ascending");
+      rows = sortedBy(column, rows, descending);
+      draw();
+    };
+    const button = el("button", { type: "button", onclick: sort }, column.title);
+    return el("th", { scope: "col", class: !column.isText && "number" }, button, column.unit && el("small", {}, column.unit));
+  });
+  const head = el("thead", {}, columnGroups(columns), el("tr", {}, heads));
+  return el("div", {}, el("div", { class: "scroll" }, el("table", {}, head, body)), paged(rows.length, first, noun, draw));
+}
+
+function sortedBy(column, rows, descending) {
+  const compare = column.isText ? collator.compare : (a, b) => (a > b) - (a < b);
+  return rows.slice().sort((one, other) => {
+    const [a, b] = [column.value(one), column.value(other)];
+    return isMissing(a) || isMissing(b) ? isMissing(a) - isMissing(b) : compare(a, b) * (descending ? -1 : 1);
+  });
+}
+
+function tableRow(columns, row, decorate) {
+  const cells = columns.map(({ value, show, isText }) => {
+    const held = value(row);
+    const content = isMissing(held) ? MISSING : show ? show(held, row) : isText ? held : number(held);
+    return el("td", { class: isText ? "name" : "number", title: held, "data-value": held }, content);
+  });
+  return el("tr", decorate?.(row) ?? {}, cells);
+}
+
+function columnGroups(columns) {
+  if (!columns.some((column) => column.group)) return null;
+  const runs = [];
+  for (const { group } of columns) {
+    if (runs.length && runs.at(-1).group === group) runs.at(-1).span++;
+    else runs.push({ group, span: 1 });
+  }
+  return el("tr", {}, runs.map(({ group, span }) => el(group ? "th" : "td", { colspan: span, scope: group && "colgroup", style: !group && "border: 0" }, group)));
+}
+
+function groupColumn(view) {
+  const [title, groups] = [view.dimension ?? "", view.groups];
+  return { title, isText: true, value: (at) => groups[at].name, show: (_, at) => (view.dimension ? groupName(groups[at]) : groups[at].name) };
+}
+
+// The columns that tell which instance a row of `rows` is.
+function instanceColumns(view, rows, instants) {
+  const columns = [{ title: "Container", isText: true, value: (at) => rows.label?.[at] ?? view.containers.labels[rows.slot[at]] }];
+  if (!rows.start) return columns;
+  const dated = rows.timed && rows.start.some(isDate);
+  const start = (value, at) => {
+    if (dated) return isDate(value) ? date(value) : duration(value);
+    return Number.isNaN(rows.offset[at]) ? duration(value, rows.timed) : `+${duration(rows.offset[at], rows.timed)}`;
+  };
+  columns.push({ title: instants ? "Time" : "Start", value: (at) => rows.start[at], show: start });
+  if (!instants) columns.push({ title: "Duration", value: (at) => rows.length[at], show: (value) => duration(value, rows.timed) });
+  return columns;
+}
