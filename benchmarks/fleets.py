@@ -1,7 +1,10 @@
 """The fleets that the benchmark reads. Each is made once, and then kept in the benchmark's folder."""
 
+import argparse
+import json
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -72,7 +75,7 @@ class Fleets:
 
     def __getitem__(self, name: str) -> Path:
         if not (fleet := self.folder / name).exists():
-            print(f"Making the fleet {name!r} in {self.folder}", flush=True)
+            print(f"Making the fleet {name!r} in {self.folder}", file=sys.stderr)
             unfinished = self.folder / f"{name}.unfinished"
             shutil.rmtree(unfinished, ignore_errors=True)
             self._makers[name](unfinished)
@@ -82,3 +85,18 @@ class Fleets:
     def _compacted(self, out: Path) -> None:
         table = DeltaTable(linked_copy(self["w"], out) / "fleet" / "silver" / "channels")
         table.optimize.compact(target_size=256 << 20)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("name")
+    parser.add_argument("--copy", help="name of a copy to make")
+    parser.add_argument("--add", nargs=2, type=int, metavar=("ID", "MINUTES"), help="append one container")
+    options = parser.parse_args()
+    found = Fleets(options.folder)[options.name]
+    if options.copy:
+        found = linked_copy(found, options.folder / options.copy)
+    if options.add:
+        make_fleet(found, 1, options.add[1], first=options.add[0], spread=0)
+    print(json.dumps(str(found)))

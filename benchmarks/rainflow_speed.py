@@ -1,6 +1,6 @@
 """Time rainflow counting beside pyLife's four-point detector, and check that both find the same damage."""
 
-import argparse
+import json
 import math
 import time
 from collections.abc import Callable
@@ -39,20 +39,17 @@ def least_seconds(work: Callable[[], object]) -> float:
     return min(once() for _ in range(3))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=10_000_000)
-    samples = parser.parse_args().samples
-    print(f"{samples:,} samples; processor time, the least of three runs\n")
-    print("| Signal | Impulse | pyLife | pyLife / Impulse |\n|---|---|---|---|")
+def run(samples: int = 10_000_000) -> dict[str, tuple[float, float]]:
+    """Return our processor time and pyLife's for each kind of signal."""
+    times = {}
     for name, values in signals(samples).items():
         series = SampleSeries.from_timestamps(np.arange(samples), values)
         ranges, _, counts = series.rainflow()
         if not math.isclose((counts * ranges**SLOPE).sum(), pylife_damage(pylife(values)), rel_tol=1e-9):
             raise SystemExit(f"The two disagree on {name}.")
-        ours, theirs = least_seconds(series.rainflow), least_seconds(partial(pylife, values))
-        print(f"| {name} | {ours:.3f} s | {theirs:.3f} s | {theirs / ours:.1f} |")
+        times[name] = least_seconds(series.rainflow), least_seconds(partial(pylife, values))
+    return times
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps(run()))

@@ -1,9 +1,12 @@
 """The error family. Each member is also the built-in type that a script written for Impulse would catch."""
 
 import difflib
+import sys
 import warnings
 from collections.abc import Iterable
 from itertools import islice
+
+_PLUMBING = ("impulse", "pydantic", "contextlib")
 
 
 class ImpulseError(Exception):
@@ -55,7 +58,11 @@ class ImpulseDeprecationWarning(ImpulseWarning, DeprecationWarning):
 
 
 def warn(message: str, category: type[ImpulseWarning] = ImpulseWarning) -> None:
-    warnings.warn(message, category, stacklevel=3)
+    """Warn at the user's own line. Python hides a deprecation that is attributed to a library."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _PLUMBING:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def listing(items: Iterable[object], limit: int = 20) -> str:

@@ -1,7 +1,7 @@
 """Delta tables through delta-rs: opening, reading, writing and upkeep."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import deltalake.exceptions
@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.fs
 from deltalake import DeltaTable, write_deltalake
 from deltalake.fs import DeltaStorageHandler
-from polars.io.plugins import register_io_source
 
 from impulse.engines.protocol import Id, Scope, Snapshot
+from impulse.engines.streams import lazy_batches
 from impulse.engines.warehouse import local_path
 from impulse.errors import ImpulseError, StorageError, TableNotFoundError, suggest
 
@@ -20,6 +20,14 @@ from impulse.errors import ImpulseError, StorageError, TableNotFoundError, sugge
 _PLAIN_FEATURES = {"deletionVectors", "timestampNtz", "variantType", "variantType-preview"}
 _SMALL_FILE_BYTES = 16 << 20
 _MANY_FILES = 24
+# Polars panics on a file that is shorter than the log says.
+_STORAGE_FAILURES = (
+    OSError,
+    deltalake.exceptions.DeltaError,
+    pa.ArrowException,
+    pl.exceptions.ComputeError,
+    pl.exceptions.PanicException,
+)
 
 
 @contextmanager
@@ -29,7 +37,7 @@ def storage_errors(what: str) -> Iterator[None]:
         yield
     except ImpulseError:
         raise
-    except (OSError, deltalake.exceptions.DeltaError, pl.exceptions.ComputeError, pa.ArrowException) as error:
+    except _STORAGE_FAILURES as error:
         # The first paragraph has the cause; the rest is a query plan or a backtrace.
         cause = " ".join(re.sub(r"\x1b\[[\d;]*m", "", str(error)).split("\n\n")[0].split())
         raise StorageError(f"Cannot {what}: {cause}") from error
@@ -48,7 +56,7 @@ def open_table(location: str, version: int | None = None) -> DeltaTable:
 
 
 def snapshot(table: DeltaTable) -> Snapshot:
-    return Snapshot(table.metadata().id, table.version())
+    return Snapshot(str(table.metadata().id), table.version())
 
 
 def file_system(table: DeltaTable) -> pyarrow.fs.FileSystem:
@@ -60,23 +68,6 @@ def is_plain(table: DeltaTable) -> bool:
     """Whether the data files have the table's own column names and types."""
     protocol = table.protocol()
     return protocol.min_reader_version != 2 and set(protocol.reader_features or ()) <= _PLAIN_FEATURES
-
-
-def lazy_batches(schema: pa.Schema, batches: Callable[[list[str] | None], Iterable[pa.Table]]) -> pl.LazyFrame:
-    """Return a frame that streams `batches(columns)` whenever it is collected."""
-
-    def source(
-        columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
-    ) -> Iterator[pl.DataFrame]:
-        for batch in batches(columns or None):
-            frame = pl.DataFrame(batch)[:limit]
-            limit = None if limit is None else limit - len(frame)
-            frame = frame if predicate is None else frame.filter(predicate)
-            yield frame.select(columns) if columns else frame
-            if limit == 0:
-                return
-
-    return register_io_source(source, schema=pl.DataFrame(schema.empty_table()).schema)
 
 
 def scan(table: DeltaTable) -> pl.LazyFrame:

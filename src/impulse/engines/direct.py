@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -16,6 +16,7 @@ from deltalake import DeltaTable
 from impulse.engines import delta
 from impulse.engines.protocol import Id, Job, Source, Stored
 from impulse.engines.tasks import TASK_ROWS, channels_of, pack
+from impulse.errors import StorageError
 
 _MAX_READS_PER_ROW = 3  # Beyond this, containers are so mixed that one pass with a shuffle is cheaper.
 _OPENING_ROWS = 10_000  # Opening a file costs about as much as decoding this many rows.
@@ -52,8 +53,14 @@ class _Read:
         elif len(ids) == 1:
             del columns["container_id"]
         frame = pl.concat(self._scans()).filter(wanted) if self.files and channels else pl.LazyFrame(schema=self.types)
-        with delta.storage_errors(f"read {self.stored.table}"):
-            return frame.select(pl.col(stored).alias(name) for name, stored in columns.items()).collect()
+        culprit = f"{self.files[0].uri} of " if len(self.files) == 1 else ""
+        try:
+            with delta.storage_errors(f"read {culprit}{self.stored.table}"):
+                return frame.select(pl.col(stored).alias(name) for name, stored in columns.items()).collect()
+        except StorageError:
+            for file in () if culprit else self.files:  # Polars does not say which file is damaged.
+                replace(self, files=[file]).rows(jobs, channels)
+            raise
 
     def _scans(self) -> Iterator[pl.LazyFrame]:
         partitions = defaultdict(list)

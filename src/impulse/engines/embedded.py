@@ -1,10 +1,12 @@
 """The default engine: Polars, delta-rs and a thread pool, with no JVM."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing, suppress
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +19,7 @@ from impulse.engines.direct import DirectTask, plan_direct
 from impulse.engines.general import GeneralTask, plan_general
 from impulse.engines.protocol import CREATED_AT, Changes, Evaluator, Job, Scope, Snapshot, Source, Staging
 from impulse.engines.spool import Spool
+from impulse.engines.streams import POLL_SECONDS, batches_of, lazy_batches
 from impulse.engines.warehouse import Warehouse, local_path
 from impulse.errors import TableNotFoundError
 from impulse.progress import progress
@@ -78,19 +81,21 @@ class EmbeddedEngine:
         max_containers: int | None = None,
         staging: Staging | None = None,
     ) -> dict[str, pl.LazyFrame]:
-        workers = min(pl.thread_pool_size(), max_containers or len(jobs) or 1)
-        spool = Spool()
+        if not jobs:
+            return {name: self.from_arrow(schema.empty_table()) for name, schema in outputs.items()}
+        workers = min(pl.thread_pool_size(), max_containers or len(jobs))
+        spool, stop = Spool(), threading.Event()
         parts: dict[str, list[Callable[[], pa.Table]]] = {name: [] for name in outputs}
         with progress("Evaluating containers", len(jobs)) as advance:
 
             def run(task: DirectTask | GeneralTask) -> dict[str, Callable[[], pa.Table]]:
-                tables = fn(task.jobs, task.read())
+                tables = fn(_Stoppable(task.jobs, stop), task.read())
                 advance(len(task.jobs))
                 return {name: spool.put(table) for name, table in tables.items() if table.num_rows}
 
             direct = plan_direct(jobs, sources, self._open, workers, max_containers)
-            tasks = plan_general(jobs, sources, workers, max_containers) if direct is None else direct
-            for done in _in_parallel(run, tasks, workers):
+            tasks: Sequence[DirectTask | GeneralTask] = direct or plan_general(jobs, sources, workers, max_containers)
+            for done in _in_parallel(run, tasks, workers, stop):
                 for name, part in done.items():
                     parts[name].append(part)
         return {name: _spooled(outputs[name], parts[name]) for name in outputs}
@@ -99,11 +104,11 @@ class EmbeddedEngine:
         frame = self.from_arrow(rows) if isinstance(rows, pa.Table) else rows
         frame = frame.with_columns(pl.lit(datetime.now(UTC)).alias(CREATED_AT))
         schema = self.schema(frame)
-        batches = (batch for part in frame.collect_batches() for batch in part.rechunk().to_arrow().to_batches())
         target: DeltaTable | str = self._locate(table)
         with suppress(TableNotFoundError):
             target = self._open(table)
-        with delta.storage_errors(f"write {table}"):
+        with delta.storage_errors(f"write {table}"), closing(batches_of(frame)) as parts:
+            batches = (batch for part in parts for batch in part.rechunk().to_arrow().to_batches())
             delta.write(target, pa.RecordBatchReader.from_batches(schema, batches), scope)
 
     def compact(self, table: str) -> None:
@@ -118,15 +123,28 @@ class EmbeddedEngine:
 
 
 def _spooled(schema: pa.Schema, parts: Sequence[Callable[[], pa.Table]]) -> pl.LazyFrame:
-    return delta.lazy_batches(schema, lambda _: (part() for part in parts))
+    return lazy_batches(schema, lambda _: (part() for part in parts))
 
 
-def _in_parallel(fn: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+class _Stoppable(list[Job]):
+    """Ends early once the run has failed, so that no one waits for the rest of a task."""
+
+    def __init__(self, jobs: Sequence[Job], stop: threading.Event) -> None:
+        super().__init__(jobs)
+        self._stop = stop
+
+    def __iter__(self) -> Iterator[Job]:
+        return takewhile(lambda _: not self._stop.is_set(), super().__iter__())
+
+
+def _in_parallel(fn: Callable[[T], R], items: Iterable[T], workers: int, stop: threading.Event) -> Iterator[R]:
     """Yield results in order. After an error or Ctrl-C, nothing new starts."""
     pool = ThreadPoolExecutor(workers, thread_name_prefix="impulse")
     try:
         futures: deque[Future[R]] = deque(pool.submit(fn, item) for item in items)
         while futures:
-            yield futures.popleft().result()
+            if wait([futures[0]], timeout=POLL_SECONDS).done:
+                yield futures.popleft().result()
     finally:
+        stop.set()
         pool.shutdown(cancel_futures=True)

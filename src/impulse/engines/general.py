@@ -1,6 +1,7 @@
 """The embedded engine's general way to read samples: stream any frame once, and regroup its rows by container."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from impulse.engines.delta import storage_errors
 from impulse.engines.protocol import Job, Source
 from impulse.engines.spool import Spool
+from impulse.engines.streams import batches_of
 from impulse.engines.tasks import TASK_ROWS, channels_of, pack
 
 
@@ -59,15 +61,18 @@ def _regroup(frame: pl.LazyFrame, jobs: Sequence[Job], name: str, spool: Spool) 
     wanted = frame.filter(
         pl.col("container_id").is_in(ids.implode()), pl.col("channel_id").is_in(channels_of(jobs, name))
     )
-    positions = pl.int_range(len(ids), dtype=pl.UInt32, eager=True)
-    runs = []
-    for batch in wanted.collect_batches(chunk_size=TASK_ROWS // 2):
-        stretches = batch["container_id"].rle().struct.unnest()
-        owners = stretches["value"].replace_strict(ids, positions, return_dtype=pl.UInt32).to_numpy()
-        lengths = stretches["len"].to_numpy().astype(np.int64)
-        if (owners[1:] < owners[:-1]).any():
-            batch = batch[np.argsort(np.repeat(owners, lengths), kind="stable")]
-        present, where = np.unique(owners, return_inverse=True)
-        offsets = np.r_[0, np.cumsum(np.bincount(where, lengths).astype(np.int64))]
-        runs.append(_Run(spool.put(batch.to_arrow()), present, offsets))
-    return runs
+    with closing(batches_of(wanted, TASK_ROWS // 2)) as batches:
+        return [_sorted_run(batch, ids, spool) for batch in batches if len(batch)]
+
+
+def _sorted_run(batch: pl.DataFrame, ids: pl.Series, spool: Spool) -> _Run:
+    stretches = batch["container_id"].rle().struct.unnest()
+    owners = (
+        stretches["value"].replace_strict(ids, pl.int_range(len(ids), eager=True), return_dtype=pl.Int64).to_numpy()
+    )
+    lengths = stretches["len"].to_numpy().astype(np.int64)
+    if (owners[1:] < owners[:-1]).any():
+        batch = batch[np.argsort(np.repeat(owners, lengths), kind="stable")]
+    present, where = np.unique(owners, return_inverse=True)
+    offsets = np.r_[0, np.cumsum(np.bincount(where, lengths).astype(np.int64))]
+    return _Run(spool.put(batch.to_arrow()), present, offsets)

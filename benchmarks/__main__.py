@@ -1,0 +1,26 @@
+"""Print the benchmark table. The fleets take about 15 GB, and are kept for the next run."""
+
+import argparse
+import os
+import platform
+from pathlib import Path
+
+from benchmarks.bench import Bench
+from benchmarks.sections import SECTIONS
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all)")
+parser.add_argument("--folder", type=Path, default=Path("build/benchmark"), help="where the fleets are kept")
+parser.add_argument("--repeats", type=int, default=3, help="each figure is the least of so many runs")
+options = parser.parse_args()
+if unknown := set(options.sections) - SECTIONS.keys():
+    parser.error(f"there is no section {', '.join(unknown)}")
+
+bench = Bench(options.folder.absolute(), options.repeats)
+print(
+    f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}, least of {bench.repeats} runs\n"
+)
+print("| Measure | Figures | Result | Target | Met |\n|---|---|---|---|---|")
+for section in options.sections or SECTIONS:
+    for *cells, met in SECTIONS[section](bench):
+        print("|", " | ".join([*cells, {True: "yes", False: "**no**", None: ""}[met]]), "|", flush=True)

@@ -1,0 +1,153 @@
+"""The parts of the benchmark. Each yields rows of the table."""
+
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+from benchmarks.bench import Bench, Figures, Row, at_most, faster, least, share, under
+from benchmarks.checksums import disagreements
+
+GENERAL = ("--query-engine", json.dumps({"measurement_db": "Reshaping"}))
+
+
+def _agree(name: str, ours: Figures, theirs: Figures) -> Row:
+    if different := disagreements(ours["checksums"], theirs["checksums"]):
+        raise SystemExit(f"The checksums differ from {name}'s: {', '.join(different)}")
+    return Row(f"Checksums against {name}", f"{len(ours['checksums'])} results", "equal", "equal", True)
+
+
+def workload(bench: Bench) -> Iterator[Row]:
+    fleet = bench.fleet("w", copy="scratch")
+    floor, ours, whole, duckdb = bench.in_turn(
+        partial(bench.call, "scan_floor", fleet),
+        partial(bench.report, fleet, "--checksums"),
+        partial(bench.full_run, fleet),
+        partial(bench.call, "duckdb_baseline", fleet),
+    )
+    yield _agree("DuckDB", ours, duckdb)
+    yield at_most("W's compute pass / scan floor", ours["seconds"], floor["seconds"], 1.75)
+    yield faster("W's compute pass / hand-written DuckDB", ours["seconds"], duckdb["seconds"], 7)
+    yield at_most("Whole run with gold / compute pass", whole["seconds"], ours["seconds"], 1.3)
+    yield under("Peak memory of the whole run", whole["peak_mib"], 700, "MiB")
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+        yield Row("The Spark baseline and the Spark engine", "left out, because there is no Java")
+        return
+    baseline = bench.call("spark_baseline", fleet)
+    yield _agree("the Spark baseline", ours, baseline)
+    yield faster("W's compute pass / warm Spark baseline", ours["seconds"], baseline["seconds"], 12)
+    direct, general = (bench.report(fleet, "--spark", 4, "--checksums", *way) for way in ((), GENERAL))
+    for way in (direct, general):
+        _agree("the Spark baseline", way, baseline)
+    yield faster("W on Spark, direct way / Spark baseline, both warm", direct["seconds"], baseline["seconds"], 5)
+    yield at_most("W on Spark, general way / Spark baseline, both warm", general["seconds"], baseline["seconds"], 1.25)
+    firsts = " / ".join(f"{run['first_seconds']:.1f}" for run in (direct, general, baseline))
+    yield Row("First run on Spark: direct / general / baseline", f"{firsts} s")
+
+
+def _increments(bench: Bench, name: str, minutes: int, *arguments: object) -> list[Figures]:
+    """Time a full run, one with nothing changed, and one with a new container."""
+    fleet, ids = bench.fleet(name, copy="scratch"), itertools.count(5001)
+
+    def with_one_more() -> Figures:
+        bench.call("fleets", bench.folder, "scratch", "--add", next(ids), minutes)
+        return bench.report(fleet, "--sink")
+
+    runs = bench.in_turn(
+        partial(bench.full_run, fleet, *arguments), partial(bench.report, fleet, "--sink"), with_one_more
+    )
+    for run, expected in zip(runs, ("full run", "up to date", "1 new container"), strict=True):
+        if expected not in run["summary"]:
+            raise SystemExit(f"Expected {expected!r}, but the run says: {run['summary']}")
+    return runs
+
+
+def incremental(bench: Bench) -> Iterator[Row]:
+    full, same, one = (run["seconds"] for run in _increments(bench, "w", 25))
+    yield share("100 containers: nothing changed / full run", same, full, 15)
+    yield share("100 containers: one new container / full run", one, full, 35)
+
+
+def scale(bench: Bench) -> Iterator[Row]:
+    [small] = bench.in_turn(partial(bench.full_run, bench.fleet("hundred", copy="scratch")))
+    full, same, one = _increments(bench, "thousand", 10, "--page", bench.folder / "scratch" / "page.html")
+    yield at_most("Whole run: 1,000 containers / 100", full["seconds"], small["seconds"], 11)
+    yield at_most("Peak memory: 1,000 containers / 100", full["peak_mib"], small["peak_mib"], 1.3, "MiB")
+    yield share("1,000 containers: nothing changed / full run", same["seconds"], full["seconds"], 5)
+    yield share("1,000 containers: one new container / full run", one["seconds"], full["seconds"], 5)
+    yield at_most("1,000 containers: writing the page / full run", full["page_seconds"], full["seconds"], 1)
+    yield under("1,000 containers: size of the page", full["page_bytes"] / 1e6, 20, "MB")
+
+
+def shapes(bench: Bench) -> Iterator[Row]:
+    five = [f"signal_{at}" for at in range(0, 2000, 400)]
+    for label, name, channels, arguments, warm_up in (
+        ("20,000 containers of 10 s", "tiny", [], (), "warm-up"),
+        ("2 containers of 50 million rows", "huge", [], (), "warm-up"),
+        ("5 of 2,000 channels", "wide", five, ("--report", "five_channels"), "wide-warm-up"),
+        ("RAW data", "raw", [], ("--query-engine", json.dumps({"data_type": "RAW"})), "raw-warm-up"),
+        ("Compacted files that mix containers", "compacted", [], (), "warm-up"),
+        ("A custom DB", "w", [], GENERAL, "warm-up"),
+    ):
+        fleet = bench.fleet(name)
+        ours, floor = bench.in_turn(
+            partial(bench.report, fleet, *arguments, warm_up=warm_up),
+            partial(bench.call, "scan_floor", fleet, *channels),
+        )
+        row = at_most(f"{label} / its scan floor", ours["seconds"], floor["seconds"], 4)
+        yield row._replace(figures=f"{row.figures}, {ours['peak_mib']:,.0f} MiB")
+
+
+def growth(bench: Bench) -> Iterator[Row]:
+    fleet = bench.fleet("hundred", copy="scratch")
+    few, many = bench.in_turn(*(partial(bench.full_run, fleet, "--report", "histograms", count) for count in (50, 500)))
+    yield at_most("Whole run: 500 aggregations / 50", many["seconds"], few["seconds"], 10)
+    few, many = bench.in_turn(*(partial(bench.full_run, fleet, "--report", "windows", length) for length in (580, 58)))
+    yield at_most(
+        f"Whole run: {many['instances']:,} event instances / {few['instances']:,}", many["seconds"], few["seconds"], 10
+    )
+
+
+def startup(bench: Bench) -> Iterator[Row]:
+    def timed(*command: object) -> Figures:
+        began = time.perf_counter()
+        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+        return {"seconds": time.perf_counter() - began}
+
+    program = Path(sysconfig.get_path("scripts"), "impulse")
+    ours, polars = bench.in_turn(
+        partial(timed, program, "--help"), partial(timed, sys.executable, "-c", "import polars")
+    )
+    yield at_most("`impulse --help` / importing Polars", ours["seconds"], polars["seconds"], 2)
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+        first, *later = (bench.report(bench.fleet("warm-up")) for _ in range(3))
+    seconds = first["startup_seconds"], least(later)["startup_seconds"]
+    yield Row("Imports and W's kernels: first run after installing / later", "{:.1f} / {:.1f} s".format(*seconds))
+
+
+def ingest(bench: Bench) -> Iterator[Row]:
+    figures = bench.call("ingest_speed", bench.folder)
+    for kind in ("csv", "mdf"):
+        run = figures[kind]
+        yield at_most(
+            f"Ingesting {run['file_mb']} MB of {kind.upper()} / its floor", run["seconds"], run["floor_seconds"], 2
+        )
+    large = figures["large_mdf"]
+    yield under(f"Peak memory on {large['file_mb']:,} MB of MDF", large["peak_mib"], 1536, "MiB")
+
+
+def rainflow(bench: Bench) -> Iterator[Row]:
+    for signal, (ours, theirs) in bench.call("rainflow_speed").items():
+        yield at_most(f"Rainflow count of 10 million samples of {signal} / pyLife", ours, theirs, 1)
+
+
+SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}

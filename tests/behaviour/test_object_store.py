@@ -1,0 +1,99 @@
+"""A warehouse in S3, served by moto on loopback."""
+
+import logging
+import subprocess
+import sys
+from subprocess import DEVNULL, PIPE
+
+import boto3
+import pytest
+
+import impulse
+from impulse.cli.main import main
+
+SECRET = "a-secret-that-must-stay-out-of-everything"
+WAREHOUSE = "s3://bucket/warehouse"
+
+
+@pytest.fixture
+def endpoint():
+    """In a process of its own, because delta-rs holds the GIL during some requests."""
+    serve = (
+        "import sys; from moto.server import ThreadedMotoServer as Server; server = Server('127.0.0.1', 0, False); "
+        "server.start(); print(server.get_host_and_port()[1], flush=True); sys.stdin.read()"
+    )
+    with subprocess.Popen([sys.executable, "-c", serve], stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True) as server:
+        yield f"http://127.0.0.1:{int(server.stdout.readline())}"
+
+
+@pytest.fixture
+def bucket(endpoint, monkeypatch):
+    settings = {
+        "AWS_ENDPOINT_URL": endpoint,
+        "AWS_ACCESS_KEY_ID": "tester",
+        "AWS_SECRET_ACCESS_KEY": SECRET,
+        "AWS_REGION": "us-east-1",
+        "AWS_ALLOW_HTTP": "true",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    return boto3.resource("s3", endpoint_url=endpoint).create_bucket(Bucket="bucket")
+
+
+def ingest(folder, name, speeds):
+    (folder / name).write_text(
+        "time [s],speed [km/h]\n" + "".join(f"{at},{speed}\n" for at, speed in enumerate(speeds))
+    )
+    impulse.ingest(folder / name, "fleet.silver", warehouse=WAREHOUSE)
+
+
+def run():
+    source = {
+        "container_metrics_table": "fleet.silver.container_metrics",
+        "channel_metrics_table": "fleet.silver.channel_metrics",
+        "channels_uri": "fleet.silver.channels",
+    }
+    sink = {"catalog": "fleet", "schema": "gold", "table_prefix": "r"}
+    config = {"source": source, "unity_sink": sink, "incremental": {"enabled": True}}
+    report, page = impulse.Report("r", config=config, warehouse=WAREHOUSE), impulse.Page(1)
+    speed = report.query.channel(channel_name="speed")
+    report.add_event(impulse.BasicEvent("fast", speed > 50))
+    report.add_page(page)
+    page.add_aggregation(impulse.HistogramDuration("speed", speed, [0, 50, 100]))
+    report.run()
+    return report
+
+
+def seconds_in_bins(report):
+    return report.table("histogram_fact").sort("container_id", "bin_id")["hist_value"].to_list()
+
+
+def test_ingest_run_and_incremental_run(bucket, tmp_path, monkeypatch, caplog, capsys):
+    monkeypatch.chdir(tmp_path)
+    caplog.set_level(logging.DEBUG, "impulse")
+    ingest(tmp_path, "a.csv", [10, 20, 60, 70])
+    assert seconds_in_bins(run()) == [2, 1]
+
+    ingest(tmp_path, "b.csv", [80, 90, 60, 10, 0])
+    report = run()
+    assert "1 new container" in str(report.summary)
+    assert seconds_in_bins(report) == [2, 1, 1, 3]
+
+    keys = {stored.key for stored in bucket.objects.all()}
+    assert run().summary.up_to_date
+    assert {stored.key for stored in bucket.objects.all()} == keys
+
+    assert main(["html", "fleet.gold.r", "-o", "page.html", "--warehouse", WAREHOUSE]) == 0
+    assert main(["channels", "fleet.missing", "--warehouse", WAREHOUSE]) == 1
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "b.csv", "page.html"]
+    assert SECRET not in (tmp_path / "page.html").read_text() + caplog.text + "".join(capsys.readouterr())
+    record = str(report.table("run_state").rows())
+    assert SECRET not in record
+    assert not any(SECRET.encode() in stored.get()["Body"].read() for stored in bucket.objects.all())
+
+
+def test_credentials_in_the_url_are_refused_and_not_repeated(tmp_path):
+    with pytest.raises(ValueError, match="must not hold credentials") as error:
+        impulse.ingest(tmp_path, "fleet.silver", warehouse=f"s3://tester:{SECRET}@bucket/warehouse")
+    assert SECRET not in str(error.value)
