@@ -4,13 +4,14 @@ import argparse
 import os
 import runpy
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from impulse.cli.main import add_warehouse_option
-from impulse.errors import DefinitionError
+from impulse.errors import DefinitionError, OperandError, UnknownMethodError, warn
 
 if TYPE_CHECKING:
     from impulse.report.host import Host
@@ -39,27 +40,33 @@ def load_reports(
     path: Path, warehouse: str | os.PathLike[str] | None = None, host: "Host | None" = None
 ) -> list["Report"]:
     """Run the script as Python would, and return the reports that it made."""
-    from impulse.report.host import Host, current_host
+    from impulse.report.host import Host
 
     host = host or Host(warehouse=None if warehouse is None else os.fspath(warehouse))
     if not path.is_file():
         raise DefinitionError(f"There is no file {path}. `impulse init CATALOG.SCHEMA` writes a first report script.")
-    token = current_host.set(host)
     try:
-        with _as_main(path):
+        with host.hosting(), _as_main(path):
             # Notebooks on a cluster find `spark` defined, and scripts that were exported from them count on it.
             runpy.run_path(str(path), {"spark": host.spark}, "__main__")
-    except SystemExit as stop:
-        if stop.code:
-            raise
-    except Exception:
-        if not host.skipped:  # Otherwise the script has tripped over the results that a dry run does not make.
-            raise
-    finally:
-        current_host.reset(token)
+    except (Exception, SystemExit) as error:
+        _handle(error, path, host)
     if not host.reports:
         raise DefinitionError(f"{path} makes no Report. It needs a line such as report = Report(name, config=config).")
     return host.reports
+
+
+def _handle(error: Exception | SystemExit, path: Path, host: "Host") -> None:
+    if isinstance(error, SystemExit) and not error.code:
+        return
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+    place = f"{path}, line {lines[-1]}" if lines else str(path)
+    if host.skipped:  # Most likely it has tripped over the results that a dry run does not make.
+        warn(f"The script stopped at {place}, with {error!r}. Reports that it makes after that are not planned.")
+    elif type(error) in (DefinitionError, OperandError, UnknownMethodError):
+        raise type(error)(f"{place}: {error}") from None
+    else:
+        raise error
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from deltalake import DeltaTable
 from impulse.engines.delta import file_system
 from impulse.engines.protocol import Changes, Id, Snapshot
 
+_MANY_IDS = 100_000
 _UNKNOWN = Changes(None, appends_only=False)
 
 
@@ -51,7 +52,7 @@ def _commit(store: pyarrow.fs.FileSystem, version: int) -> list[dict[str, Any]]:
 def _columns_changed(table: DeltaTable, since: int) -> bool:
     """Renaming or dropping a mapped column changes what is read without touching a file."""
     try:
-        before = DeltaTable(table.table_uri, version=since, without_files=True).schema().fields
+        before = DeltaTable(table.table_uri, version=since).schema().fields
     except Exception as error:
         raise FileNotFoundError from error
     now = {field.name: field for field in table.schema().fields}
@@ -70,7 +71,16 @@ def _ids(store: pyarrow.fs.FileSystem, file: dict[str, Any], name: str, kind: pa
     low, high = (statistics.get(bound, {}).get(name) for bound in ("minValues", "maxValues"))
     if isinstance(low, int) and low == high:  # Bounds of text may be cut short.
         return [low]
-    with store.open_input_file(unquote(file["path"])) as source:
+    try:
+        return _read_ids(store, unquote(file["path"]), name)
+    except FileNotFoundError:
+        if isinstance(low, int) and isinstance(high, int) and high - low < _MANY_IDS:
+            return list(range(low, high + 1))
+        raise
+
+
+def _read_ids(store: pyarrow.fs.FileSystem, path: str, name: str) -> list[Id | None]:
+    with store.open_input_file(path) as source:
         parquet = pq.ParquetFile(source)
         if name not in parquet.schema_arrow.names:
             raise FileNotFoundError(name)

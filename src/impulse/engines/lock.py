@@ -16,9 +16,10 @@ import pyarrow as pa
 
 from impulse.engines.delta import storage_errors
 from impulse.engines.protocol import Engine, Scope
-from impulse.errors import BusyError, TableNotFoundError
+from impulse.errors import BusyError, StorageError, TableNotFoundError
 
 LEASE_SECONDS = 60.0
+_RETRIES = 4
 _CLAIMS = pa.schema({"token": pa.string(), "holder": pa.string(), "first": pa.bool_(), "expires": pa.float64()})
 
 
@@ -58,7 +59,8 @@ class _Lease:
     def __init__(self, engine: Engine, table: str, what: str) -> None:
         self._engine, self._table, self._what = engine, table, what
         self._token = uuid.uuid4().hex
-        self._safe_until = 0.0
+        self._renewed = 0.0  # When the latest claim that is known to hold was made.
+        self._is_lost = False
         self._renewing = threading.Lock()
 
     @contextmanager
@@ -74,19 +76,25 @@ class _Lease:
             keeper.join()
             with suppress(Exception):  # It lapses anyway, and this must not hide the run's own error.
                 self._remove([self._token])
+                self._engine.compact(self._table)
 
     def _acquire(self, wait: float) -> None:
         # Outwait the claims that are there now: only a holder that is alive renews its claim.
-        deadline = max([time.time() + wait, *self._rivals(self._claims())["expires"]]) + 2
-        while True:
-            if (rivals := self._rivals(self._claims())).is_empty():
-                claims = self._claim(first=True)
-                if (rivals := self._rivals(claims)).is_empty():
-                    return self._remove(claims.filter(pl.col("token") != self._token)["token"].unique().to_list())
-                self._remove([self._token])
+        deadline = max([time.time() + wait, *self._rivals(self._claims())["expires"]]) + LEASE_SECONDS / 30
+        while len(rivals := self._try()):
             if time.time() > deadline:
                 raise BusyError(f"{rivals['holder'][0]} is writing {self._what}. Try again when it has finished.")
-            time.sleep(random.uniform(0.2, 1))
+            _pause()
+
+    def _try(self) -> pl.DataFrame:
+        """Take the lease, or return the claims that stand in the way."""
+        if len(rivals := self._rivals(self._claims())):
+            return rivals
+        self._renewed = time.time()
+        claims = self._claim(first=True)
+        rivals, lapsed = self._rivals(claims), set(claims["token"]) - {self._token}
+        self._remove([self._token] if len(rivals) else sorted(lapsed))
+        return rivals
 
     def _keep(self, stop: threading.Event) -> None:
         while not stop.wait(LEASE_SECONDS / 6):
@@ -95,22 +103,20 @@ class _Lease:
 
     def _check(self) -> None:
         with self._renewing:
-            if time.time() < self._safe_until:
-                return
-            claims = self._claim(first=False)
-            # Whoever took over a lapsed claim has removed its rows.
-            if not claims.filter(token=self._token)["first"].any() or not self._rivals(claims).is_empty():
-                self._safe_until = 0
+            if not self._is_lost and (now := time.time()) > self._renewed + LEASE_SECONDS / 3:
+                claims = self._claim(first=False)
+                # After a renewal in good time, others can only be giving way. Whoever took over has removed our rows.
+                is_contested = time.time() > self._renewed + LEASE_SECONDS * 2 / 3 and len(self._rivals(claims)) > 0
+                self._is_lost = is_contested or not claims.filter(token=self._token)["first"].any()
+                self._renewed = now
+            if self._is_lost:
                 raise BusyError(f"Another process took over {self._what} while this one was stalled. Run it again.")
 
     def _claim(self, first: bool) -> pl.DataFrame:
-        now = time.time()
         holder = f"Process {os.getpid()} on {socket.gethostname()}"
-        row = {"token": self._token, "holder": holder, "first": first, "expires": now + LEASE_SECONDS}
-        self._engine.replace(self._table, pa.Table.from_pylist([row], _CLAIMS), Scope())
-        claims = self._claims()
-        self._safe_until = now + LEASE_SECONDS / 3
-        return claims
+        row = {"token": self._token, "holder": holder, "first": first, "expires": time.time() + LEASE_SECONDS}
+        self._commit(pa.Table.from_pylist([row], _CLAIMS), Scope())
+        return self._claims()
 
     def _claims(self) -> pl.DataFrame:
         try:
@@ -123,4 +129,16 @@ class _Lease:
 
     def _remove(self, tokens: list[str]) -> None:
         if tokens:
-            self._engine.replace(self._table, _CLAIMS.empty_table(), Scope({"token": tokens}))
+            self._commit(_CLAIMS.empty_table(), Scope({"token": tokens}))
+
+    def _commit(self, rows: pa.Table, scope: Scope) -> None:
+        """Rivals write this table at the same time, so a commit may lose a race. Making one twice does no harm."""
+        for _ in range(_RETRIES):
+            with suppress(StorageError):
+                return self._engine.replace(self._table, rows, scope)
+            _pause()
+        return self._engine.replace(self._table, rows, scope)
+
+
+def _pause() -> None:
+    time.sleep(random.uniform(0.2, 1) * LEASE_SECONDS / 60)

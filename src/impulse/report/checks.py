@@ -1,6 +1,6 @@
 """Mistakes in a report that must stop it before anything is computed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +12,8 @@ from impulse.query.plan import Plan
 from impulse.query.silver import CHANNEL_KEY
 from impulse.report.config import FullRecalculation
 from impulse.report.entity import Entity
+from impulse.report.gold import LOCK_TABLE, MEASUREMENTS, RESOLUTIONS
+from impulse.report.state import STATE_TABLE
 from impulse.report.tables import key_of
 
 
@@ -50,6 +52,13 @@ def _repeats(entities: Sequence[Entity], key: Callable[[Entity], Hashable]) -> l
     for entity in entities:
         groups[key(entity)].append(entity)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def tables_differ(names: Sequence[str]) -> None:
+    """Users' own kinds of entity name their tables."""
+    counts = Counter(map(str.casefold, [*names, MEASUREMENTS, RESOLUTIONS, STATE_TABLE, LOCK_TABLE]))
+    if taken := [name for name in dict.fromkeys(names) if counts[name.casefold()] > 1]:
+        raise DefinitionError(f"The table name {listing(taken)} is used for two purposes. Choose another for one.")
 
 
 def units_agree(plan: Plan, inputs: Sequence[Input]) -> None:

@@ -1,70 +1,86 @@
 """Looks in silver's logs and in gold for changes that the run record cannot show."""
 
-from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 import narwhals as nw
 import polars as pl
 
 from impulse.errors import warn
 from impulse.query.literals import INSTANT
+from impulse.query.silver import TABLE_SETTINGS
 from impulse.query.table import find_column
 from impulse.report.config import IncrementalConfig
-from impulse.report.gold import MEASUREMENTS, Found, Gold
+from impulse.report.gold import MEASUREMENTS, Gold
+from impulse.report.overrides import solves_itself
 from impulse.report.plan import Evidence
 from impulse.report.state import RunState
 from impulse.report.survey import Survey
 
 
-def gather(survey: Survey, gold: Gold, found: Found, evidence: Evidence) -> Evidence:
-    config = survey.report.config.incremental or IncrementalConfig()
+class Stamps(NamedTuple):
+    listed: set[str] | None  # The containers in measurement_dimension, if it has their ids.
+    later: set[str]  # Those that silver stamps later than gold.
+    problem: str | None = None  # Why the stamps cannot be compared.
+
+
+def gather(survey: Survey, gold: Gold, before: RunState, evidence: Evidence) -> Evidence:
     entities = [(entity.name, entity.parts) for entity in survey.state.entities.values()]
     for name, parts in [("the report", survey.state.settings), *entities]:
         if opaque := [part for part, value in parts.items() if value is None]:
             warn(f"The {', '.join(opaque)} of {name} cannot be fingerprinted, so every run recomputes it.")
-    if not found.state.containers:
+    if not before.containers:
         return evidence
-    absent, stamped = compare_stamps(survey, gold, found.state.containers)
-    return _sample_changes(survey, found.state, config, replace(evidence, absent=absent, stamped=stamped))
+    listed, later, problem = compare_stamps(survey, gold)
+    if problem:
+        warn(f"Last-modified values are not compared, because {problem}. Changes are found by other means.")
+    evidence = replace(evidence, absent=() if listed is None else before.containers.keys() - listed, stamped=later)
+    if uri := _changed_side_table(survey, before):
+        return replace(evidence, all_rewritten=f"because the solver may read {uri}, which changed")
+    return _sample_changes(survey, before, evidence)
 
 
-def compare_stamps(
-    survey: Survey, gold: Gold, expected: Collection[str], quiet: bool = False
-) -> tuple[set[str], set[str]]:
-    """Return the expected containers that measurement_dimension lacks, and those that silver stamps later."""
-    config, population = survey.report.config.incremental or IncrementalConfig(), survey.plan.population
-    frame = gold.scan(MEASUREMENTS)
+def _config(survey: Survey) -> IncrementalConfig:
+    return survey.report.config.incremental or IncrementalConfig()
+
+
+def compare_stamps(survey: Survey, gold: Gold) -> Stamps:
+    config, population, frame = _config(survey), survey.plan.population, gold.scan(MEASUREMENTS)
     names = gold.engine.schema(frame).names
     key, written = (find_column(name, names) for name in ("container_id", config.gold_last_modified_column))
-    modified = find_column(config.silver_last_modified_column, population.columns)
-    absent: set[str] = set()
-    stamped: set[str] = set()
-    problem = None
-    if key:
-        wanted = nw.from_native(frame).select(key=key, written=written or key)
-        rows = pl.DataFrame(gold.engine.to_arrow(wanted.to_native())).cast({"key": pl.String})
-        absent = set(expected) - set(rows["key"])
-    if not modified:
-        problem = f"container_metrics has no column {config.silver_last_modified_column!r}"
-    elif not (key and written):
-        problem = f"measurement_dimension has no column {config.gold_last_modified_column if key else 'container_id'!r}"
-    else:
-        rows = rows.join(population.select(key=pl.col("container_id").cast(pl.String), modified=modified), on="key")
-        left, right = (_comparable(rows[name]) for name in ("modified", "written"))
-        if left.dtype == right.dtype or (left.dtype.is_numeric() and right.dtype.is_numeric()):
-            stamped = set(rows["key"].filter(left > right))
-        else:
-            problem = f"{modified} is of type {left.dtype} and {written} of type {right.dtype}"
-    if problem and not quiet:
-        warn(f"Last-modified values are not compared, because {problem}. Changes are found by other means.")
-    return absent, stamped
+    if not key:
+        return Stamps(None, set(), "measurement_dimension has no column 'container_id'")
+    wanted = nw.from_native(frame).select(key=key, written=written or key)
+    rows = pl.DataFrame(gold.engine.to_arrow(wanted.to_native())).cast({"key": pl.String})
+    listed = set(rows["key"])
+    if not (modified := find_column(config.silver_last_modified_column, population.columns)):
+        return Stamps(listed, set(), f"container_metrics has no column {config.silver_last_modified_column!r}")
+    if not written:
+        return Stamps(listed, set(), f"measurement_dimension has no column {config.gold_last_modified_column!r}")
+    rows = rows.join(population.select(key=pl.col("container_id").cast(pl.String), modified=modified), on="key")
+    left, right = (_comparable(rows[name]) for name in ("modified", "written"))
+    if left.dtype == right.dtype or (left.dtype.is_numeric() and right.dtype.is_numeric()):
+        return Stamps(listed, set(rows["key"].filter(left > right)))
+    return Stamps(listed, set(), f"{modified} is of type {left.dtype} and {written} of type {right.dtype}")
 
 
 def _comparable(stamps: pl.Series) -> pl.Series:
     return stamps.cast(INSTANT) if isinstance(stamps.dtype, pl.Datetime | pl.Date) else stamps
 
 
-def _sample_changes(survey: Survey, before: RunState, config: IncrementalConfig, evidence: Evidence) -> Evidence:
+def _changed_side_table(survey: Survey, before: RunState) -> str | None:
+    """A solver's own `solve` may draw on the extra tables of a custom DB, and nothing tells for which containers."""
+    silver = survey.plan.silver
+    usual = {str(silver.uri(name)) for name in TABLE_SETTINGS}
+    for uri, until in survey.state.sources.items() if solves_itself(survey.report.solver) else ():
+        if uri in usual or (since := before.sources.get(uri)) == until:
+            continue
+        if not (since and until) or silver.engine.changes(uri, since, until, None):
+            return uri
+    return None
+
+
+def _sample_changes(survey: Survey, before: RunState, evidence: Evidence) -> Evidence:
     silver, rewritten, untraced = survey.plan.silver, set[str](), []
     for name, source in survey.plan.sources.items():
         column = source.stored.columns["container_id"] if source.stored else None
@@ -83,9 +99,17 @@ def _sample_changes(survey: Survey, before: RunState, config: IncrementalConfig,
                     return replace(
                         evidence, all_rewritten=f"because the changes to {uri} cannot be traced to containers"
                     )
-    stamp = config.silver_last_modified_column
-    if untraced and not find_column(stamp, survey.plan.population.columns):
-        warn(f"Every container is recomputed, because {untraced[0]} and container_metrics has no column {stamp!r}.")
+    return _by_stamps(survey, replace(evidence, rewritten=rewritten), untraced)
+
+
+def _by_stamps(survey: Survey, evidence: Evidence, untraced: list[str]) -> Evidence:
+    """Let the last-modified value, which is part of a container's fingerprint, stand in for what no log tells."""
+    if not untraced:
+        return evidence
+    name, population = _config(survey).silver_last_modified_column, survey.plan.population
+    if not (stamp := find_column(name, population.columns)):
+        warn(f"Every container is recomputed, because {untraced[0]} and container_metrics has no column {name!r}.")
         return replace(evidence, all_rewritten=f"because {untraced[0]}")
+    unstamped = set(map(str, population["container_id"].filter(population[stamp].is_null())))
     notes = [f"{reason}, so container_metrics.{stamp} stands in for changes to samples" for reason in untraced]
-    return replace(evidence, rewritten=rewritten, notes=notes)
+    return replace(evidence, unstamped=unstamped, notes=notes)

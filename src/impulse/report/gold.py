@@ -1,16 +1,20 @@
-"""A report's gold tables as they are now."""
+"""A report's gold tables: what they hold now, whose they are, and one write to them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import narwhals as nw
+import pyarrow as pa
 
-from impulse.engines.protocol import Engine, Frame, Snapshot
+from impulse.engines.protocol import Engine, Frame, Scope, Snapshot
 from impulse.errors import DataError, TableNotFoundError, listing
 from impulse.report.state import STATE_TABLE, RunState, TableState
 
 MEASUREMENTS = "measurement_dimension"
 RESOLUTIONS = "channel_mapping_resolution_dimension"
+LOCK_TABLE = "run_lock"
+_UPKEEP_EVERY = 8  # Commits of a table.
 # Without a run record, as on gold that Databricks' Impulse wrote, these are the tables to look for.
 _USUAL_TABLES = [
     MEASUREMENTS,
@@ -20,7 +24,7 @@ _USUAL_TABLES = [
     "calculated_channel_metrics",
     *(
         f"{kind}_{role}"
-        for kind in ("histogram", "histogram2d", "stats_aggregator", "calculated_channel")
+        for kind in ("histogram", "histogram2d", "stats_aggregator", "calculated_channel", "limit")
         for role in ("dimension", "fact")
     ),
 ]
@@ -40,11 +44,15 @@ class SinkConfig:
 class Found:
     """Gold at the start of a pass."""
 
-    record: Snapshot | None  # Of the run record, which no one else may change before this pass is written.
-    state: RunState  # Blank, but for the tables, unless the record is this report's.
-    existing: Mapping[str, Snapshot | None]
-    damaged: Collection[str]
-    other_owners: Collection[str]
+    state: RunState  # The record as far as it can be trusted. Its tables are those that exist, as they are now.
+    damaged: Collection[str] = ()  # Tables that are missing, or that the record does not vouch for.
+    other_owners: Collection[str] = ()
+
+
+class Write(NamedTuple):
+    table: str
+    rows: Frame | pa.Table
+    scope: Scope | None = None  # None for the whole table.
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,10 @@ class Gold:
     def scan(self, table: str, at: int | None = None) -> Frame:
         return self.engine.scan(self.name(table), at)
 
+    def pin(self, table: str) -> Snapshot | None:
+        """Return None if there is no such Delta table."""
+        return self.pins([table]).get(table)
+
     def pins(self, tables: Collection[str]) -> dict[str, Snapshot | None]:
         """Return the snapshots of those tables that exist."""
         found = {}
@@ -71,31 +83,34 @@ class Gold:
         return found
 
     def read_state(self) -> tuple[Snapshot | None, RunState | None]:
-        if (record := self.pins([STATE_TABLE]).get(STATE_TABLE)) is None:
+        if (record := self.pin(STATE_TABLE)) is None:
             return None, None
         rows = self.engine.to_arrow(self.scan(STATE_TABLE, record.version))
         return record, RunState.from_arrow(rows, self.name(STATE_TABLE))
 
-    def inspect(self, blank: RunState, wanted: Collection[str]) -> Found:
-        """Look at the record and at the tables, for the report that `blank` names."""
-        record, state = self.read_state()
-        existing = self.pins({*wanted, *(_USUAL_TABLES if state is None else state.tables)})
-        known = state.tables if state else {}
-        damaged = {name for name in {*known, *existing} if not self._is_intact(name, known.get(name), existing)}
-        owners = {f"the report {state.report_name!r}"} if state and state.report_id != blank.report_id else set()
+    def inspect(self, stored: RunState | None, blank: RunState, wanted: Collection[str]) -> Found:
+        """Hold the stored record against the tables, for the report that `blank` names."""
+        known = stored.tables if stored else {}
+        existing = self.pins(sorted({*wanted, *(known or _USUAL_TABLES)}))
+        damaged = {name for name in {*known, *existing} if not self._is_intact(name, known, existing)}
+        owners = {f"the report {stored.report_name!r}"} if stored and stored.report_id != blank.report_id else set()
         for table in sorted(damaged & existing.keys()):
             owners |= {f"the report with id {one}" for one in self._report_ids(table) - {blank.report_id}}
-        if state is None or owners:
-            state, damaged = blank, set(existing)
-        tables = {name: state.tables.get(name, TableState()) for name in existing}
-        return Found(record, replace(state, tables=tables), existing, damaged, sorted(owners))
+        if stored is None or owners or MEASUREMENTS not in existing:
+            stored, damaged = blank, set(existing)
+        tables = {
+            name: TableState(None if name in damaged else known[name].layout, now) for name, now in existing.items()
+        }
+        return Found(replace(stored, tables=tables), damaged, sorted(owners))
 
-    def _is_intact(self, table: str, known: TableState | None, existing: Mapping[str, Snapshot | None]) -> bool:
-        if known is None or (now := existing.get(table)) is None:
+    def _is_intact(self, table: str, known: Mapping[str, TableState], existing: Mapping[str, Snapshot | None]) -> bool:
+        if table not in known or (now := existing.get(table)) is None:
             return False
-        return known.snapshot in (None, now) or not self.engine.changes(
-            self.name(table), known.snapshot or now, now, None
-        )
+        # Without a snapshot a run was writing it, and has marked all that it may have changed.
+        return self.has_same_rows(table, known[table].snapshot or now, now)
+
+    def has_same_rows(self, table: str, since: Snapshot, now: Snapshot | None) -> bool:
+        return now is not None and (since == now or not self.engine.changes(self.name(table), since, now, None))
 
     def _report_ids(self, table: str) -> set[int]:
         frame = self.scan(table)
@@ -104,12 +119,24 @@ class Gold:
         ids = nw.from_native(frame).select("report_id").drop_nulls().unique().to_native()
         return set(self.engine.to_arrow(ids)["report_id"].to_pylist())
 
-    def require_own(self, found: Found, sources: Collection[str], tables: Collection[str], take_over: bool) -> None:
+    def require_apart(self, sources: Collection[str], tables: Collection[str]) -> None:
         written = {self.name(table).casefold() for table in tables}
-        if read := [uri for uri in sources if str(uri).replace("`", "").casefold() in written]:
+        if read := [uri for uri in sources if uri.replace("`", "").casefold() in written]:
             raise DataError(f"The report would overwrite its own source {listing(read)}. Choose another table_prefix.")
-        if found.other_owners and not take_over:
+
+    def require_unclaimed(self, found: Found) -> None:
+        if found.other_owners:
             raise DataError(
                 f"The tables {self.config}_* belong to {' and '.join(found.other_owners)}. Choose another "
                 "table_prefix, or replace them with take_over_prefix=True (impulse run --take-over-prefix)."
             )
+
+    def write(self, write: Write, before: Snapshot | None, check_lock: Callable[[], None]) -> Snapshot | None:
+        """Commit it, tidy the table's files every few commits, and return the table's new snapshot."""
+        check_lock()
+        self.engine.replace(self.name(write.table), write.rows, write.scope)
+        after = self.pin(write.table)
+        if before and after and before.version // _UPKEEP_EVERY != after.version // _UPKEEP_EVERY:
+            self.engine.compact(self.name(write.table))
+            return self.pin(write.table)
+        return after

@@ -1,11 +1,12 @@
 """What the command line asks of the reports that a script makes."""
 
-from contextvars import ContextVar
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 
-@dataclass
+@dataclass(eq=False)
 class Host:
     spark: Any = None  # For reports that name no session.
     warehouse: str | None = None  # Wins over the script's.
@@ -15,5 +16,17 @@ class Host:
     reports: list[Any] = field(default_factory=list)
     skipped: dict[Any, bool | None] = field(default_factory=dict)  # Reports that tried, with their `is_incremental`.
 
+    @staticmethod
+    def current() -> "Host":
+        return _hosts[-1] if _hosts else Host()
 
-current_host: ContextVar[Host | None] = ContextVar("host", default=None)
+    @contextmanager
+    def hosting(self) -> Iterator[None]:
+        _hosts.append(self)
+        try:
+            yield
+        finally:
+            _hosts.remove(self)
+
+
+_hosts: list[Host] = []  # No context variable, because a script may make its reports in threads.

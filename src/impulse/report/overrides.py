@@ -27,6 +27,10 @@ def overrides(solver: QuerySolver, method: str) -> bool:
     return getattr(getattr(solver, method), "__func__", None) is not getattr(DefaultSolver, method)
 
 
+def solves_itself(solver: QuerySolver) -> bool:
+    return overrides(solver, "solve") or overrides(solver, "solve_calculated_channels")
+
+
 class _FactCell(Cell):
     """An entity's rows of one table, as a list in one cell."""
 
@@ -51,7 +55,9 @@ class _FactCell(Cell):
 
 
 @contextmanager
-def _narrowed(plan: Plan, query: QueryBuilder, channels: Frame, selections: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
+def _narrowed(
+    plan: Plan, query: QueryBuilder, channels: Frame, selections: Sequence[Any]
+) -> Iterator[tuple[QueryBuilder, Frame, list[Any]]]:
     """Yield the arguments of a solver's last stage, for the plan's containers only."""
     silver, everyone = plan.silver, plan.silver.population
     matches = silver.collect(channels).join(plan.population, on="container_id", how="semi")

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from impulse.errors import listing
 from impulse.report.state import EMPTY, EntityState, RunState
 
 NEW = "new"
+REMOVED = "removed"
 UNFINISHED = "not finished by the last run"
 STAMP = "stamped later than their rows in gold"
 
@@ -23,6 +24,7 @@ class Evidence:
     absent: Collection[str] = ()  # Containers that measurement_dimension lacks.
     rewritten: Collection[str] = ()  # Containers whose samples were added or removed.
     all_rewritten: str | None = None  # The reason, if that may be true of any container.
+    unstamped: Collection[str] = ()  # Containers whose last-modified value is needed, but null.
     stamped: Collection[str] = ()  # Containers whose last-modified value is after gold's.
     notes: Sequence[str] = ()
 
@@ -39,8 +41,8 @@ class RunPlan:
     removed_entities: Sequence[str]
     containers: Mapping[str, str]  # The reason for each that is recomputed, in the order of work.
     removed_containers: Sequence[str]
-    tables: Sequence[str]  # Those that are rewritten as a whole, because their layout or their labels changed.
-    notes: Sequence[str] = field(default=())
+    tables: Sequence[str]  # Those that are rewritten as a whole, as when their columns or their labels change.
+    notes: Sequence[str] = ()
 
     @property
     def up_to_date(self) -> bool:
@@ -52,15 +54,12 @@ class RunPlan:
             entities = len(self.names) - len(self.removed_entities)
             return [f"{_count(entities, 'entity', 'entities')} on {_count(self.population, 'container')}"]
         lines = [f"{self.names[key]}: {reason}" for key, reason in self.entities.items()]
-        lines += [f"{self.names[key]}: removed" for key in self.removed_entities]
+        lines += [f"{self.names[key]}: {REMOVED}" for key in self.removed_entities]
         by_reason = defaultdict(list)
-        for key, reason in [*self.containers.items(), *((key, "removed") for key in self.removed_containers)]:
+        for key, reason in [*self.containers.items(), *((key, REMOVED) for key in self.removed_containers)]:
             by_reason[reason].append(key)
-        for reason, keys in by_reason.items():
-            what = f"{reason} container" if reason in (NEW, "removed") else "container"
-            ids = listing(keys, 5).replace("'", "")
-            lines.append(f"{_count(len(keys), what)}{'' if reason in what else ' ' + reason} ({ids})")
-        return lines or [f"{table}: labels or columns changed" for table in self.tables]
+        lines += [_containers_line(reason, keys) for reason, keys in by_reason.items()]
+        return lines or [f"{table}: rewritten, with nothing to recompute" for table in self.tables]
 
     def __str__(self) -> str:
         if self.up_to_date:
@@ -70,6 +69,13 @@ class RunPlan:
         return "\n  ".join([f"{self.report}: {head}", *self.lines(), *(f"note: {note}" for note in self.notes)])
 
     __repr__ = __str__
+
+
+def _containers_line(reason: str, keys: Sequence[str]) -> str:
+    ids = ", ".join(keys[:5]) + (f" and {len(keys) - 5:,} more" if keys[5:] else "")
+    if reason in (NEW, REMOVED):
+        return f"{_count(len(keys), f'{reason} container')} ({ids})"
+    return f"{_count(len(keys), 'container')} {reason} ({ids})"
 
 
 def _count(count: int, one: str, many: str | None = None) -> str:
@@ -85,7 +91,7 @@ def decide(before: RunState, now: RunState, evidence: Evidence, full: str | None
         if (reason := _entity_reason(before.entities.get(key), entity, key in evidence.forced, setting, evidence))
     }
     containers = dict.fromkeys(now.containers, "in a full run") if full else _container_reasons(before, now, evidence)
-    layouts = {name: table.layout for name, table in before.tables.items() if name not in evidence.damaged}
+    layouts = {name: table.layout for name, table in before.tables.items()}
     wanted = dict.fromkeys(before.tables, EMPTY) | {name: table.layout for name, table in now.tables.items()}
     return RunPlan(
         now.report_name,
@@ -96,7 +102,7 @@ def decide(before: RunState, now: RunState, evidence: Evidence, full: str | None
         [key for key in before.entities if key not in now.entities],
         containers,
         [key for key in before.containers if key not in now.containers],
-        [name for name, layout in wanted.items() if layouts.get(name) != layout],
+        [name for name, layout in wanted.items() if layouts.get(name) != layout or (full and name in now.tables)],
         evidence.notes,
     )
 
@@ -138,18 +144,16 @@ def _container_reasons(before: RunState, now: RunState, evidence: Evidence) -> d
             return "with changed samples"
         if was.fingerprint != state.fingerprint:
             return "with changed metrics or tags"
-        if (
-            was.bindings != state.bindings
-            if same_inputs
-            else (_words(was.bindings)[old] != _words(state.bindings)[new]).any()
-        ):
+        if (was.bindings != state.bindings or not same_inputs) and (
+            _words(was.bindings)[old] != _words(state.bindings)[new]
+        ).any():
             return "with changed channels, aliases or units"
-        return evidence.all_rewritten
+        return "without a last-modified value" if key in evidence.unstamped else evidence.all_rewritten
 
     reasons = {key: found for key in now.containers if (found := reason(key))}
     # A stamp in the future flags its container on every run, so those go last.
     return reasons | {key: STAMP for key in now.containers if key in evidence.stamped and key not in reasons}
 
 
-def _words(bindings: bytes) -> np.ndarray:
+def _words(bindings: bytes) -> NDArray[np.uint64]:
     return np.frombuffer(bindings, "<u8")

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import polars as pl
 
 from impulse.engines import engine_for
 from impulse.engines.protocol import Frame
-from impulse.errors import DefinitionError, OperandError, TableNotFoundError, suggest
+from impulse.errors import DataError, DefinitionError, OperandError, TableNotFoundError, suggest
 from impulse.query.calculated import crc31
 from impulse.query.config import RawEncoder
 from impulse.query.db import MeasurementDB
@@ -21,7 +22,7 @@ from impulse.report.checks import check_entities
 from impulse.report.config import DataType, ImpulseConfig
 from impulse.report.events import ContainerEvent, Event
 from impulse.report.gold import Gold, SinkConfig
-from impulse.report.host import Host, current_host
+from impulse.report.host import Host
 from impulse.report.page import Page
 from impulse.report.plan import RunPlan
 from impulse.report.results import Results, computed_table
@@ -52,7 +53,7 @@ class Report(Results):
             raise DefinitionError("A Report takes its name first, as text that is not empty.")
         if isinstance(spark, Mapping | ImpulseConfig):
             raise OperandError("The second argument of Report is the Spark session. Pass the config as config=.")
-        self._host = host = current_host.get() or Host()
+        self._host = host = Host.current()
         self.name, self.report_id = name, crc31(name)
         self.spark = host.spark if spark is None else spark
         warehouse = host.warehouse or warehouse or (host.default_warehouse if spark in (None, host.spark) else None)
@@ -153,12 +154,18 @@ class Report(Results):
 
     def plan(self, is_incremental: bool | None = None) -> RunPlan:
         """Say what a run would recompute, and why. Reads no samples and writes nothing."""
-        return self._begin(is_incremental).plan
+        run = self._begin(is_incremental)
+        try:
+            if self.sink:
+                run.require_own(self._host.take_over_prefix)
+        except DataError as refusal:
+            return replace(run.plan, notes=[*run.plan.notes, f"A run would be refused. {refusal}"])
+        return run.plan
 
     @property
     def summary(self) -> RunPlan | None:
-        """What the last run recomputed, and why."""
-        return self._run and self._run.plan
+        """What the last run recomputed, and why. None before the first, and after one that failed."""
+        return self._run.summary if self._run else None
 
     def run(
         self,
@@ -170,16 +177,11 @@ class Report(Results):
     ) -> None:
         """Bring the gold tables up to date. Without a sink, or with `persist_results=False`, compute one pass."""
         if not (persist_results and self.sink):
-            return self._compute(is_incremental, staged=False)
-        if self._is_dry(is_incremental):
-            return None
-        run = self._begin(is_incremental)
-        with run.writing(take_over_prefix or self._host.take_over_prefix):
-            while run.compute_next(staged=True):
-                self._show(run)
-                run.write()
+            self._compute(is_incremental, staged=False)
+        elif run := self._start(is_incremental):
+            run.drain(take_over_prefix or self._host.take_over_prefix)
+            self._show(run)
             self._finish(run, cleanup_temp_tables)
-        return run.warn_if_stuck()
 
     def determine_report(self, is_incremental: bool | None = None) -> None:
         """Compute one pass, which fills the result attributes."""
@@ -187,24 +189,25 @@ class Report(Results):
 
     def persist_results(self, cleanup_temp_tables: bool | None = None, *, take_over_prefix: bool = False) -> None:
         """Write the last pass."""
-        if self.sink is None or self._is_dry(self._host.skipped.get(self)):
+        if self.sink is None or self._host.dry:
             return
         if (run := self._run) is None:
             raise DefinitionError("There is nothing to persist. Call determine_report() first, or run().")
-        with run.writing(take_over_prefix or self._host.take_over_prefix):
-            run.write()
-            self._finish(run, cleanup_temp_tables)
+        run.persist(take_over_prefix or self._host.take_over_prefix)
+        self._finish(run, cleanup_temp_tables)
 
     def _compute(self, is_incremental: bool | None, staged: bool) -> None:
-        if not self._is_dry(is_incremental):
-            run = self._begin(is_incremental)
-            run.compute_next(staged)
+        if run := self._start(is_incremental):
+            run.compute(staged)
             self._show(run)
 
-    def _is_dry(self, is_incremental: bool | None) -> bool:
+    def _start(self, is_incremental: bool | None) -> Run | None:
+        """Return None under `impulse plan`."""
+        self._show(None)  # If this pass fails, the last one must not be taken for it.
         if self._host.dry:
             self._host.skipped[self] = is_incremental
-        return self._host.dry
+            return None
+        return self._begin(is_incremental)
 
     def _begin(self, is_incremental: bool | None) -> Run:
         aggregations = [aggregation for page in self.pages for aggregation in page.aggregations]
@@ -219,14 +222,16 @@ class Report(Results):
         entities = [entity for group in groups.values() for entity in group]
         for entity in entities:
             entity.report_id = self.report_id  # Another report may use the same object.
-        definition = Definition(self.name, self.report_id, self.config, self.query, self.solver, self.spark, entities)
-        return Run(definition, self.sink, is_incremental, forced)
+        report = Definition(
+            self.name, self.report_id, self.config, self.query, self.solver, self.spark, entities, forced
+        )
+        return Run(report, self.sink, is_incremental)
 
     def _finish(self, run: Run, cleanup: bool | None) -> None:
         assert self.config.unity_sink is not None
         if self.config.unity_sink.cleanup_temp_tables if cleanup is None else cleanup:
             run.drop_staging()
-        _log.info("%s", run.plan)
+        _log.info("%s", run.summary)
 
     def table(self, name: str) -> pl.DataFrame:
         """Return a gold table, such as `"histogram_fact"`. After a full pass that was not written, its rows."""
@@ -255,8 +260,11 @@ class Report(Results):
 
     def __repr__(self) -> str:
         aggregations = sum(len(page.aggregations) for page in self.pages)
-        counts = f"{len(self.events)} events, {aggregations} aggregations, {len(self.calculated_channels)} calculated channels"
-        return f"<Report {self.name!r}: {counts}, {f'written to {self.sink.config}_*' if self.sink else 'no sink'}>"
+        return (
+            f"<Report {self.name!r}: {len(self.events)} events, {aggregations} aggregations, "
+            f"{len(self.calculated_channels)} calculated channels, "
+            f"{f'written to {self.sink.config}_*' if self.sink else 'no sink'}>"
+        )
 
 
 def _require(value: object, cls: type, method: str) -> None:

@@ -24,7 +24,7 @@ class Results:
     _run: Run | None = None
     _frames: dict[object, Any]
 
-    def _show(self, run: Run) -> None:
+    def _show(self, run: Run | None) -> None:
         self._run, self._frames = run, {}
 
     @property
@@ -64,11 +64,11 @@ class Results:
         return self._by_container(RESOLUTIONS)
 
     def _kinds(self, group: type) -> dict[str, list[Entity]]:
-        kinds = defaultdict(list)
+        kinds: dict[str, list[Entity]] = defaultdict(list)
         for entity in self._run.survey.report.entities if self._run else ():
-            if isinstance(entity, group):
-                kinds[entity.kind].append(entity)  # type: ignore[attr-defined]
-        return kinds  # type: ignore[return-value]
+            if issubclass(type(entity), group):
+                kinds[entity.kind].append(entity)
+        return kinds
 
     def _facts(self, group: type, table: str | None = None) -> dict[str, dict[str, Any]]:
         if (run := self._run) is None:
@@ -77,7 +77,7 @@ class Results:
             self._frames[group, table] = {
                 kind: {
                     part: _rows_of(
-                        run, [one for one in entities if (key_of(one) in run.plan.entities) == changed], table
+                        run, [one for one in entities if (key_of(one) in run.batch.plan.entities) == changed], table
                     )
                     for part, changed in (("changed", True), ("unchanged", False))
                 }
@@ -97,7 +97,7 @@ class Results:
 
     def _by_container(self, name: str) -> Any:
         run = self._run
-        if not (run and run.batch and name in run.survey.container_tables):
+        if not (run and name in run.survey.container_tables):
             return None
         return _result(run, run.survey.container_tables[name].of(run.batch.ids))
 
@@ -115,7 +115,8 @@ def computed_table(run: Run, name: str) -> Frame | None:
 def _rows_of(run: Run, entities: Sequence[Entity], table: str | None) -> Any:
     if not entities:
         return None
-    rows = nw.from_native(computed_table(run, table or next(iter(entities[0].fact_tables(run.survey.setting)))))
+    name = table or next(iter(entities[0].fact_tables(run.survey.setting)))
+    rows = nw.from_native(run.survey.facts[name].labelled(run.survey.plan.silver.engine, run.facts[name]))
     return _result(
         run, rows.filter(nw.col(entities[0].id_column).is_in([one.get_id() for one in entities])).to_native()
     )

@@ -52,7 +52,7 @@ def _words(column: pl.Series) -> Words:
     if column.dtype.is_float():
         return column.cast(pl.Float64).fill_nan(np.nan).to_numpy().view(np.uint64)
     if column.dtype.is_integer():
-        return column.to_numpy().astype(np.uint64)
+        return np.asarray(column.to_numpy(), np.uint64)
     if column.dtype == pl.String and len(distinct := column.unique()) < len(column):
         return _words(distinct)[_positions(column, distinct)]
     return np.array([xxhash.xxh3_64_intdigest(repr(value).encode()) for value in column.to_list()], np.uint64)
@@ -60,6 +60,6 @@ def _words(column: pl.Series) -> Words:
 
 def _mix(words: Words) -> Words:
     """The last step of SplitMix64, so that sums of hashes do not cancel."""
-    words = (words ^ (words >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    words = (words ^ (words >> 27)) * np.uint64(0x94D049BB133111EB)
-    return words ^ (words >> 31)
+    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> np.uint64(31))

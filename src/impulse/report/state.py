@@ -61,19 +61,24 @@ class RunState:
     containers: Mapping[str, ContainerState] = field(default_factory=dict)
     tables: Mapping[str, TableState] = field(default_factory=dict)
     description: Mapping[str, Any] = field(default_factory=dict)  # For people and the HTML page; plain JSON.
+    waiting: int = 0  # The number of containers that were left for later batches.
 
     @property
     def is_settled(self) -> bool:
         """False while a run is writing, after a crash, and between the batches of a run."""
         return not (
-            any(entity.pending for entity in self.entities.values())
+            self.waiting
+            or any(entity.pending for entity in self.entities.values())
             or any(container.fingerprint is None for container in self.containers.values())
             or any(table.snapshot is None for table in self.tables.values())
         )
 
+    def snapshot_of(self, table: str) -> Snapshot | None:
+        return self.tables.get(table, TableState()).snapshot
+
     def to_arrow(self) -> pa.Table:
-        detail = json.dumps({name: value for name, value in vars(self).items() if name != "containers"}, default=asdict)
         count, containers = len(self.containers), self.containers.values()
+        detail = json.dumps(vars(self) | {"containers": count}, default=asdict)
         columns = [
             [FORMAT_VERSION] * (count + 1),
             ["run"] + ["container"] * count,
@@ -86,6 +91,7 @@ class RunState:
 
     @classmethod
     def from_arrow(cls, rows: pa.Table, table: str) -> "RunState | None":
+        """Return None if rows of the record are missing, since the others would then mislead."""
         if "format_version" not in rows.column_names:
             raise DataError(f"{table} is not a run record. Rename it, or choose another table_prefix.")
         if (version := max(rows["format_version"].drop_null().to_pylist(), default=0)) > FORMAT_VERSION:
@@ -94,9 +100,8 @@ class RunState:
                 "changed. Upgrade impulse-analytics, or choose another table_prefix."
             )
         details = rows["detail"].drop_null().to_pylist()
-        if not details:
+        if len(details) != 1 or (run := json.loads(details[0]))["containers"] != len(rows) - 1:
             return None
-        run = json.loads(details[0])
         columns = zip(*(rows[name].to_pylist() for name in ("kind", "key", "fingerprint", "bindings")), strict=True)
         run["containers"] = {key: ContainerState(*rest) for kind, key, *rest in columns if kind == "container"}
         run["sources"] = {uri: _snapshot(stored) for uri, stored in run["sources"].items()}

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -21,10 +21,11 @@ from impulse.query.solver import QuerySolver
 from impulse.report import checks, tables
 from impulse.report.calculated import CalculatedChannel
 from impulse.report.config import ImpulseConfig
+from impulse.report.consumer import EntityConsumer
 from impulse.report.description import describe
 from impulse.report.entity import Entity, Setting
 from impulse.report.gold import MEASUREMENTS, RESOLUTIONS
-from impulse.report.overrides import overrides
+from impulse.report.overrides import solves_itself
 from impulse.report.row_hashes import container_states
 from impulse.report.state import RESULTS_VERSION, EntityState, RunState, TableState
 from impulse.report.tables import ContainerTable, FactTable, key_of, layout_of
@@ -48,6 +49,7 @@ class Definition:
     solver: QuerySolver
     spark: Any
     entities: Sequence[Entity]
+    forced: Collection[str]  # The keys of those in full_recalculation.
 
 
 @dataclass(frozen=True)
@@ -71,14 +73,13 @@ def survey(report: Definition) -> Survey:
     silver.max_containers = report.config.query_engine.max_containers_per_batch
     with silver.shared():
         matches = run_stages(silver, solver, report.query, program.inputs)
-        chooses = overrides(solver, "solve") or overrides(solver, "solve_calculated_channels")
-        plan = make_plan(silver, solver, matches.channels, program.inputs, strict=not chooses)
+        plan = make_plan(silver, solver, matches.channels, program.inputs, strict=not solves_itself(solver))
     setting = _setting(plan, report.config)
     for entity in entities:
         entity.setting = setting
         entity.check(setting)
     program.probe(plan.tick, plan.encoding.float_axis)
-    container_metadata(plan.only([]), program, entities)
+    container_metadata(plan.only([]), program, [EntityConsumer.of(one, setting) for one in entities])
     checks.units_agree(plan, program.inputs)
 
     hashes = {key_of(entity): entity.hashes(setting) for entity in entities}
@@ -88,8 +89,10 @@ def survey(report: Definition) -> Survey:
     }
     if aliases := sorted(one.selector_id for one in program.inputs if any(link.uses_alias for link in chain(one))):
         by_container[RESOLUTIONS] = tables.resolution_table(plan, matches, aliases)
-    layouts = {name: table.layout for name, table in (*facts.items(), *by_container.items())}
-    layouts |= {name: layout_of(sorted(map(repr, rows.to_pylist()))) for name, rows in dimensions.items()}
+    checks.tables_differ([*facts, *dimensions])
+    layouts = {name: table.layout for name, table in facts.items()}
+    layouts |= {name: table.layout for name, table in by_container.items()}
+    layouts |= {name: tables.dimension_layout(rows) for name, rows in dimensions.items()}
     inputs = sorted(one.selector_id for one in program.inputs)
     state = RunState(
         report.report_id,

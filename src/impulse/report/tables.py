@@ -4,7 +4,6 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import narwhals as nw
 import polars as pl
@@ -14,6 +13,7 @@ from impulse.engines.protocol import Engine, Frame
 from impulse.errors import DataError, DefinitionError, listing, suggest
 from impulse.query.plan import Matches, Plan
 from impulse.query.table import find_column
+from impulse.report.calculated import CalculatedChannel
 from impulse.report.entity import Entity, Facts, Setting, definition_hash
 
 
@@ -36,21 +36,16 @@ class FactTable:
     id_column: str
     columns: pa.Schema  # Without the labels.
     labels: Mapping[int, Mapping[str, str | None]]  # By id, for each entity that has rows here.
-
-    @cached_property
-    def _label_names(self) -> list[str]:
-        return list(dict.fromkeys(name for labels in self.labels.values() for name in labels))
+    label_names: Sequence[str]
 
     @property
     def layout(self) -> str:
         labelled = sorted((one, list(labels.items())) for one, labels in self.labels.items() if labels)
-        return layout_of(column_types(self.columns), self._label_names, labelled)
+        return layout_of(column_types(self.columns), self.label_names, labelled)
 
     def labelled(self, engine: Engine, rows: Frame) -> Frame:
-        if not (names := self._label_names):
+        if not (names := self.label_names):
             return rows
-        if len({name.casefold() for name in names}) < len(names):
-            raise DefinitionError(f"The columns {listing(names)} must differ by more than their case.")
         schema = pa.schema([self.columns.field(self.id_column), *((name, pa.string()) for name in names)])
         table = pa.Table.from_pylist([{self.id_column: one, **labels} for one, labels in self.labels.items()], schema)
         at = self.columns.names.index(self.id_column) + 1
@@ -69,19 +64,38 @@ def fact_tables(entities: Sequence[Entity], setting: Setting) -> dict[str, FactT
             if facts.columns != its.columns or entity.id_column != first.id_column:
                 raise DefinitionError(f"{first!r} and {entity!r} declare different columns for the table {name}.")
         labels = {entity.get_id(): facts.labels for entity, facts in members[name]}
-        tables[name] = FactTable(first.id_column, its.columns, labels)
+        tables[name] = FactTable(first.id_column, its.columns, labels, _label_names(members[name], setting))
     return tables
+
+
+def _label_names(members: Sequence[tuple[Entity, Facts]], setting: Setting) -> list[str]:
+    """Identity keys come first, and then the attribute columns in their configured order."""
+    keys = {key for entity, _ in members if isinstance(entity, CalculatedChannel) for key in entity.identity}
+    place = {name: at for at, name in enumerate(setting.attribute_columns) if name not in keys}
+    names = sorted(
+        {name for _, facts in members for name in facts.labels}, key=lambda name: (place.get(name, -1), name)
+    )
+    if len({name.casefold() for name in names}) < len(names):
+        raise DefinitionError(f"The columns {listing(names)} must differ by more than their case.")
+    return names
 
 
 def dimension_tables(
     entities: Sequence[Entity], setting: Setting, hashes: Mapping[str, Mapping[str, str | None]]
 ) -> dict[str, pa.Table]:
     rows = defaultdict(list)
+    firsts: dict[str, Entity] = {}
     for entity in entities:
-        row = entity.dimension_row(setting) | {"definition_hash": definition_hash(hashes[key_of(entity)])}
-        rows[entity.dimension_table].append(row)
-    schemas = {entity.dimension_table: entity.dimension_columns for entity in entities}
-    return {name: pa.Table.from_pylist(rows[name], schemas[name]) for name in rows}
+        name = entity.dimension_table
+        if (first := firsts.setdefault(name, entity)).dimension_columns != entity.dimension_columns:
+            raise DefinitionError(f"{first!r} and {entity!r} declare different columns for the table {name}.")
+        rows[name].append(entity.dimension_row(setting) | {"definition_hash": definition_hash(hashes[key_of(entity)])})
+    return {name: pa.Table.from_pylist(rows[name], first.dimension_columns) for name, first in firsts.items()}
+
+
+def dimension_layout(rows: pa.Table) -> str:
+    """A dimension table is small, and is rewritten for any change."""
+    return layout_of(column_types(rows.schema), sorted(map(repr, rows.to_pylist())))
 
 
 @dataclass(frozen=True)
@@ -105,7 +119,9 @@ def measurement_table(plan: Plan, dimensions: Sequence[str], config_hash: int) -
         )
     rows = pl.DataFrame({name: plan.population[column or ""] for name, column in columns.items()})
     rows = rows.with_columns(pl.selectors.by_dtype(pl.Null).cast(pl.String), config_hash=pl.lit(config_hash, pl.Int32))
-    layout = layout_of(column_types(rows.clear().to_arrow().schema), config_hash)
+    layout = layout_of(
+        column_types(rows.clear().to_arrow().schema), config_hash, pa.types.is_integer(plan.container_type)
+    )
     return ContainerTable(rows, plan.population["container_id"], layout)
 
 

@@ -30,32 +30,39 @@ def run(arguments: argparse.Namespace) -> int:
     reports = load_reports(arguments.script, host=host)
     if arguments.html and len(reports) > 1:
         raise DefinitionError(f"--html takes a script with one report, not {len(reports)}. Use `impulse html` on each.")
+    limited = _with_limits(reports) if arguments.check else []
     for report in reports:
         if report.summary is None:  # Otherwise the script has run it.
             report.run()
         print(plain(report.summary))
         if report._run and report._run.is_written:
             print(plain(f"Gold tables: {report.get_sink_config()}_*"))
+        elif report.sink:
+            print("Nothing was written, because the script computes a pass and does not persist it.")
     if arguments.html:
         print(plain(f"Page: {reports[0].to_html(arguments.html)}"))
-    return _check(reports) if arguments.check else 0
+    return max(map(_check, limited), default=0)
 
 
-def _check(reports: list["Report"]) -> int:
-    import polars as pl
-
+def _with_limits(reports: list["Report"]) -> list["Report"]:
     from impulse.report.aggregations import Limit
 
     limited = [one for one in reports if any(isinstance(a, Limit) for page in one.pages for a in page.aggregations)]
     if not limited:
         raise DefinitionError("--check needs a Limit in the report; without one it would always pass.")
-    status = 0
-    for report in limited:
-        results = report.table("limit_fact").join(report.table("limit_dimension")["visual_id", "name"], on="visual_id")
-        missed = results.filter(pl.col("status") != "pass").sort("name", "container_id")
-        print(plain(f"Limits of {report.name}: {len(results) - len(missed):,} of {len(results):,} passed"))
-        print_table(missed.select("name", pl.exclude("name", "visual_id", "_created_at")).head(_SHOWN).to_dicts())
-        if len(missed) > _SHOWN:
-            print(f"and {len(missed) - _SHOWN:,} more")
-        status |= bool(len(missed)) or results.is_empty()
-    return status
+    return limited
+
+
+def _check(report: "Report") -> int:
+    import polars as pl
+
+    run = report._run
+    if run is None or run.batch.later or not (run.is_written or run.plan.full or run.plan.up_to_date):
+        raise DefinitionError(f"--check needs all results of {report.name!r}, but the script left some out. Use run().")
+    results = report.table("limit_fact").join(report.table("limit_dimension")["visual_id", "name"], on="visual_id")
+    missed = results.filter(pl.col("status") != "pass").sort("name", "container_id")
+    print(plain(f"Limits of {report.name}: {len(results) - len(missed):,} of {len(results):,} passed"))
+    print_table(missed.select("name", pl.exclude("name", "visual_id", "_created_at")).head(_SHOWN).to_dicts())
+    if len(missed) > _SHOWN:
+        print(f"and {len(missed) - _SHOWN:,} more")
+    return int(results.is_empty() or not missed.is_empty())
