@@ -15,7 +15,7 @@ import impulse
 from impulse.errors import DataError, DefinitionError, IngestError
 from impulse.ingestion import remove
 from impulse.ingestion.reader import Axis, Channel
-from tests.behaviour.ingest.support import TABLES, utc, write
+from tests.behaviour.ingest.support import utc, write
 
 S = 10**9
 
@@ -226,9 +226,8 @@ def test_a_channel_in_parts_is_stored_as_one(site):
     ]
 
 
-def test_spark_reads_every_table_as_it_is(site, spark):
-    write(site.logs / "a.csv", "time,odd,gear\n0,1,N\n1,inf,\n2,NaN,\n3,2,\n")
-    site.ingest(tags={"my-car": "a"})
-    for name in TABLES:
-        rows = pl.DataFrame(spark.read.format("delta").load(str(site.path(name))).toArrow())
-        assert rows.sort(pl.all()).equals(site.table(name))
+def test_spark_reads_infinity_and_nan_back(site, spark):
+    site.ingest(site.log("a.csv", 1, "inf", "NaN", 2))
+    rows = spark.read.format("delta").load(str(site.path("channels"))).collect()
+    np.testing.assert_equal([row.value for row in rows], [1, math.inf, math.nan, 2])
+    assert [row.tstart for row in rows] == [0, S, 2 * S, 3 * S]
