@@ -1,7 +1,10 @@
 """ASAM MDF 3 and 4, with measured signals or with raw CAN frames."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +16,8 @@ from impulse.ingestion.formats.mdf_conversions import ConversionError
 from impulse.ingestion.formats.mdf_layout import CUT_SHORT, Field, Group, Recording
 from impulse.ingestion.formats.mdf_records import SIGNATURES, Columns, open_mdf, read_columns
 from impulse.ingestion.reader import Axis, Channel, LogFile
+
+PART_READINGS = 2**23
 
 _CANNOT_BE_STORED = {"array": "arrays", "bytes": "raw bytes", "other": "neither numbers nor text"}
 _NO_DBC = "raw CAN frames (give --dbc)"
@@ -86,12 +91,37 @@ def _group_channels(
         read_columns(group, fields if group.leader else fields + clocks) as columns,
         read_columns(leader, clocks, range(group.count)) if group.leader else nullcontext(columns) as times,
     ):
-        axis = _axis(file, recording, clock, times) if clock else file.axis_from_rate(group.count, recording.start)
+
+        def axis(rows: slice) -> Axis:
+            if clock is None:
+                return file.axis_from_rate(group.count, recording.start)
+            return _axis(file, recording, clock, times.part(rows))
+
+        def channel(field: Field, rows: slice) -> Channel:
+            return _channel(columns.part(rows), field, axis(rows), name)
+
+        can_split = clock and all(field.is_numeric for field in fields)
+        first, *rest = _parts(group.count, axis) if can_split else [slice(None)]
+        shared = axis(first)
         for field in fields:
             try:
-                yield _channel(columns, field, axis, name)
+                yield replace(
+                    _channel(columns.part(first), field, shared, name), rest=map(partial(channel, field), rest)
+                )
             except ConversionError as error:
                 file.warn(f"{field.name!r} is not stored: {error}.")
+
+
+def _parts(count: int, axis: Callable[[slice], Axis]) -> list[slice]:
+    """Cut a long group into parts that overlap by a reading, unless its times must be put in order as a whole."""
+
+    def is_orderly(rows: slice) -> bool:
+        steps = np.diff(axis(rows).times.astype(np.float64, copy=False))
+        return bool(np.all((steps >= 0) & (steps < np.inf)) and np.mean(steps == 0) < 0.1)
+
+    bounds = np.linspace(0, count - 1, -(-count // PART_READINGS) + 1).round().astype(int).tolist()
+    parts = [slice(first, last + 1) for first, last in pairwise(bounds)]
+    return parts if len(parts) > 1 and all(map(is_orderly, parts)) else [slice(None)]
 
 
 def _axis(file: LogFile, recording: Recording, clock: Field, columns: Columns) -> Axis:

@@ -1,5 +1,6 @@
 """Opening an MDF file and reading the values of its channels. Ingest and the Spark data sources both read this way."""
 
+import copy
 import logging
 import struct
 from collections.abc import Iterable, Iterator
@@ -66,13 +67,18 @@ class Columns:
     """The channels of some records. Records that do not fit in memory are laid out by channel in a scratch file."""
 
     def __init__(self, group: Group, fields: Iterable[Field], records: range, scratch: IO[bytes]) -> None:
-        self._group, self._records = group, records
+        self._group, self._records, self._first = group, records, records.start
         self._spilled = {span: Stream(scratch) for field in fields for span in self._spans(field)}
         parts = list(batches(group, records))
         self._rows = self._read(records) if len(parts) <= 1 else None
         for rows in map(self._read, parts if self._rows is None else ()):
             for (start, stop), stream in self._spilled.items():
                 stream.write(rows[:, start:stop].view(f"V{stop - start}").copy().view(np.uint8))
+
+    def part(self, rows: slice) -> "Columns":
+        part = copy.copy(self)
+        part._records = self._records[rows]
+        return part
 
     def values(self, field: Field) -> NDArray[Any]:
         """Return the physical values of a number or a text channel, invalid ones included."""
@@ -131,9 +137,10 @@ class Columns:
 
     def _span(self, span: _Span) -> Bytes:
         start, stop = span
+        first, last, width = self._records.start - self._first, self._records.stop - self._first, stop - start
         if self._rows is not None:
-            return self._rows[:, start:stop]
-        return self._spilled[span].read().reshape(-1, stop - start)
+            return self._rows[first:last, start:stop]
+        return self._spilled[span].read(first * width, last * width).reshape(-1, width)
 
     def _read(self, records: range) -> Bytes:
         def rows(stream: Stream, width: int) -> Bytes:
