@@ -95,7 +95,7 @@ def _one_of(column: str, ids: Sequence[Id]) -> str:
 
 def compact(table: DeltaTable) -> None:
     """Merge small files once there are many, and delete unused ones that are past the table's retention time."""
-    sizes = pa.table(table.get_add_actions())["size_bytes"].to_pylist()
+    sizes = table.get_add_actions()["size_bytes"].to_pylist()
     if sum(size < _SMALL_FILE_BYTES for size in sizes) > _MANY_FILES:
         table.optimize.compact(target_size=4 * _SMALL_FILE_BYTES, max_concurrent_tasks=1)
     if table.version() > _MANY_FILES and len(table.vacuum(dry_run=True, full=True)) > _MANY_FILES:

@@ -16,6 +16,7 @@ from impulse.query import samples
 from impulse.query.containers import container_tag_columns
 from impulse.query.plan import Plan, source_name
 from impulse.query.rows import Columns, Container, Gatherer
+from impulse.query.source_rows import SourceRows
 from impulse.query.table import find_column
 from impulse.series import SampleSeries
 from impulse.series.ticks import Tick
@@ -54,14 +55,14 @@ class _Evaluator:
 
     def __call__(self, jobs: Sequence[Job], frames: Mapping[str, pl.DataFrame]) -> dict[str, pa.Table]:
         rows = {
-            name: samples.Rows(frame, jobs[0].container_id, self.encoding.float_axis) for name, frame in frames.items()
+            name: SourceRows(frame, jobs[0].container_id, self.encoding.float_axis) for name, frame in frames.items()
         }
         gatherers = {name: Gatherer(schema) for name, schema in self.outputs.items()}
         for job in jobs:
             self._evaluate(job, rows, gatherers)
         return {name: gatherer.table() for name, gatherer in gatherers.items()}
 
-    def _evaluate(self, job: Job, rows: Mapping[str, samples.Rows], gatherers: Mapping[str, Gatherer]) -> None:
+    def _evaluate(self, job: Job, rows: Mapping[str, SourceRows], gatherers: Mapping[str, Gatherer]) -> None:
         container = Container(job.container_id, job.payload.metrics, job.payload.tags)
         values = self.program.evaluate(
             lambda index: self._read(job, index, rows),
@@ -72,19 +73,17 @@ class _Evaluator:
         )
         for consumer, count in self.consumers:
             for name, columns in consumer.rows(container, list(islice(values, count))).items():
-                gatherers[name].add({**columns, "container_id": container.id})
+                gatherers[name].add(columns, container.id)
         for message in container.warnings:
-            gatherers[_WARNINGS].add({"container": str(container.id), "message": message})
+            gatherers[_WARNINGS].add({"container": str(container.id), "message": message}, container.id)
 
-    def _read(self, job: Job, index: int, rows: Mapping[str, samples.Rows]) -> Any:
+    def _read(self, job: Job, index: int, rows: Mapping[str, SourceRows]) -> Any:
         selector = self.program.inputs[index]
         if index not in job.payload.bindings:
             return selector.empty_series(self.tick, self.encoding.float_axis)
         channel, scale, offset = job.payload.bindings[index]
-        stored, where = (
-            rows[source_name(selector)].of(job.container_id, channel),
-            f"Channel {channel!r} of container {job.container_id!r}",
-        )
+        stored = rows[source_name(selector)].of(job.container_id, channel)
+        where = f"Channel {channel!r} of container {job.container_id!r}"
         if selector.value_type is not None:
             return samples.points(stored, selector.value_type, self.encoding, self.tick, where)
         series = samples.samples(stored, self.encoding, self.tick, where)

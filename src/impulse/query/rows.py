@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from impulse.engines.protocol import Id
-from impulse.errors import DataError, DefinitionError
+from impulse.errors import DataError, DefinitionError, listing
 
 # A column is a NumPy array, an Arrow array or a list; anything else is one value for all rows, and an absent column
 # is null. NaN is stored as null. With only single values there is one row.
@@ -38,44 +38,52 @@ class Gatherer:
 
     def __init__(self, schema: pa.Schema) -> None:
         self._schema = schema
-        self._layouts: dict[object, tuple[list[int], list[Columns]]] = defaultdict(lambda: ([], []))
+        # Sets of rows by the names and classes of their columns, each with its container first.
+        self._layouts: dict[tuple[tuple[str, ...], tuple[type, ...]], list[tuple[Any, ...]]] = defaultdict(list)
 
-    def add(self, columns: Columns) -> None:
-        lengths = {len(column) for column in columns.values() if isinstance(column, _MANY)} or {1}
-        if len(lengths) > 1:
-            raise DefinitionError(f"The columns {', '.join(columns)} must be equally long, not {sorted(lengths)}.")
-        if length := lengths.pop():
-            # Only like goes with like: NumPy would round epoch nanoseconds if it joined them with floats.
-            layout = tuple((name, getattr(column, "dtype", type(column))) for name, column in columns.items())
-            counts, parts = self._layouts[layout, tuple(isinstance(column, _MANY) for column in columns.values())]
-            counts.append(length)
-            parts.append(columns)
+    def add(self, columns: Columns, container_id: Id | None = None) -> None:
+        values = columns.values()
+        self._layouts[tuple(columns), tuple(map(type, values))].append((container_id, *values))
 
     def table(self) -> pa.Table:
         batches = [
-            pa.record_batch(
-                [_column(column, [part.get(column.name) for part in parts], counts) for column in self._schema],
-                schema=self._schema,
-            )
-            for counts, parts in self._layouts.values()
+            self._batch(dict(zip(("container_id", *names), zip(*sets, strict=True), strict=True)))
+            for (names, _), sets in self._layouts.items()
         ]
         return pa.Table.from_batches(batches, self._schema)
 
+    def _batch(self, parts: Mapping[str, Sequence[Any]]) -> pa.RecordBatch:
+        lengths = {name: list(map(len, cells)) for name, cells in parts.items() if isinstance(cells[0], _MANY)}
+        counts = next(iter(lengths.values()), [1] * len(parts["container_id"]))
+        if any(other != counts for other in lengths.values()):
+            raise DefinitionError(f"The columns {listing(lengths)} must be equally long.")
+        columns = []
+        for column in self._schema:
+            try:
+                columns.append(_joined(parts.get(column.name, [None]), counts, column.type))
+            except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+                raise DataError(f"A result does not fit the column {column.name!r} ({column.type}): {error}") from None
+        return pa.RecordBatch.from_arrays(columns, schema=self._schema)
 
-def _column(column: pa.Field, parts: Sequence[Any], counts: Sequence[int]) -> pa.Array:
+
+def _joined(parts: Sequence[Any], counts: Sequence[int], kind: pa.DataType) -> pa.Array:
     first = parts[0]
-    try:
-        if isinstance(first, np.ndarray):
-            return pa.array(np.concatenate(parts), from_pandas=True).cast(column.type, safe=_is_lossy(column.type))
-        if isinstance(first, pa.Array):
-            return pa.concat_arrays(parts).cast(column.type)
-        if isinstance(first, list):
-            return pa.array([cell for part in parts for cell in part], column.type, from_pandas=True)
-        return pa.array(parts, column.type, from_pandas=True).take(np.repeat(np.arange(len(parts)), counts))
-    except pa.ArrowInvalid as error:
-        raise DataError(f"A result does not fit the column {column.name!r}, of type {column.type}: {error}") from None
+    if first is None:
+        return pa.nulls(sum(counts), kind)
+    if isinstance(first, np.ndarray):
+        if len({part.dtype for part in parts}) > 1:  # NumPy would round epoch nanoseconds to join them with floats.
+            return pa.concat_arrays([_joined([part], counts, kind) for part in parts])
+        return _as(pa.array(np.concatenate(parts), from_pandas=True), kind)
+    if isinstance(first, pa.Array):
+        return _as(pa.concat_arrays(parts), kind)
+    if isinstance(first, list):
+        return pa.array([cell for part in parts for cell in part], kind, from_pandas=True)
+    values = pa.array(parts, kind, from_pandas=True)
+    if pa.types.is_integer(kind) and not values.null_count:
+        return pa.array(np.repeat(values.to_numpy(), counts))
+    return values.take(np.repeat(np.arange(len(parts)), counts))
 
 
-def _is_lossy(kind: pa.DataType) -> bool:
+def _as(values: pa.Array, kind: pa.DataType) -> pa.Array:
     """A float column rounds by design; in any other, a changed value is an error."""
-    return not pa.types.is_floating(kind)
+    return values if values.type == kind else values.cast(kind, safe=not pa.types.is_floating(kind))

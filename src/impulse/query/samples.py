@@ -2,20 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from impulse.engines.protocol import Id
 from impulse.errors import DataError
 from impulse.kernels.encode import first_disorder, hold_readings, is_increasing
+from impulse.query.source_rows import Array
 from impulse.series import PointsInTimeSeries, SampleSeries, SeriesValueType
 from impulse.series.ticks import Tick
 
-Array = NDArray[Any]
-_TIMES = ("tstart", "tend", "timestamp")
 _ALL = np.empty(0, np.bool_)
 
 
@@ -27,49 +24,6 @@ class Encoding:
     raw: bool = False
     join_equal: bool = True
     drop_implausible: bool = False
-
-
-class Rows:
-    """A source's rows for some containers, as arrays, indexed by container and channel."""
-
-    def __init__(self, frame: pl.DataFrame, only: Id, float_axis: bool) -> None:
-        if "timestamp" in frame.columns:
-            frame = frame.drop_nulls("timestamp")
-        keys = [name for name in ("container_id", "channel_id") if name in frame.columns]
-        heads = _heads(frame, keys)
-        if heads.select(keys).is_duplicated().any():
-            heads = _heads(frame := frame.sort(keys, maintain_order=True), keys)
-        containers = heads["container_id"].to_list() if "container_id" in keys else [only] * len(heads)
-        bounds = [*heads["at"], len(frame)]
-        self._slices = dict(
-            zip(zip(containers, heads["channel_id"], strict=True), map(slice, bounds, bounds[1:]), strict=True)
-        )
-        self._arrays: dict[str, Array] = {}
-        for column in frame.drop(keys):
-            if column.name in _TIMES and column.has_nulls():
-                self._arrays[f"null {column.name}"] = column.is_null().to_numpy()
-            self._arrays[column.name] = _array(column, float_axis)
-
-    def of(self, container: Id, channel: Id | None) -> dict[str, Array]:
-        rows = self._slices.get((container, channel), slice(0))
-        return {name: array[rows] for name, array in self._arrays.items()}
-
-
-def _heads(frame: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """Return the position and the key of each row that starts a new run of keys."""
-    starts = pl.Series(dtype=pl.UInt32)
-    if len(frame):
-        changes = [(frame[key][1:] != frame[key][:-1]).arg_true() + 1 for key in keys]
-        starts = pl.concat([pl.Series([0], dtype=changes[0].dtype), *changes]).unique().sort()
-    return pl.DataFrame([*(frame[key].gather(starts) for key in keys), starts.alias("at")])
-
-
-def _array(column: pl.Series, float_axis: bool) -> Array:
-    if column.name in _TIMES:
-        return column.fill_null(0).cast(pl.Float64 if float_axis or column.dtype.is_float() else pl.Int64).to_numpy()
-    if column.name == "is_plausible":
-        return column.cast(pl.Boolean).fill_null(False).to_numpy()
-    return column.cast(pl.String if column.name == "value_string" else pl.Float64).to_numpy()
 
 
 def samples(rows: Mapping[str, Array], encoding: Encoding, tick: Tick, where: str) -> SampleSeries:
@@ -137,10 +91,9 @@ def points(
     }
     if not filled.pop(kind.value) and (other := filled.popitem())[1]:
         raise DataError(f'{where} has its values in value_{other[0]}. Select it with dtype="{other[0]}".')
-    order = pl.DataFrame(
-        [pl.Series("t", times), pl.Series("v", values.tolist(), pl.String) if wants_text else pl.Series("v", values)]
-    )
-    rank = order.select(pl.arg_sort_by("t", "v", nulls_last=True)).to_series().to_numpy()
+    by_value = pl.Series(values.tolist(), dtype=pl.String) if wants_text else pl.Series(values)
+    rank = by_value.arg_sort(nulls_last=True).to_numpy()
+    rank = rank[np.argsort(times[rank], kind="stable")]
     rank = rank[~np.isnan(times[rank])]
     times, values = times[rank], values[rank]
     if times.dtype.kind == "f" and not encoding.float_axis:
