@@ -1,3 +1,4 @@
+from . import schema as schema
 from .engines.spark import local_spark as local_spark
 from .errors import BusyError as BusyError
 from .errors import DataError as DataError
@@ -10,7 +11,11 @@ from .errors import StorageError as StorageError
 from .errors import TableNotFoundError as TableNotFoundError
 from .errors import UnknownMethodError as UnknownMethodError
 from .errors import UserFunctionError as UserFunctionError
+from .expr import MetricExpression as MetricExpression
+from .expr import MetricOp as MetricOp
 from .expr import MetricSelector as MetricSelector
+from .expr import TagExpression as TagExpression
+from .expr import TagOp as TagOp
 from .expr import TagSelector as TagSelector
 from .expr import TimeSeriesAliasSelector as TimeSeriesAliasSelector
 from .expr import TimeSeriesExpression as TimeSeriesExpression
@@ -42,6 +47,8 @@ from .query.registry import register_solver as register_solver
 from .query.registry import resolve_measurement_db as resolve_measurement_db
 from .query.registry import resolve_solver as resolve_solver
 from .query.solver import DefaultSolver as DefaultSolver
+from .query.solver import DeltaSolver as DeltaSolver
+from .query.solver import KeyValueStoreSolver as KeyValueStoreSolver
 from .query.solver import QuerySolver as QuerySolver
 from .query.solver import SolverBuildContext as SolverBuildContext
 from .report.aggregations import Aggregation as Aggregation
@@ -62,7 +69,20 @@ from .report.aggregations import PointValueAggregator as PointValueAggregator
 from .report.aggregations import RainflowHistogram as RainflowHistogram
 from .report.aggregations import StatsAggregator as StatsAggregator
 from .report.calculated import CalculatedChannel as CalculatedChannel
+from .report.config import CalculatedChannels as CalculatedChannels
+from .report.config import CastType as CastType
+from .report.config import Comparator as Comparator
+from .report.config import ContainerFilters as ContainerFilters
+from .report.config import DataType as DataType
+from .report.config import FullRecalculation as FullRecalculation
 from .report.config import ImpulseConfig as ImpulseConfig
+from .report.config import IncrementalConfig as IncrementalConfig
+from .report.config import MetricFilter as MetricFilter
+from .report.config import QueryEngine as QueryEngine
+from .report.config import Solvers as Solvers
+from .report.config import Source as Source
+from .report.config import TagFilter as TagFilter
+from .report.config import UnitySink as UnitySink
 from .report.entity import Entity as Entity
 from .report.entity import Facts as Facts
 from .report.entity import Setting as Setting

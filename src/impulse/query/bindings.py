@@ -6,12 +6,11 @@ from typing import TypeAlias
 import narwhals as nw
 import polars as pl
 
-from impulse.errors import DataError, listing, suggest
+from impulse.errors import DataError
 from impulse.expr import TimeSeriesAliasSelector, TimeSeriesSelector
-from impulse.query import channels
-from impulse.query.conditions import equalities, keys_of
+from impulse.query.conditions import equalities
 from impulse.query.silver import CHANNEL_KEY, Silver
-from impulse.query.table import Table, differences
+from impulse.query.table import differences
 from impulse.query.units import with_conversions
 
 Input: TypeAlias = TimeSeriesSelector | TimeSeriesAliasSelector
@@ -55,99 +54,35 @@ def bind(silver: Silver, found: pl.DataFrame, inputs: Sequence[Input], strict: b
     if len(tied) and strict and silver.config.ambiguous_channels == "error":
         first = tied.join(tied.select(key).head(1), on=key)
         one = next(one for one in inputs if one.selector_id == first["input"][0])
-        details = first.select("container_id", *choice).join(channel_details(silver), on=CHANNEL_KEY, how="left")
-        raise DataError(
-            f"{describe(one)} matches {len(first)} channels in container {first['container_id'][0]!r}: "
-            f"{differences(details.sort('channel_id'), 6)}{_tag_differences(silver, first)}. Narrow it with another "
-            'keyword or priority, or set ambiguous_channels: "lowest_id" in query_engine.solver_config.'
-        )
+        raise _ambiguity(silver, one, first.select("container_id", *choice))
     return with_conversions(silver, found.unique(key, keep="first", maintain_order=True))
 
 
 def channel_details(silver: Silver) -> pl.DataFrame:
-    """Return the rows of channel_metrics that the stages have read."""
+    """Return the distinct rows of channel_metrics that the stages have used."""
     empty = pl.DataFrame(silver.unscoped("channel_metrics").arrow_schema.empty_table())
-    return pl.concat(silver.channel_rows or [empty]).unique(CHANNEL_KEY)
+    parts = [part for part in silver.channel_rows if len(part)] or [empty]
+    return parts[0] if len(parts) == 1 else pl.concat(parts, how="vertical_relaxed").unique()
+
+
+def _ambiguity(silver: Silver, one: Input, tied: pl.DataFrame) -> DataError:
+    details = tied.join(channel_details(silver), on=CHANNEL_KEY, how="left").sort("channel_id")
+    how = "; ".join(filter(None, [differences(details, 6), _tag_differences(silver, tied)]))
+    count = tied["channel_id"].n_unique()
+    return DataError(
+        f"{describe(one)} matches {f'{count} channels' if count > 1 else 'one channel with different units'} in "
+        f"container {tied['container_id'][0]!r}: {how}. Narrow it with another keyword or priority, or set "
+        'ambiguous_channels: "lowest_id" in query_engine.solver_config.'
+    )
 
 
 def _tag_differences(silver: Silver, tied: pl.DataFrame) -> str:
     if not silver.has("channel_tags"):
         return ""
-    frame = silver.table("channel_tags").frame.filter(nw.col("container_id") == nw.lit(tied["container_id"][0]))
-    tags = silver.collect(frame).join(tied, on=CHANNEL_KEY, how="semi").drop_nulls("key").sort("channel_id", "key")
-    wide = tags.pivot("key", index="channel_id", values="value", aggregate_function="first") if len(tags) else tags
-    text = differences(wide.drop("channel_id"))
-    return f"; {text}" if text else ""
-
-
-def require_known(silver: Silver, found: pl.DataFrame, inputs: Sequence[Input]) -> None:
-    """Refuse an input that matches nothing anywhere in silver, which is nearly always a typo."""
-    resolved = set(found["input"].unique())
-    missing = [one for one in inputs if one.selector_id not in resolved]
-    if not missing or silver.config.unknown_channels == "empty":
-        return
-    known = _known(silver, selectors_of(missing))
-    unknown = [one for one in missing if not any(selector.selector_id in known for selector in chain(one))]
-    if unknown and len(silver.collect(silver.unscoped("channel_metrics").frame.head(1))):
-        others = f" The same goes for {listing(map(describe, unknown[1:]), 5)}." if unknown[1:] else ""
-        raise DataError(
-            f"{describe(unknown[0])} matches no channel in any container. {_hint(silver, chain(unknown[0])[0])}{others} "
-            'To read it as an empty series, set unknown_channels: "empty" in query_engine.solver_config.'
-        )
-
-
-def _home(silver: Silver, selector: TimeSeriesSelector) -> str:
-    return (
-        "channel_mapping"
-        if selector.uses_alias
-        else "channel_tags"
-        if silver.has("channel_tags")
-        else "channel_metrics"
-    )
-
-
-def _known(silver: Silver, selectors: Sequence[TimeSeriesSelector]) -> set[int]:
-    known: set[int] = set()
-    for home in {_home(silver, selector) for selector in selectors}:
-        table, asked = silver.unscoped(home), [one for one in selectors if _home(silver, one) == home]
-        if home == "channel_mapping":
-            found = _mapped_anywhere(silver, table, asked)
-        elif home == "channel_tags":
-            listed = channels.listed(silver, silver.unscoped("channel_metrics"), None, None)
-            found = channels.match_tags(silver, table, asked, None).join(listed, on=CHANNEL_KEY, how="semi")
-        else:
-            found = channels.match_wide(silver, table, asked, None)
-        known.update(found["selector_id"])
-    return known
-
-
-def _mapped_anywhere(silver: Silver, mapping: Table, selectors: Sequence[TimeSeriesSelector]) -> pl.DataFrame:
-    metrics, pairs = silver.unscoped("channel_metrics"), silver.config.channel_mapping.key_pairs()
-    rights = [metrics.column(right, "join_keys") for _, right in pairs]
-    stored = silver.collect(metrics.frame.select(list(dict.fromkeys(rights))).unique())
-    return channels.column_matches(silver.collect(mapping.frame), mapping, selectors).join(
-        stored,
-        left_on=[pl.col(mapping.column(left, "join_keys")).cast(pl.String) for left, _ in pairs],
-        right_on=[pl.col(right).cast(pl.String) for right in rights],
-        how="semi",
-    )
-
-
-def _hint(silver: Silver, selector: TimeSeriesSelector) -> str:
-    home = _home(silver, selector)
-    table = silver.unscoped(home)
-
-    def distinct(frame: nw.LazyFrame[object], column: str) -> list[str]:  # type: ignore[type-var]
-        return [str(value) for value in silver.collect(frame.select(column).unique())[column].drop_nulls()]
-
-    eav = home == "channel_tags"
-    keys = distinct(table.frame, "key") if eav else list(table.stored_names)
-    for key in keys_of(selector.condition):
-        if not (key in keys if eav else table.has(key)):
-            return f"{table.label} has no {'key' if eav else 'column'} {key!r}. {suggest(key, keys)}"
-    for key, text in filter(None, equalities(selector.condition)):
-        rows = table.frame.filter(nw.col("key") == key) if eav else table.frame
-        values = distinct(rows, "value" if eav else table.column(key, "a selector"))
-        if text not in values:
-            return f"No {key} is {text!r}. {suggest(text, values)}"
-    return "No row of channel_metrics has its join keys." if selector.uses_alias else "No channel meets all of it."
+    in_container = nw.col("container_id") == nw.lit(tied["container_id"][0])
+    table = silver.table("channel_tags").select(*CHANNEL_KEY, "key", "value")
+    by_channel: dict[object, dict[str, object]] = {channel: {} for channel in tied["channel_id"].sort()}
+    for _, channel, key, value in silver.rows(table.apply(lambda frame: frame.filter(in_container))).sort("key").rows():
+        if channel in by_channel and key is not None:
+            by_channel[channel][key] = value
+    return differences(pl.DataFrame(list(by_channel.values()), infer_schema_length=None))

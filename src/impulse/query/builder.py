@@ -1,6 +1,5 @@
 """Selecting channels and containers, and ad-hoc queries."""
 
-import copy
 import operator
 from functools import reduce
 from typing import TYPE_CHECKING, Any, Self
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from impulse.engines.protocol import Frame
 from impulse.errors import DataError, DefinitionError, OperandError
 from impulse.expr import MetricOp, MetricSelector, TagOp, TagSelector, TimeSeriesExpression, TimeSeriesSelector
-from impulse.query.cells import Cell, ExpressionCell, ObjectCell
+from impulse.query.cells import Cell, ObjectCell, to_pandas
 from impulse.query.containers import tick_of
 from impulse.query.plan import encoding_of, run_stages
 from impulse.query.selections import calculated_program, cells_of, program_of
@@ -29,7 +28,6 @@ class QueryBuilder:
         self.db = db
         self.filters: list[TagOp | MetricOp] = []
         self.selections: list[Any] = []
-        self._for_pandas = False
 
     def tag(self, key: str, cast_type: str | None = None) -> TagSelector:
         return TagSelector(key, cast_type)
@@ -90,28 +88,14 @@ class QueryBuilder:
         with silver.shared():
             found = run_stages(silver, solver, self, program.inputs)
             solved = solver.solve_calculated_channels(self, found.channels, self.selections)
-        return silver.engine.result(self.db._native(silver.spark, solved))
+        return silver.engine.result(silver.native(solved))
 
     def toPandas(self, spark: Any = None, solver: QuerySolver | None = None) -> "pd.DataFrame":
         """Return what `solve` does as a pandas DataFrame, with series as objects and times exact."""
-        import pandas as pd
-
-        query = copy.copy(self)
-        query._for_pandas = True
         silver, solver = self._open(spark, solver, None)
-        frame, cells = query._solve(silver, solver)
-        table = silver.engine.to_arrow(frame)
-        forms = {cell.name: cell.form for cell in cells if isinstance(cell, ExpressionCell)}
-        return pd.DataFrame(
-            {
-                name: pd.Series(
-                    [forms[name].restore(stored) for stored in column.to_pylist()], dtype=object
-                ).infer_objects()
-                if name in forms
-                else column.to_pandas()
-                for name, column in zip(table.column_names, table.columns, strict=True)
-            }
-        )
+        silver.for_pandas = True
+        frame, cells = self._solve(silver, solver)
+        return to_pandas(silver.engine.to_arrow(frame), cells)
 
     def series(self, expression: TimeSeriesExpression, container_id: int | str, spark: Any = None) -> Any:
         """Return the expression's value in one container: one of the four types, a number or a histogram."""
@@ -124,7 +108,7 @@ class QueryBuilder:
         return cell.restore(rows[cell.name][0])
 
     def _open(self, spark: Any, solver: QuerySolver | None, stand_in: Frame | None) -> tuple[Silver, QuerySolver]:
-        solver = solver or self.db._report_solver or DefaultSolver(spark)
+        solver = solver or self.db.access.solver or DefaultSolver(spark)
         if not isinstance(solver, QuerySolver):
             raise OperandError(f"solver must be an instance such as DefaultSolver(), not {solver!r}.")
         spark = getattr(solver, "spark", None) if spark is None else spark
@@ -135,9 +119,9 @@ class QueryBuilder:
         with silver.shared():
             found = run_stages(silver, solver, self, program.inputs)
             tick, encoding = tick_of(silver, found.population), encoding_of(silver, solver)
-            cells = cells_of(self.selections, tick, encoding.float_axis, self._for_pandas)
+            cells = cells_of(self.selections, tick, encoding.float_axis, silver.for_pandas)
             solved = solver.solve(self, found.channels, self.selections, [cell.type for cell in cells])
-        return self.db._native(silver.spark, solved), cells
+        return silver.native(solved), cells
 
 
 def _all_equal(method: str, keywords: dict[str, object]) -> Any:

@@ -4,7 +4,7 @@ import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,9 @@ from impulse.expr import TimeSeriesExpression
 from impulse.query.rows import Columns, Container
 from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries
 from impulse.series.histograms import Binned
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 OUTPUT = "solved"
 _DOUBLES = pa.list_(pa.float64())
@@ -64,13 +67,13 @@ class Row:
 class Form(NamedTuple):
     type: pa.DataType
     store: Callable[[Any], Any]
-    restore: Callable[[Any], Any] = lambda stored: stored
+    restore: Callable[[Any], Any] | None = None  # For pandas, if it is not to get the stored value.
 
 
 def form_of(example: Any, name: str, for_pandas: bool) -> Form:
     """Return the form for results like the one that a selection gave on empty series."""
     if isinstance(example, int | float | np.number | np.bool_):
-        return Form(pa.float64(), float, lambda stored: np.nan if stored is None else stored)
+        return Form(pa.float64(), float)
     if isinstance(example, SampleSeries):
         return Form(pa.binary(), SampleSeries.serialize, SampleSeries.deserialize)
     if isinstance(example, Binned):
@@ -133,6 +136,22 @@ class ObjectCell(Cell):
 
     def value(self, container: Container, values: Sequence[Any]) -> pa.Array:
         return pa.array([pickle.dumps(values[0])], self.type)
+
+
+def to_pandas(table: pa.Table, cells: Sequence[Cell]) -> "pd.DataFrame":
+    import pandas as pd
+
+    forms = {cell.name: cell.form for cell in cells if isinstance(cell, ExpressionCell) and cell.type != pa.float64()}
+
+    def converted(name: str, column: pa.ChunkedArray) -> Any:
+        if name not in forms:
+            return column.to_pandas()
+        objects, restore = np.empty(len(column), object), forms[name].restore
+        for at, stored in enumerate(column.to_pylist()):
+            objects[at] = restore(stored) if restore and stored is not None else stored
+        return objects
+
+    return pd.DataFrame(dict(zip(table.column_names, map(converted, table.column_names, table.columns), strict=True)))
 
 
 def column_name(expression: TimeSeriesExpression) -> str:

@@ -1,7 +1,7 @@
 """Matching selectors to channels, by the columns of channel_metrics (wide) or by channel tags (EAV)."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +17,7 @@ from impulse.query.silver import CHANNEL_KEY, Silver
 from impulse.query.table import Table, unique_rows
 
 Column = Callable[[str], pl.Series]
+_MAX_LISTED_IDS = 10_000
 
 
 def keys_used(selectors: Sequence[TimeSeriesSelector]) -> list[str]:
@@ -35,12 +36,13 @@ def matches(rows: pl.DataFrame, column: Column, selectors: Sequence[TimeSeriesSe
             continue
         with suppress(DataError):  # Text that no value of the column could equal.
             values = [parse(text, column(key).dtype, key) for key, text in filter(None, pairs)]
-            by_keys[tuple(key for key, _ in filter(None, pairs))].append((*values, selector.selector_id))
+            if None not in values:
+                by_keys[tuple(key for key, _ in filter(None, pairs))].append((*values, selector.selector_id))
     # One join for all selectors with the same keywords, so that thousands of them cost no more than a few.
     for keys, wanted in by_keys.items():
         have = pl.DataFrame({f"key{at}": column(key) for at, key in enumerate(keys)})
         asked = pl.DataFrame(wanted, schema=[*have.columns, "selector_id"], orient="row", infer_schema_length=None)
-        asked = asked.cast({**have.schema, "selector_id": pl.Int64}, strict=False)
+        asked = asked.cast(have.with_columns(selector_id=pl.lit(0, pl.Int64)).schema, strict=False)
         met = have.with_row_index().join(asked, on=have.columns)
         found.append(rows[met["index"]].with_columns(met["selector_id"]))
     return pl.concat(found)
@@ -48,9 +50,8 @@ def matches(rows: pl.DataFrame, column: Column, selectors: Sequence[TimeSeriesSe
 
 def column_matches(rows: pl.DataFrame, table: Table, selectors: Sequence[TimeSeriesSelector]) -> pl.DataFrame:
     """Match on a table's columns. A selector that names a column it lacks matches nothing."""
-    absent = {key for key in keys_used(selectors) if not table.has(key)}
-    columns = {key: rows[table.column(key, "a selector")] for key in keys_used(selectors) if key not in absent}
-    nulls = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
+    columns = {key: rows[table.column(key, "a selector")] for key in keys_used(selectors) if table.has(key)}
+    nulls = pl.repeat(None, len(rows), eager=True)
     return matches(rows, lambda key: columns.get(key, nulls), selectors)
 
 
@@ -65,55 +66,78 @@ def _anchors(selectors: Sequence[TimeSeriesSelector]) -> dict[str, set[str]] | N
     return anchors
 
 
-def channels_where(silver: Silver, frame: Any, tests: Sequence[nw.Expr] | None) -> pl.DataFrame:
+def channels_where(silver: Silver, table: Table, tests: Sequence[nw.Expr] | None) -> pl.DataFrame:
     """Collect all rows of each channel that has a row passing any test; the others may contradict that row."""
-    if tests is not None:
-        passing = frame.filter(nw.any_horizontal(*tests, ignore_nulls=True)) if tests else frame.head(0)
-        frame = frame.join(passing.select(CHANNEL_KEY), on=CHANNEL_KEY, how="semi")
-    return silver.collect(frame).drop_nulls(CHANNEL_KEY)
+    if tests:
+        passing = table.frame.filter(nw.any_horizontal(*tests, ignore_nulls=True)).select(CHANNEL_KEY)
+        table = table.apply(lambda frame: frame.join(passing, on=CHANNEL_KEY, how="semi"))
+    elif tests is not None:
+        return pl.DataFrame(table.arrow_schema.empty_table())
+    return silver.rows(table).drop_nulls(CHANNEL_KEY)
 
 
-def listed(silver: Silver, table: Table, tests: Sequence[nw.Expr] | None, among: pl.DataFrame | None) -> pl.DataFrame:
-    """Return rows of channel_metrics, one per channel, and keep them for messages and change detection."""
-    rows = channels_where(silver, table.frame, tests)
-    if among is None:
-        return rows
-    rows = rows.join(among, on=[key for key in CHANNEL_KEY if key in among.columns], how="semi")
-    silver.channel_rows.append(rows := unique_rows(rows, CHANNEL_KEY, table.label))
-    return rows
+def within(rows: pl.DataFrame, among: pl.DataFrame | None) -> pl.DataFrame:
+    """Keep the rows of these containers, or of these channels. None stands for all."""
+    return rows if among is None else rows.join(among, on=[key for key in CHANNEL_KEY if key in among], how="semi")
+
+
+def note_used(silver: Silver, rows: pl.DataFrame, columns: Iterable[str]) -> None:
+    """Refuse rows of channel_metrics that disagree in what is read; keep them for messages and change detection."""
+    table = silver.table("channel_metrics")
+    if rows.select(CHANNEL_KEY).is_duplicated().any():
+        read = table.select(*CHANNEL_KEY, *filter(table.has, [*columns, "unit"])).stored_names
+        unique_rows(pl.DataFrame([rows[name] for name in read]), CHANNEL_KEY, table.label)
+        rows = rows.unique()
+    silver.channel_rows.append(rows)
 
 
 def match_wide(
     silver: Silver, table: Table, selectors: Sequence[TimeSeriesSelector], among: pl.DataFrame | None
 ) -> pl.DataFrame:
+    """Without `among`, only find out what matches anywhere, and check no rows."""
     anchors, tests = _anchors(selectors), None
-    if anchors is not None and all(table.has(key) and table.type(key) == pl.String for key in anchors):
-        tests = [nw.col(table.column(key, "a selector")).is_in(sorted(texts)) for key, texts in anchors.items()]
-    return column_matches(listed(silver, table, tests, among), table, selectors).select(*CHANNEL_KEY, "selector_id")
+    if anchors is not None and all(table.type(key) == pl.String for key in anchors if table.has(key)):
+        tests = [table.col(key).is_in(sorted(texts)) for key, texts in anchors.items() if table.has(key)]
+    rows = within(channels_where(silver, table, tests), among)
+    found = column_matches(rows, table, selectors).select(*CHANNEL_KEY, "selector_id")
+    if among is not None:
+        note_used(silver, within(rows, found), keys_used(selectors))
+    return found
 
 
 def match_tags(
     silver: Silver, table: Table, selectors: Sequence[TimeSeriesSelector], among: pl.DataFrame | None
 ) -> pl.DataFrame:
+    """Like `match_wide`. The channels need not be listed in channel_metrics."""
     keys, anchors, tests = keys_used(selectors), _anchors(selectors), None
     if anchors is not None and table.type("value") == pl.String:
         tests = [(nw.col("key") == key) & nw.col("value").is_in(sorted(texts)) for key, texts in anchors.items()]
-    frame = table.frame.filter(nw.col("key").is_in(keys)) if keys else table.frame.head(0)
-    tags = channels_where(silver, frame.select(*CHANNEL_KEY, "key", "value"), tests).cast({"value": pl.String})
+    table = table.select(*CHANNEL_KEY, "key", "value")
+    table = table.apply(lambda frame: frame.filter(nw.col("key").cast(nw.String).is_in(keys))) if keys else table
+    tags = within(channels_where(silver, table, tests if keys else []), among)
+    tags = tags.cast({"key": pl.String, "value": pl.String})
     if among is None:
         tags = tags.unique([*CHANNEL_KEY, "key"])
-    else:
-        tags = tags.join(among, on="container_id", how="semi")
+    elif tags.select(*CHANNEL_KEY, "key").is_duplicated().any():  # Only those of listed channels have to agree.
+        tags = within(tags, listed(silver, silver.table("channel_metrics").select(*CHANNEL_KEY), tags))
     channels = tags.select(CHANNEL_KEY).unique()
     return matches(channels, tag_columns(channels, tags, keys, table.label), selectors)
 
 
+def listed(silver: Silver, metrics: Table, channels: pl.DataFrame) -> pl.DataFrame:
+    """Return the rows that channel_metrics has for these channels."""
+    ids = channels["channel_id"].drop_nulls().unique().to_list()
+    if not ids:
+        return channels_where(silver, metrics, [])
+    if len(ids) <= _MAX_LISTED_IDS:
+        metrics = metrics.apply(lambda frame: frame.filter(nw.col("channel_id").is_in(ids)))
+    return within(silver.rows(metrics), channels)
+
+
 def only_listed(silver: Silver, found: pl.DataFrame) -> pl.DataFrame:
     """Drop the channels that channel_metrics does not list."""
-    ids = found["channel_id"].unique().to_list()
-    tests = [nw.col("channel_id").is_in(ids)] if ids else []
-    rows = listed(silver, silver.table("channel_metrics"), tests if len(ids) <= 10_000 else None, found)
-    return found.join(rows, on=CHANNEL_KEY, how="semi")
+    note_used(silver, rows := listed(silver, silver.table("channel_metrics"), found), [])
+    return within(found, rows)
 
 
 def grouped(found: pl.DataFrame) -> pl.DataFrame:

@@ -2,17 +2,16 @@
 
 import operator
 from collections.abc import Callable, Iterator
-from datetime import datetime
-from functools import reduce
-from typing import Any
+from functools import cache
+from typing import Any, TypeAlias
 
-import numpy as np
 import polars as pl
 
-from impulse.errors import DataError, DefinitionError
+from impulse.errors import DataError
 from impulse.expr import MetricOp, MetricSelector, TagOp, TagSelector
-from impulse.query.literals import CAST_TYPES, INSTANT, cast_text, in_utc, parse, type_of
+from impulse.query.literals import CAST_TYPES, INSTANT, as_series, cast_text, parse
 
+_Values: TypeAlias = Callable[[str, pl.DataType | None], pl.Series]  # A key's values, as they are or as that type.
 _SELECTORS = (TagSelector, MetricSelector)
 _OPS = (TagOp, MetricOp)
 
@@ -29,7 +28,8 @@ def terms(condition: Any, op: str) -> Iterator[Any]:
 
 
 def keys_of(condition: Any) -> list[str]:
-    found, waiting = {}, [condition]
+    found: dict[str, None] = {}
+    waiting = [condition]
     while waiting:
         term = waiting.pop()
         if isinstance(term, _OPS):
@@ -55,43 +55,52 @@ def equalities(condition: Any) -> list[tuple[str, str] | None]:
 
 def holds(condition: Any, column: Callable[[str], pl.Series]) -> pl.Series:
     """Return where the condition is true. A null or a NaN fails every comparison."""
-    if not isinstance(condition, _OPS):
-        raise DefinitionError(f"{condition} is not a condition. Compare it with something.")
-    if condition.op in ("and_", "or_"):
-        return reduce(getattr(operator, condition.op), (holds(term, column) for term in terms(condition, condition.op)))
-    sides = (condition.left, condition.right)
-    where = " and ".join(repr(side.key) for side in sides if isinstance(side, _SELECTORS))
-    left, right = (_operand(side, column) for side in sides)
-    left, right = _like(left, right, where), _like(right, left, where)
+
+    @cache
+    def values(key: str, kind: pl.DataType | None) -> pl.Series:
+        return column(key) if kind is None else cast_text(column(key).cast(pl.String), kind, f"Comparing {key!r}")
+
+    waiting: list[Any] = [condition]
+    results: list[pl.Series] = []
+    while waiting:
+        term = waiting.pop()
+        if isinstance(term, str):
+            results.append(getattr(operator, term)(results.pop(), results.pop()))
+        elif term.op in ("and_", "or_"):
+            waiting += [term.op, term.right, term.left]
+        else:
+            results.append(_compare(term, values))
+    return results[0]
+
+
+def _compare(term: TagOp | MetricOp, values: _Values) -> pl.Series:
+    def own(side: Any) -> pl.Series:
+        if not isinstance(side, _SELECTORS):
+            return as_series(side)
+        return values(side.key, CAST_TYPES.get(getattr(side, "cast_type", None) or ""))
+
+    def beside(side: Any, series: pl.Series, other: pl.DataType) -> pl.Series:
+        if not isinstance(side, _SELECTORS):
+            return _literal_like(series, other, f"Comparing {where}")
+        return values(side.key, other) if series.dtype == pl.String and other != pl.Null else series
+
+    where = " and ".join(map(repr, keys_of(term)))
+    left, right = own(term.left), own(term.right)
+    if left.dtype != right.dtype:
+        left, right = beside(term.left, left, right.dtype), beside(term.right, right, left.dtype)
     if _family(left.dtype) != _family(right.dtype) and pl.Null not in (left.dtype, right.dtype):
         raise DataError(f"Cannot compare {where}: one side is of type {left.dtype}, the other {right.dtype}.")
-    result: pl.Series = getattr(operator, condition.op)(_comparable(left), _comparable(right))
+    result: pl.Series = getattr(operator, term.op)(_comparable(left), _comparable(right))
     return result.fill_null(False)
 
 
-def _operand(side: Any, column: Callable[[str], pl.Series]) -> pl.Series:
-    if isinstance(side, _SELECTORS):
-        values = column(side.key)
-        cast = getattr(side, "cast_type", None)
-        if cast is None:
-            return values
-        return cast_text(values.cast(pl.String), CAST_TYPES[cast], f"The tag {side.key!r}").alias("cast")
-    side = side.item() if isinstance(side, np.generic) else side
-    return pl.Series("literal", [in_utc(side) if isinstance(side, datetime) else side], type_of(side))
-
-
-def _like(side: pl.Series, other: pl.Series, where: str) -> pl.Series:
-    """Give text the other side's type, and keep whole numbers exact beside an integer column."""
-    if side.dtype == pl.String and other.dtype not in (pl.String, pl.Null):
-        if len(side) == 1 and side[0] is not None:
-            return pl.Series([parse(side[0], other.dtype, f"Comparing {where}")])
-        return cast_text(side, other.dtype, f"Comparing {where}")
-    if len(side) == 1 and side.dtype.is_float() and side[0] is not None:
-        if other.dtype.is_integer() and side[0].is_integer() and abs(side[0]) < 2**63:
-            return side.cast(pl.Int64)
-        if other.dtype == pl.Float32:
-            return side.cast(pl.Float32)
-    return side
+def _literal_like(literal: pl.Series, kind: pl.DataType, where: str) -> pl.Series:
+    """Give text the column's type, and a float the precision with which the column would hold it."""
+    if literal.dtype == pl.String:
+        return as_series(parse(literal[0], kind, where))
+    if literal.dtype.is_float() and kind.is_integer() and literal[0].is_integer() and abs(literal[0]) < 2**63:
+        return literal.cast(pl.Int64)
+    return literal.cast(pl.Float32) if literal.dtype.is_float() and kind == pl.Float32 else literal
 
 
 def _family(kind: pl.DataType) -> object:

@@ -7,12 +7,18 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from impulse.errors import DefinitionError, suggest, warn
+from impulse.errors import DefinitionError, suggest
 from impulse.query.json_file import read_json
 
 TimeUnit = Literal["s", "ms", "us", "ns"]
 # Filter values are text, but a config that writes 7 or true for one means the same.
-Text = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, int | float) else value)]
+Text = Annotated[
+    str,
+    BeforeValidator(
+        lambda value: str(value).lower() if isinstance(value, int | float) else value,
+        json_schema_input_type=str | float | bool,
+    ),
+]
 
 
 class Section(BaseModel):
@@ -137,14 +143,8 @@ INTERNAL_NAMES = frozenset(getattr(SolverConfig, name) for name in SolverConfig.
 def check_raw_settings(config: SolverConfig | None, is_raw: bool, drop_implausible: bool) -> None:
     if drop_implausible and not is_raw:
         raise DefinitionError('drop_implausible_data needs data_type "RAW". Filter RLE rows with channels.filters.')
-    filtered = [name.lower() for name in config.channels.filters] if config and is_raw else []
-    if "is_plausible" in filtered:
+    if is_raw and config and "is_plausible" in map(str.lower, config.channels.filters):
         raise DefinitionError(
             "With RAW data, channels.filters on is_plausible would hold the reading before an implausible one "
             "across it. Set drop_implausible_data instead."
-        )
-    if filtered:
-        warn(
-            f"With RAW data, channels.filters ({', '.join(filtered)}) apply before encoding, so the time of a removed "
-            "reading goes to the one before it. Use them only to keep or drop whole channels."
         )

@@ -4,17 +4,13 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-import narwhals as nw
-import polars as pl
-import pyarrow as pa
-
-from impulse.engines import engine_for
-from impulse.engines.protocol import Engine, Frame, Snapshot
-from impulse.errors import BusyError, DefinitionError, OperandError, TableNotFoundError, suggest, warn
+from impulse.engines.protocol import Frame
+from impulse.errors import DefinitionError, OperandError, suggest
+from impulse.query.access import Access
 from impulse.query.builder import QueryBuilder
+from impulse.query.frames import Frames
 from impulse.query.silver import REQUIRED_TABLES, TABLE_SETTINGS
 
-_PIN_ATTEMPTS = 10
 _LOCATIONS = ("external_locations", "unity_catalog", "debug")
 
 
@@ -96,10 +92,7 @@ class MeasurementDB:
     def __init__(self, config: MeasurementDBConfig, ws: Any = None) -> None:
         self.config = config
         self._ws = ws
-        self._engines: dict[Any, Engine] = {}
-        self._snapshots: dict[str, Snapshot] = {}
-        self._tables_read: set[str] = set()  # Lets a report see which tables an override draws on.
-        self._report_solver: Any = None
+        self.access = Access(self)
 
     @property
     def ws(self) -> Any:
@@ -145,48 +138,22 @@ class MeasurementDB:
 
     def pin_versions(self, spark: Any = None) -> None:
         """Fix every configured table at its current version, so that later reads agree with each other."""
-        if self.config.table_locations == "debug":
-            return
-        # An ingest lists a container after writing it and unlists it before changing it. So if the list is pinned
-        # first and has lost no row by the end, the other pins have all of each listed container.
-        listing, uris = self.config.container_metrics_table, self.config.configured_table_uris()
-        order = sorted(dict.fromkeys(uris), key=lambda uri: uri != listing)
-        for _ in range(_PIN_ATTEMPTS):
-            snapshots = {uri: self._pin(spark, uri) for uri in order}
-            if not listing or not (first := snapshots.get(listing)) or not self._lost_rows(spark, listing, first):
-                break
-        else:
-            raise BusyError(f"{listing} keeps changing. Try again when whatever rewrites it has finished.")
-        self._snapshots = {uri: snapshot for uri in uris if (snapshot := snapshots[uri])}
-        self.config.pinned_versions = {uri: snapshot.version for uri, snapshot in self._snapshots.items()}
+        if self.config.table_locations != "debug":
+            # A report would fail on these next. A custom DB, though, may never read what its config names.
+            sure = self.access.solver is not None and type(self) is MeasurementDB
+            required = [getattr(self.config, TABLE_SETTINGS[table]) for table in REQUIRED_TABLES] if sure else []
+            self.config.pinned_versions = self.access.pin(spark, required)
 
-    def _lost_rows(self, spark: Any, uri: str, since: Snapshot) -> bool:
-        engine = self._engine(spark)
-        now = engine.pin(str(uri))
-        return now is not None and now != since and not engine.changes(str(uri), since, now, None).appends_only
-
-    def _pin(self, spark: Any, uri: str) -> Snapshot | None:
-        try:
-            snapshot = self._engine(spark).pin(str(uri))
-        except TableNotFoundError:
-            required = [getattr(self.config, TABLE_SETTINGS[table]) for table in REQUIRED_TABLES]
-            if self._report_solver is not None and type(self) is MeasurementDB and uri in required:
-                raise
-            warn(f"Cannot pin {uri}: there is no such Delta table.")
-            return None
-        if snapshot is None:
-            warn(f"Cannot pin {uri}: it is a view or not a Delta table. Each read sees its latest state.")
-        return snapshot
+    def reads_as_stored(self, table: str) -> bool:
+        """Whether the table's method is sure to return the stored Delta table as it is."""
+        return self.config.table_locations != "debug" and all(
+            getattr(getattr(self, method), "__func__", None) is getattr(MeasurementDB, method)
+            for method in (table, "_read_table")
+        )
 
     def _read_table(self, spark: Any, uri: str) -> Frame:
         """Return a table at its pinned version, else the latest. For subclasses."""
-        self._tables_read.add(uri)
-        if self.config.table_locations != "debug":
-            return self._engine(spark).scan(str(uri), self.config.pinned_versions.get(uri))
-        tables = self.config.debug_tables or {}
-        if uri not in tables:
-            raise TableNotFoundError(f"debug_tables has no {uri!r}. {suggest(uri, tables)}")
-        return self._native(spark, tables[uri])
+        return self.access.read(spark, uri)
 
     def _read_configured(self, spark: Any, table: str) -> Frame:
         uri = getattr(self.config, TABLE_SETTINGS[table])
@@ -194,28 +161,12 @@ class MeasurementDB:
             raise DefinitionError(f"The table {table} is needed, but {TABLE_SETTINGS[table]} is not set.")
         return self._read_table(spark, uri)
 
-    def _is_stored(self, table: str) -> bool:
-        """Whether the table's method is sure to return the stored Delta table as it is."""
-        return self.config.table_locations != "debug" and all(
-            getattr(getattr(self, method), "__func__", None) is getattr(MeasurementDB, method)
-            for method in (table, "_read_table")
-        )
-
-    def _engine(self, spark: Any) -> Engine:
-        if spark not in self._engines:
-            by_path = self.config.table_locations == "external_locations"
-            self._engines[spark] = engine_for(spark, self.config.warehouse, by_path)
-        return self._engines[spark]
+    # SHIMS: the report layer still uses these names.
+    def _engine(self, spark: Any) -> Any:
+        return self.access.engine(spark)
 
     def _native(self, spark: Any, frame: Any) -> Frame:
-        """Return a user's frame as the engine's own."""
-        frame = nw.to_native(frame, pass_through=True)
-        if isinstance(frame, pl.LazyFrame) and spark is not None:
-            frame = frame.collect()
-        wrapped = nw.from_native(frame, pass_through=True)
-        if isinstance(wrapped, nw.DataFrame):
-            return self._engine(spark).from_arrow(pa.table(frame))
-        if not isinstance(wrapped, nw.LazyFrame) or (spark is None and not isinstance(frame, pl.LazyFrame)):
-            hint = "" if isinstance(wrapped, nw.LazyFrame) else " Did an override forget to return it?"
-            raise OperandError(f"Expected a frame for this engine, but got {type(frame).__name__}.{hint}")
-        return frame
+        return Frames(self.access.engine(spark), spark).native(frame)
+
+    _snapshots = property(lambda self: self.access.snapshots)
+    _report_solver = property(lambda self: self.access.solver, lambda self, one: setattr(self.access, "solver", one))

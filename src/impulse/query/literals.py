@@ -1,9 +1,8 @@
 """Turning text into the type of a column. Done in Python, so that no engine's casting rules matter."""
 
-import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime
-from decimal import Decimal, InvalidOperation
+from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -35,18 +34,20 @@ def parse(text: str, kind: pl.DataType, where: str) -> Any:
     >>> parse(" 7 ", pl.Int32(), "x"), parse("TRUE", pl.Boolean(), "x")
     (7, True)
     """
-    if kind == pl.String:
-        return text
+    if kind in (pl.String, pl.Null):
+        return text if kind == pl.String else None
     try:
+        if "_" in text:  # Python's own parsers would read "1_2" as 12.
+            raise ValueError(text)
         return _parser(kind)(text.strip())
-    except (ValueError, KeyError, InvalidOperation):
+    except (ValueError, KeyError, ArithmeticError):
         name = next((name for name, known in CAST_TYPES.items() if known == kind), kind)
         raise DataError(f"{where}: {text!r} is not a valid {name}.") from None
 
 
 def _parser(kind: pl.DataType) -> Callable[[str], Any]:
     if kind.is_integer():
-        return _integer
+        return lambda text: _integer(text, 2**64 if kind == pl.UInt64 else 2**63)
     if kind.is_float():
         return (lambda text: float(np.float32(text))) if kind == pl.Float32 else float
     if kind.is_decimal():
@@ -60,21 +61,25 @@ def _parser(kind: pl.DataType) -> Callable[[str], Any]:
     raise ValueError(kind)
 
 
-def _integer(text: str) -> int:
-    if not re.fullmatch(r"[+-]?\d{1,19}", text) or abs(int(text)) >= 2**63:
+def _integer(text: str, limit: int) -> int:
+    if not -(2**63) <= int(text) < limit:
         raise ValueError(text)
     return int(text)
 
 
-def type_of(literal: object) -> pl.DataType | None:
-    """Return the type that a literal implies for the text it is compared with."""
-    implied = [(bool, "boolean"), (int, "int"), (float | Decimal, "double"), (datetime, "timestamp"), (date, "date")]
-    return next((CAST_TYPES[name] for cls, name in implied if isinstance(literal, cls)), None)  # type: ignore[arg-type]
+def as_series(literal: Any) -> pl.Series:
+    """Return a literal as one value, of the type that it implies for text that it is compared with."""
+    if isinstance(literal, datetime):
+        return pl.Series([in_utc(literal)], dtype=INSTANT)
+    if isinstance(literal, Decimal) or (isinstance(literal, int) and abs(literal) >= 2**64):
+        return pl.Series([float(literal)])
+    return pl.Series([literal])
 
 
 def cast_text(column: pl.Series, kind: pl.DataType, where: str) -> pl.Series:
     if kind == pl.String:
         return column
+    kind = pl.Int64() if kind.is_integer() and kind != pl.UInt64 else kind
     distinct = column.drop_nulls().unique(maintain_order=True)
     values = pl.Series([parse(text, kind, where) for text in distinct], dtype=kind)
     return column.replace_strict(distinct, values, default=None, return_dtype=kind)

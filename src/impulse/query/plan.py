@@ -1,28 +1,33 @@
 """Planning: all that is decided on the metadata tables, before a sample is read."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import narwhals as nw
 import polars as pl
 import pyarrow as pa
 
 from impulse.engines.protocol import Frame, Source, Stored
-from impulse.errors import warn
+from impulse.errors import DataError, listing, warn
 from impulse.query import bindings
 from impulse.query.bindings import Input, selectors_of
 from impulse.query.config import RawEncoder
 from impulse.query.containers import tick_of
 from impulse.query.samples import Encoding
-from impulse.query.silver import CHANNEL_KEY, Silver
+from impulse.query.silver import CHANNEL_KEY, ID_HOMES, Silver
 from impulse.query.table import FLAG, NUMBER, TEXT, TIME, Accepts, unique_rows
+from impulse.query.typos import require_known
 from impulse.series import SeriesValueType
 from impulse.series.ticks import Tick
 
 if TYPE_CHECKING:
     from impulse.query.builder import QueryBuilder
+    from impulse.query.solver import QuerySolver
 
 _POINT_VALUES = {"value_double": NUMBER, "value_string": TEXT}
+_POLARS_PATTERN = re.compile(r"\*|\^.*\$")  # Reading files directly would take such a column name for a pattern.
 
 
 @dataclass(frozen=True)
@@ -56,35 +61,42 @@ class Plan:
         return replace(self, population=self.population.filter(chosen), bindings=self.bindings.filter(chosen))
 
 
-def find_population(silver: Silver, solver: Any, query: "QueryBuilder") -> Frame:
+def find_population(silver: Silver, solver: "QuerySolver", query: "QueryBuilder") -> pl.DataFrame:
     tagged = solver.filter_container_tags(silver.spark, query)
-    frame = silver.db._native(
-        silver.spark, solver.filter_container_metrics(silver.spark, query, tagged, silver.stand_in)
-    )
-    silver.population = unique_rows(silver.collect(frame), ["container_id"], "The population").sort("container_id")
-    return frame
+    tagged = silver.native(tagged) if silver.has("container_tags") else tagged
+    rows = silver.collect(solver.filter_container_metrics(silver.spark, query, tagged, silver.stand_in))
+    _require_columns(rows, ["container_id"], "filter_container_metrics")
+    silver.population = unique_rows(rows, ["container_id"], "The population").sort("container_id")
+    return silver.population
 
 
-def run_stages(silver: Silver, solver: Any, query: "QueryBuilder", inputs: Sequence[Input]) -> Matches:
+def run_stages(silver: Silver, solver: "QuerySolver", query: "QueryBuilder", inputs: Sequence[Input]) -> Matches:
     """Go through the solver's methods, so that a custom solver's overrides take effect."""
     spark, db = silver.spark, silver.db
     selectors = selectors_of(inputs)
     direct, by_alias = ([one for one in selectors if one.uses_alias == wanted] for wanted in (False, True))
-    containers = find_population(silver, solver, query)
-    tagged = db._native(spark, solver.filter_channel_tags(spark, db, containers, direct))
-    channels, aliased = db._native(spark, solver.filter_channel_metrics(spark, db, tagged, direct)), None
+    population = find_population(silver, solver, query)
+    containers = silver.frame(population)  # An override's own frame could give other rows each time that it is read.
+    tagged = silver.native(solver.filter_channel_tags(spark, db, containers, direct))
+    channels, aliased = silver.native(solver.filter_channel_metrics(spark, db, tagged, direct)), None
     if by_alias:
-        aliased = db._native(spark, solver.filter_aliased_channel_metrics(spark, db, containers, by_alias))
-        channels = db._native(spark, solver.resolve_channel_selections(spark, channels, aliased))
-    assert silver.population is not None
-    return Matches(silver.population, channels, aliased)
+        aliased = silver.native(solver.filter_aliased_channel_metrics(spark, db, containers, by_alias))
+        channels = silver.native(solver.resolve_channel_selections(spark, channels, aliased))
+    return Matches(population, channels, aliased)
+
+
+def _require_columns(rows: pl.DataFrame, names: Sequence[str], method: str) -> None:
+    if missing := [name for name in names if name not in rows.columns]:
+        raise DataError(f"The solver's {method} must return {listing(missing)}, but gave {listing(rows.columns)}.")
 
 
 def source_name(one: Input) -> str:
     return "channels" if one.value_type is None else "poi_channels"
 
 
-def make_plan(silver: Silver, solver: Any, channels: Frame, inputs: Sequence[Input], strict: bool = True) -> Plan:
+def make_plan(
+    silver: Silver, solver: "QuerySolver", channels: Frame, inputs: Sequence[Input], strict: bool = True
+) -> Plan:
     """Unless `strict`, a selector with several matches is no error, because an override will choose."""
     population = silver.population
     assert population is not None
@@ -94,10 +106,11 @@ def make_plan(silver: Silver, solver: Any, channels: Frame, inputs: Sequence[Inp
         sources |= _point_source(silver, kinds)
     table = silver.table("channels")
     times = [table.arrow_schema.field(name).type for name in (["timestamp"] if encoding.raw else ["tstart", "tend"])]
-    found = silver.collect(channels).join(population, on="container_id", how="semi")
-    found = bindings.candidates(found, inputs)
+    found = silver.collect(channels)
+    _require_columns(found, [*CHANNEL_KEY, "selector_ids"], "filter_channel_metrics")
+    found = bindings.candidates(found.join(population, on="container_id", how="semi"), inputs)
     if not silver.checked:
-        bindings.require_known(silver, found, [one for one in inputs if source_name(one) in sources])
+        require_known(silver, found, [one for one in inputs if source_name(one) in sources])
     return Plan(
         silver,
         population,
@@ -116,7 +129,7 @@ def _sample_columns(raw: bool, drop_implausible: bool = False) -> dict[str, Acce
     return times | {"value": NUMBER} | ({"is_plausible": FLAG} if drop_implausible else {})
 
 
-def encoding_of(silver: Silver, solver: Any) -> Encoding:
+def encoding_of(silver: Silver, solver: "QuerySolver") -> Encoding:
     """Check `channels` against the solver's settings."""
     raw, drop = getattr(solver, "is_raw_data", False), getattr(solver, "drop_implausible_data", False)
     table, own = silver.table("channels"), _sample_columns(raw)
@@ -138,7 +151,12 @@ def _point_source(silver: Silver, kinds: set[SeriesValueType]) -> dict[str, Sour
 
 
 def _source(silver: Silver, name: str, columns: Sequence[str]) -> Source:
-    table, uri, columns = silver.table(name), silver.uri(name), [*CHANNEL_KEY, *columns]
-    stored_names = {column: table.stored_names[column] for column in columns}
-    stored = Stored(str(uri), silver.db.config.pinned_versions.get(uri), stored_names, table.filters)
-    return Source(table.frame.select(columns).to_native(), stored if silver.db._is_stored(name) else None)
+    table, uri = silver.table(name).select(*CHANNEL_KEY, *columns), silver.uri(name)
+    frame = table.frame
+    for key, home in ID_HOMES.items():  # The engine looks for ids that this table's own type may be too small for.
+        if table.type(key) not in (silver.table(home).type(key), pl.Int64, pl.UInt64):
+            frame = frame.with_columns(nw.col(key).cast(nw.Int64))
+    stored = Stored(str(uri), silver.db.config.pinned_versions.get(uri), table.stored_names, table.filters)
+    names = [*stored.columns.values(), *(column for column, _ in stored.filters)]
+    direct = silver.db.reads_as_stored(name) and not any(map(_POLARS_PATTERN.fullmatch, names))
+    return Source(frame.to_native(), stored if direct else None)

@@ -6,12 +6,12 @@ from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import narwhals as nw
 import polars as pl
 
 from impulse.engines.protocol import Frame, Staging
 from impulse.errors import DataError
 from impulse.query.config import SolverConfig
+from impulse.query.frames import Frames
 from impulse.query.table import ANY, ID, NUMBER, SCALAR, TEXT, Accepts, Table, is_text
 
 if TYPE_CHECKING:
@@ -28,7 +28,8 @@ TABLE_SETTINGS = {
     "unit_conversion": "unit_conversion_table",
 }
 REQUIRED_TABLES = ("container_metrics", "channel_metrics", "channels")
-CHANNEL_KEY = ["container_id", "channel_id"]
+ID_HOMES = {"container_id": "container_metrics", "channel_id": "channel_metrics"}  # The tables that list the ids.
+CHANNEL_KEY = list(ID_HOMES)
 
 _PROJECT_TABLES = ("container_metrics", "container_tags", "channel_mapping")
 _CHANNEL: dict[str, Accepts] = {"container_id": ID, "channel_id": ID}
@@ -50,10 +51,12 @@ class Silver:
 
     def __init__(self, db: "MeasurementDB", spark: Any, config: SolverConfig, stand_in: Frame | None = None) -> None:
         self.db, self.spark, self.config, self.stand_in = db, spark, config, stand_in
-        self.engine = db._engine(spark)
+        self.engine = db.access.engine(spark)
+        self._frames = Frames(self.engine, spark)
         self.population: pl.DataFrame | None = None
         self.max_containers: int | None = None  # A report sets this and the next, for every evaluation of its pass.
         self.staging: Staging | None = None
+        self.for_pandas = False  # Whether the result is on its way to `toPandas`.
         self.checked = False  # Whether the selectors are known to match something, as in a report's later batches.
         self.channel_rows: list[pl.DataFrame] = []  # The rows of channel_metrics that were matched.
         self.origins: dict[str, set[str]] = {}  # The stored tables behind each silver table.
@@ -63,13 +66,6 @@ class Silver:
     def of(cls, db: "MeasurementDB", spark: Any, config: SolverConfig) -> "Silver":
         current = _current.get()
         return current if current and current.db is db and current.config is config else cls(db, spark, config)
-
-    @classmethod
-    def at_hand(cls, spark: Any, config: SolverConfig) -> "Silver":
-        """For the stage that is given no DB, and only moves frames."""
-        from impulse.query.db import MeasurementDB, MeasurementDBConfig
-
-        return _current.get() or cls(MeasurementDB(MeasurementDBConfig()), spark, config)
 
     @contextmanager
     def shared(self) -> Iterator["Silver"]:
@@ -88,10 +84,10 @@ class Silver:
     def unscoped(self, name: str) -> Table:
         """Return a table renamed, but with every row."""
         if name not in self._unscoped:
-            self.db._tables_read.clear()
+            self.db.access.tables_read.clear()
             given = self.stand_in if name == "container_metrics" else None
-            frame = self.db._native(self.spark, getattr(self.db, name)(self.spark) if given is None else given)
-            self.origins[name] = self.db._tables_read | {self.uri(name)} - {""}
+            frame = self.native(getattr(self.db, name)(self.spark) if given is None else given)
+            self.origins[name] = {*self.db.access.tables_read, self.uri(name)} - {""}
             label = f"{name} ({self.uri(name)})" if self.uri(name) not in ("", name) else name
             table = Table.of(label, frame, self.engine.schema(frame), getattr(self.config, name).column_name_mapping)
             table.require(_COLUMNS[name])
@@ -100,11 +96,12 @@ class Silver:
         return self._unscoped[name]
 
     def _check_ids(self, name: str, table: Table) -> None:
-        for column, home in (("container_id", "container_metrics"), ("channel_id", "channel_metrics")):
+        for column, home in ID_HOMES.items():
             if column in _COLUMNS[name] and is_text(table.type(column)) != is_text(self.unscoped(home).type(column)):
+                other = self.unscoped(home)
                 raise DataError(
-                    f"{column} is of type {table.type(column)} in {table.label}, but {self.unscoped(home).type(column)} "
-                    f"in {self.unscoped(home).label}. It must be an integer in all tables, or a string in all."
+                    f"{column} is of type {table.type(column)} in {table.label}, but {other.type(column)} in "
+                    f"{other.label}. It must be an integer in all tables, or a string in all."
                 )
 
     def table(self, name: str) -> Table:
@@ -118,17 +115,23 @@ class Silver:
             table = table.where(column, text, "the filter")
         return table
 
+    def native(self, frame: Any) -> Frame:
+        return self._frames.native(frame)
+
     def collect(self, frame: Any) -> pl.DataFrame:
-        """Bring a small frame here. It may be the engine's own, or whatever an overridden stage returned."""
-        return pl.DataFrame(self.engine.to_arrow(self.db._native(self.spark, frame)))
+        return self._frames.collect(frame)
 
     def frame(self, rows: pl.DataFrame) -> Frame:
-        return self.engine.from_arrow(rows.to_arrow())
+        return self._frames.of(rows)
+
+    def rows(self, table: Table) -> pl.DataFrame:
+        """Return the rows of a metadata table, under its internal column names."""
+        return pl.DataFrame(self.engine.to_arrow(table.frame.to_native()).rename_columns(table.arrow_schema.names))
 
     @cached_property
     def containers(self) -> pl.DataFrame:
         table = self.table("container_metrics")
-        rows = self.collect(table.frame)
+        rows = self.rows(table)
         if rows["container_id"].has_nulls():
             raise DataError(f"{table.label} has a row without a container_id. Give it one, or delete it.")
         return rows
@@ -136,5 +139,5 @@ class Silver:
     @cached_property
     def container_tags(self) -> pl.DataFrame:
         """The tags of the listed containers, as text."""
-        rows = self.collect(self.table("container_tags").frame.select(nw.col("container_id", "key", "value")))
+        rows = self.rows(self.table("container_tags").select("container_id", "key", "value"))
         return rows.cast({"key": pl.String, "value": pl.String}).join(self.containers, on="container_id", how="semi")

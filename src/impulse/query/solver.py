@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
+from impulse.engines import engine_for
 from impulse.engines.protocol import Frame
+from impulse.errors import OperandError
 from impulse.expr import MetricOp, Program, TagOp, TimeSeriesSelector
 from impulse.query import channels, containers
 from impulse.query.aliases import match_aliases
 from impulse.query.config import RawEncoder, SolverConfig, check_raw_settings
+from impulse.query.frames import Frames
 from impulse.query.plan import Plan, find_population, make_plan
 from impulse.query.selections import calculated_program, cells_of, program_of, solve_cells, solve_samples
 from impulse.query.silver import Silver
@@ -38,6 +41,8 @@ class QuerySolver(ABC):
     """The stages run in this order. Frames are the engine's own, with internal column names."""
 
     def __init__(self, config: SolverConfig | None = None) -> None:
+        if not isinstance(config, SolverConfig | None):
+            raise OperandError(f"config must be a SolverConfig, not {type(config).__name__}. See its from_dict().")
         self.config = SolverConfig() if config is None else config
 
     @classmethod
@@ -73,9 +78,9 @@ class QuerySolver(ABC):
         self, spark: Any, channel_metrics_df: Frame, aliased_channel_metrics_df: Frame
     ) -> Frame:
         """Return the direct and the aliased matches in one frame."""
-        silver = Silver.at_hand(spark, self.config)
-        both = [silver.collect(frame) for frame in (channel_metrics_df, aliased_channel_metrics_df)]
-        return silver.frame(pl.concat(both, how="diagonal_relaxed"))
+        frames = Frames(engine_for(spark, by_path=True), spark)
+        both = [frames.collect(frame) for frame in (channel_metrics_df, aliased_channel_metrics_df)]
+        return frames.of(pl.concat(both, how="diagonal_relaxed"))
 
     @abstractmethod
     def solve(
@@ -157,7 +162,10 @@ class DefaultSolver(QuerySolver):
         self, query: "QueryBuilder", channels_df: Frame, selections: Sequence[Any], dtypes: Sequence[Any]
     ) -> Frame:
         plan = self._plan(query, channels_df, program_of(selections))
-        return solve_cells(plan, cells_of(selections, plan.tick, plan.encoding.float_axis, query._for_pandas))
+        return solve_cells(plan, cells_of(selections, plan.tick, plan.encoding.float_axis, plan.silver.for_pandas))
+
+
+DeltaSolver = KeyValueStoreSolver = DefaultSolver  # Its former names.
 
 
 def _ids(silver: Silver, frame: Frame) -> pl.DataFrame:

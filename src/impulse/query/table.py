@@ -1,15 +1,19 @@
 """One silver table under its internal column names, and the checks on its columns."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 import narwhals as nw
 import polars as pl
 import pyarrow as pa
 
+from impulse.engines.protocol import Frame
 from impulse.errors import DataError, listing, suggest
 from impulse.query.config import INTERNAL_NAMES
+from impulse.query.frames import with_names
 from impulse.query.literals import parse
 
 Accepts = tuple[str, Callable[[pl.DataType], bool]]
@@ -51,8 +55,36 @@ def differences(rows: pl.DataFrame, limit: int = 4) -> str:
     return "; ".join(parts[:limit])
 
 
+def _internal_names(label: str, columns: Sequence[str], renames: Mapping[str, str]) -> list[str]:
+    names = list(columns)
+    for old, new in renames.items():
+        if (found := find_column(old, names)) is None:
+            continue
+        if find_column(new, set(names) - {found}):
+            raise DataError(f"{label}: cannot rename {old!r} to {new!r}, which is in use. Rename that one first.")
+        names[names.index(found)] = new
+    for name in INTERNAL_NAMES:
+        if found := find_column(name, names):
+            names[names.index(found)] = name
+    return names
+
+
+def _literal(value: Any) -> nw.Expr:
+    if isinstance(value, datetime) and value.tzinfo is None:  # Spark would take it for this machine's local time.
+        whole = nw.lit(value.isoformat(" ", "seconds")).str.to_datetime("%Y-%m-%d %H:%M:%S")
+        return whole.dt.offset_by(f"{value.microsecond}us") if value.microsecond else whole
+    return nw.lit(value)
+
+
+def _handle(name: str) -> str:
+    """Return a name that no engine takes for a path or a pattern."""
+    return name if name.isascii() and name.isidentifier() else f"_hex_{name.encode().hex()}"
+
+
 @dataclass(frozen=True)
 class Table:
+    """Its frame has the internal names only where they are plain, so use `col` for a name that a user gave."""
+
     label: str
     frame: nw.LazyFrame[Any]
     arrow_schema: pa.Schema
@@ -60,28 +92,16 @@ class Table:
     filters: Sequence[tuple[str, object]] = ()  # Those applied so far, by stored name.
 
     @classmethod
-    def of(cls, label: str, frame: Any, schema: pa.Schema, renames: Mapping[str, str]) -> "Table":
-        stored = {name: name for name in schema.names}
-        for old, new in renames.items():
-            if (found := find_column(old, stored)) is None:
-                continue
-            if find_column(new, stored.keys() - {found}):
-                raise DataError(f"{label}: cannot rename {old!r} to {new!r}, which is in use. Rename that one first.")
-            stored = {new if name == found else name: source for name, source in stored.items()}
-        for name in INTERNAL_NAMES - stored.keys():
-            if found := find_column(name, stored):
-                stored = {name if known == found else known: source for known, source in stored.items()}
-        lazy = nw.from_native(frame)
-        if any(name != source for name, source in stored.items()):
-            lazy = lazy.select(nw.col(source).alias(name) for name, source in stored.items())
-        renamed = pa.schema(pa.field(name, field.type) for name, field in zip(stored, schema, strict=True))
-        table = cls(label, lazy, renamed, stored)
-        coded = [field.name for field in renamed if pa.types.is_dictionary(field.type)]
-        return table._as_text(coded) if coded else table
-
-    def _as_text(self, columns: Sequence[str]) -> "Table":
-        schema = pa.schema(pa.field(f.name, pa.string()) if f.name in columns else f for f in self.arrow_schema)
-        return replace(self, frame=self.frame.with_columns(nw.col(*columns).cast(nw.String)), arrow_schema=schema)
+    def of(cls, label: str, frame: Frame, schema: pa.Schema, renames: Mapping[str, str]) -> "Table":
+        if repeated := [name for name, count in Counter(schema.names).items() if count > 1]:
+            raise DataError(f"{label} has several columns named {listing(repeated)}. Keep one of each.")
+        names = _internal_names(label, schema.names, renames)
+        handles = list(map(_handle, names))
+        lazy = nw.from_native(frame if handles == schema.names else with_names(frame, handles))
+        types = [pa.string() if pa.types.is_dictionary(kind) else kind for kind in schema.types]
+        if coded := [name for name, kind in zip(handles, schema.types, strict=True) if pa.types.is_dictionary(kind)]:
+            lazy = lazy.with_columns(nw.col(*coded).cast(nw.String))
+        return cls(label, lazy, pa.schema(zip(names, types, strict=True)), dict(zip(names, schema.names, strict=True)))
 
     def has(self, name: str) -> bool:
         return find_column(name, self.stored_names) is not None
@@ -94,10 +114,25 @@ class Table:
     def type(self, name: str) -> pl.DataType:
         return pl.Series(pa.array([], self.arrow_schema.field(self.column(name, "this query")).type)).dtype
 
+    def col(self, name: str) -> nw.Expr:
+        return nw.col(_handle(self.column(name, "this query")))
+
+    def select(self, *names: str) -> "Table":
+        columns = list(dict.fromkeys(self.column(name, "this query") for name in names))
+        schema, stored = (
+            pa.schema(map(self.arrow_schema.field, columns)),
+            {one: self.stored_names[one] for one in columns},
+        )
+        return Table(self.label, self.frame.select(list(map(_handle, columns))), schema, stored, self.filters)
+
+    def apply(self, step: Callable[[nw.LazyFrame[Any]], nw.LazyFrame[Any]]) -> "Table":
+        """Return the table after a step that keeps its columns."""
+        return replace(self, frame=step(self.frame))
+
     def where(self, name: str, text: str, purpose: str) -> "Table":
         column = self.column(name, purpose)
         value = parse(text, self.type(column), f"{self.label}, {purpose} on {name!r}")
-        frame = self.frame.filter(nw.col(column) == nw.lit(value))
+        frame = self.frame.filter(self.col(column) == _literal(value))
         return replace(self, frame=frame, filters=[*self.filters, (self.stored_names[column], value)])
 
     def require(self, required: Mapping[str, Accepts], optional: Mapping[str, Accepts] = {}, hint: str = "") -> None:

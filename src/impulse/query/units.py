@@ -32,7 +32,7 @@ def _read_groups(silver: Silver) -> _Groups:
     table = silver.table("unit_conversion")
     table.require({}, {"conversion_offset": NUMBER})
     offset = pl.col("conversion_offset") if table.has("conversion_offset") else pl.lit(None)
-    rows = silver.collect(table.frame).select(
+    rows = silver.rows(table).select(
         "group_id",
         "unit",
         pl.col("conversion_factor").cast(pl.Float64),
@@ -45,7 +45,8 @@ def _read_groups(silver: Silver) -> _Groups:
                 f"{table.label} gives {unit!r} the conversion_factor {factor} and the conversion_offset {shift}. "
                 "Both must be finite, and the factor positive."
             )
-        groups[unit][group] = factor, shift
+        if group is not None:
+            groups[unit][group] = factor, shift
     return groups
 
 

@@ -3,13 +3,13 @@
 import operator
 import os
 import warnings
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from impulse.engines.warehouse import split_name
 from impulse.errors import DefinitionError, ImpulseDeprecationWarning, listing, warn
@@ -89,16 +89,22 @@ with warnings.catch_warnings():
         """Drop the report's staging tables on Spark after a successful write."""
 
 
+_VALUE_TYPES: dict[CastType | None, tuple[type, ...]] = {
+    CastType.STRING: (str,),
+    CastType.INT: (int,),
+    CastType.DOUBLE: (int, float),
+    CastType.TIMESTAMP: (datetime,),
+    None: (str, int, float, date),
+}
+
+
 def _typed(value: Any, kind: CastType | None, key: str) -> Any:
     if kind == CastType.TIMESTAMP and isinstance(value, str):
         try:
             value = datetime.fromisoformat(value.strip())
         except ValueError:
             raise ValueError(f"value {value!r} is not an ISO 8601 timestamp, such as 2025-04-27T05:20:54Z.") from None
-    wanted = {"string": str, "int": int, "double": int | float, "timestamp": datetime}.get(
-        kind or "", str | int | float | datetime
-    )
-    if not isinstance(value, wanted) or (kind and isinstance(value, bool)):  # type: ignore[arg-type]
+    if not isinstance(value, _VALUE_TYPES[kind]) or (kind and isinstance(value, bool)):
         raise ValueError(
             f"value {value!r} does not match {key} '{kind}'." if kind else "value must be text or a number."
         )
@@ -106,10 +112,13 @@ def _typed(value: Any, kind: CastType | None, key: str) -> Any:
 
 
 class TagFilter(Section):
+    """Compares a tag of the container. A container without that tag fails it."""
+
     tag_name: str
     comparator: Comparator
     value: Any
     cast_type: CastType = CastType.STRING
+    """The type that the tag's text is read as. The value must have it; a timestamp is ISO 8601 text."""
 
     @model_validator(mode="after")
     def _value_has_its_type(self) -> Self:
@@ -121,6 +130,8 @@ class TagFilter(Section):
 
 
 class MetricFilter(Section):
+    """Compares a column of container_metrics, named as it is after the renames. A null fails it."""
+
     column_name: str
     comparator: Comparator
     value: Any
@@ -160,11 +171,13 @@ class QueryEngine(Section):
     drop_implausible_data: bool = False
     """For RAW data: a reading whose is_plausible is false or null leaves a gap."""
     max_channels_per_batch: Cap = 500
+    """The number of distinct selectors to read in one pass. It bounds memory and changes no result."""
     max_containers_per_batch: Cap | None = None
-    solver_config: SerializeAsAny[SolverConfig] | None = Field(None, validate_default=True)
+    """The number of containers to hold at once, and to commit at once in an incremental run."""
+    solver_config: SerializeAsAny[SolverConfig] | None = Field(default=None, validate_default=True)
     measurement_db: str = "MeasurementDB"
     """The name of a registered MeasurementDB."""
-    measurement_db_config: dict[str, Any] | None = Field(None, repr=False)
+    measurement_db_config: dict[str, Any] | None = Field(default=None, repr=False)
     """Keyword arguments for that DB's config class."""
 
     @classmethod
@@ -200,16 +213,25 @@ class QueryEngine(Section):
 
     @model_validator(mode="after")
     def _raw_settings_agree(self) -> Self:
-        if self.data_type == DataType.RAW:
+        is_raw = self.data_type == DataType.RAW
+        check_raw_settings(self.solver_config, is_raw, self.drop_implausible_data)
+        if is_raw:
             self.raw_encoder = self.raw_encoder or RawEncoder.RLE
-        check_raw_settings(self.solver_config, self.data_type == DataType.RAW, self.drop_implausible_data)
+        if is_raw and self.solver_config and (filters := self.solver_config.channels.filters):
+            warn(
+                f"With RAW data, channels.filters ({listing(filters)}) apply before encoding, so the time of a removed "
+                "reading goes to the one before it. Use them only to keep or drop whole channels."
+            )
         return self
 
 
 class IncrementalConfig(Section):
     enabled: bool = False
+    """Recompute only the containers and the definitions that have changed."""
     silver_last_modified_column: str = "timestamp"
+    """The column of container_metrics that tells when a container was last changed."""
     gold_last_modified_column: str = "_created_at"
+    """The column of measurement_dimension to compare it with."""
 
 
 class FullRecalculation(Section):
@@ -224,7 +246,7 @@ class CalculatedChannels(Section):
     emit_channel_metrics: bool = False
     """Write calculated_channel_metrics, so that the calculated channels can be another report's source."""
     attribute_columns: list[str] = []
-    kpis: list[str] = ["duration", "min", "max", "mean"]
+    kpis: list[Annotated[str, Field(json_schema_extra={"enum": list(KPIS)})]] = ["duration", "min", "max", "mean"]
 
     @field_validator("kpis")
     @classmethod
@@ -237,11 +259,6 @@ class CalculatedChannels(Section):
 class ImpulseConfig(Section):
     """All settings of a report."""
 
-    # Editors find the schema through this key.
-    model_config = ConfigDict(
-        json_schema_extra=lambda schema: schema["properties"].update({"$schema": {"type": "string"}})
-    )
-
     source: Source
     unity_sink: UnitySink | None = None
     """Without it, results stay on the report object."""
@@ -250,7 +267,7 @@ class ImpulseConfig(Section):
     incremental: IncrementalConfig | None = None
     full_recalculation: FullRecalculation | None = None
     calculated_channels: CalculatedChannels = Field(default_factory=CalculatedChannels)
-    measurement_dimensions: list[str] = Field(["container_id", "start_ts", "stop_ts"], min_length=1)
+    measurement_dimensions: list[str] = Field(default=["container_id", "start_ts", "stop_ts"], min_length=1)
     """Columns of container_metrics to copy into measurement_dimension."""
 
     @classmethod
@@ -263,8 +280,8 @@ class ImpulseConfig(Section):
     @field_validator("measurement_dimensions")
     @classmethod
     def _each_once(cls, names: list[str]) -> list[str]:
-        if "_created_at" in map(str.casefold, names):
-            raise ValueError("_created_at is gold's own column. Rename silver's with column_name_mapping.")
+        if taken := [name for name in names if name.casefold() in ("_created_at", "config_hash")]:
+            raise ValueError(f"Gold has its own {listing(taken)}. Rename silver's with column_name_mapping.")
         return list({name.casefold(): name for name in names}.values())
 
     @model_validator(mode="after")

@@ -1,0 +1,3 @@
+from impulse import MetricExpression, MetricOp, MetricSelector
+
+__all__ = ["MetricExpression", "MetricOp", "MetricSelector"]

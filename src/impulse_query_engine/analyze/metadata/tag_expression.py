@@ -1,0 +1,3 @@
+from impulse import TagExpression, TagOp, TagSelector
+
+__all__ = ["TagExpression", "TagOp", "TagSelector"]

@@ -1,0 +1,3 @@
+from impulse import TimeSeriesAliasSelector, TimeSeriesExpression, TimeSeriesOp, TimeSeriesSelector, TimeSeriesUDF
+
+__all__ = ["TimeSeriesAliasSelector", "TimeSeriesExpression", "TimeSeriesOp", "TimeSeriesSelector", "TimeSeriesUDF"]

@@ -1,0 +1,3 @@
+from impulse import CrossChannelStatistic, PerChannelStatistic
+
+__all__ = ["CrossChannelStatistic", "PerChannelStatistic"]

@@ -1,0 +1,3 @@
+from impulse import CalculatedSelection as CalculatedChannel
+
+__all__ = ["CalculatedChannel"]

@@ -1,0 +1,3 @@
+from impulse import QueryBuilder
+
+__all__ = ["QueryBuilder"]

@@ -1,0 +1,3 @@
+from impulse import DefaultSolver, SolverConfig, register_solver
+
+__all__ = ["DefaultSolver", "SolverConfig", "register_solver"]

@@ -1,0 +1,3 @@
+from impulse import DefaultSolver
+
+__all__ = ["DefaultSolver"]

@@ -1,0 +1,3 @@
+from impulse import DeltaSolver
+
+__all__ = ["DeltaSolver"]

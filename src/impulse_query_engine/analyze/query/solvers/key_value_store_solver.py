@@ -1,0 +1,3 @@
+from impulse import KeyValueStoreSolver
+
+__all__ = ["KeyValueStoreSolver"]

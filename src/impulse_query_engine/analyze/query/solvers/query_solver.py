@@ -1,0 +1,3 @@
+from impulse import QuerySolver
+
+__all__ = ["QuerySolver"]

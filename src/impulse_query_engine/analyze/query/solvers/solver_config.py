@@ -1,0 +1,3 @@
+from impulse import ChannelMappingConfig, JoinKey, RawEncoder, SolverConfig, TableConfig
+
+__all__ = ["ChannelMappingConfig", "JoinKey", "RawEncoder", "SolverConfig", "TableConfig"]

@@ -1,0 +1,3 @@
+from impulse import SolverBuildContext
+
+__all__ = ["SolverBuildContext"]

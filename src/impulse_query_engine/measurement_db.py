@@ -1,0 +1,3 @@
+from impulse import MeasurementDB, MeasurementDBConfig
+
+__all__ = ["MeasurementDB", "MeasurementDBConfig"]

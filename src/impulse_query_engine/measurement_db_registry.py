@@ -1,0 +1,3 @@
+from impulse import register_measurement_db, resolve_measurement_db
+
+__all__ = ["register_measurement_db", "resolve_measurement_db"]

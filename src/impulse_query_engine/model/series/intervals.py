@@ -1,0 +1,3 @@
+from impulse import Intervals
+
+__all__ = ["Intervals"]

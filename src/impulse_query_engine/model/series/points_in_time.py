@@ -1,0 +1,3 @@
+from impulse import PointsInTime
+
+__all__ = ["PointsInTime"]

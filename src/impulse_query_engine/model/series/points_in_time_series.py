@@ -1,0 +1,3 @@
+from impulse import PointsInTimeSeries
+
+__all__ = ["PointsInTimeSeries"]

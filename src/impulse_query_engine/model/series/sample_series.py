@@ -1,0 +1,3 @@
+from impulse import SampleSeries
+
+__all__ = ["SampleSeries"]

@@ -1,0 +1,3 @@
+from impulse import SeriesValueType
+
+__all__ = ["SeriesValueType"]

@@ -1,0 +1,3 @@
+from impulse import Histogram, HistogramCustomWeights, HistogramDistance, HistogramDuration
+
+__all__ = ["Histogram", "HistogramCustomWeights", "HistogramDistance", "HistogramDuration"]

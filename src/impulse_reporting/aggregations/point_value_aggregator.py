@@ -1,0 +1,3 @@
+from impulse import PointValueAggregator
+
+__all__ = ["PointValueAggregator"]

@@ -1,0 +1,3 @@
+from impulse import StatsAggregator
+
+__all__ = ["StatsAggregator"]

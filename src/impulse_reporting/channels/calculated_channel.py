@@ -1,0 +1,3 @@
+from impulse import CalculatedChannel
+
+__all__ = ["CalculatedChannel"]

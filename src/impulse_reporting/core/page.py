@@ -1,0 +1,3 @@
+from impulse import Page
+
+__all__ = ["Page"]

@@ -1,0 +1,3 @@
+from impulse import Report
+
+__all__ = ["Report"]

@@ -1,0 +1,3 @@
+from impulse import BasicEvent
+
+__all__ = ["BasicEvent"]

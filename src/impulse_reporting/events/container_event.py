@@ -1,0 +1,3 @@
+from impulse import ContainerEvent
+
+__all__ = ["ContainerEvent"]

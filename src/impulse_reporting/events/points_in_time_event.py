@@ -1,0 +1,3 @@
+from impulse import PointsInTimeEvent
+
+__all__ = ["PointsInTimeEvent"]

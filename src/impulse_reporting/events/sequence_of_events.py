@@ -1,0 +1,3 @@
+from impulse import SequenceOfEvents
+
+__all__ = ["SequenceOfEvents"]

@@ -1,0 +1,3 @@
+from impulse import TimeWindowEvent
+
+__all__ = ["TimeWindowEvent"]
