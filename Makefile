@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test lint check-install bench api lock
 
 demo: .venv/has-core
 	$(BIN)/impulse demo
@@ -17,6 +17,12 @@ lint: .venv/has-all
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-install: .venv/has-all
+	.ci/check-install $(ARGS)
+
+api: .venv/has-all
+	$(BIN)/python docs/make_api.py
 
 bench: .venv/has-all
 	$(INSTALL) '.[bench]'

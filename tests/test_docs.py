@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from docs import make_api
 from impulse.cli.main import main
 from impulse.demo import fleet
 from tests.shared import ROOT
@@ -58,3 +59,7 @@ def test_examples_run(page, on_spark, demo_folder, tmp_path, monkeypatch, reques
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", BLOCK.sub("", page.read_text()))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_reference_is_current():
+    assert make_api.PAGE.read_text(encoding="utf-8") == make_api.render(), "Run `make api`."

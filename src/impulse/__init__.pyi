@@ -23,6 +23,7 @@ from .expr import TimeSeriesOp as TimeSeriesOp
 from .expr import TimeSeriesSelector as TimeSeriesSelector
 from .expr import TimeSeriesUDF as TimeSeriesUDF
 from .expr import udf as udf
+from .html import write_gold_html as write_gold_html
 from .ingestion import IngestSummary as IngestSummary
 from .ingestion import ingest as ingest
 from .ingestion import remove as remove
