@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 import impulse
-from impulse.ingestion.formats.mdf import MdfReader
-from impulse.ingestion.formats.tdms import TdmsReader
+from impulse.ingestion.formats.mdf.reader import MdfReader
+from impulse.ingestion.formats.tdms.reader import TdmsReader
 from impulse.ingestion.reader import LogFile, ReadOptions
 
 START = datetime(2024, 5, 6, 7, 8, 9, tzinfo=UTC)

@@ -102,3 +102,15 @@ def test_bad_files_get_one_line_each_and_stop_no_other(tmp_path, capfd):
     assert [file.path for file in summary.files if file.status == "added"] == [good]
     assert {f.path.name: contents[f.path.name][1] in f.error for f in summary.failed} == dict.fromkeys(contents, True)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_channel_that_is_read_in_parts_is_stored_the_same(tmp_path, monkeypatch):
+    times = np.append(np.arange(150) / 8, 100 + np.arange(151) / 8)
+    steps = signal("steps", np.arange(301) // 70, times, invalidation_bits=np.arange(301) // 30 == 3)
+    path = write_mdf(tmp_path / "a", [steps, signal("ramp", range(301), times), signal("flat", [1] * 301, times)])
+    whole = Ingested(path, tmp_path / "whole")
+    monkeypatch.setattr("impulse.ingestion.formats.mdf.reader.PART_READINGS", 51)
+    parts = Ingested(path, tmp_path / "parts")
+    assert parts.samples("flat") == [(0, 18.75, 1), (100, 118.75, 1)]
+    for table in ("channels", "channel_metrics"):
+        assert parts.table(table).equals(whole.table(table))

@@ -40,7 +40,7 @@ def test_a_waveform_goes_on_until_it_is_given_a_new_start(path):
 
 def test_a_large_file_is_read_a_channel_at_a_time_to_the_same_effect(path, monkeypatch):
     write_tdms(path, *[[("g", "Time", RAMP + n), ("g", "a", RAMP * n)] for n in (0, 3)])
-    monkeypatch.setattr("impulse.ingestion.formats.tdms._WHOLE_FILE_BYTES", 0)
+    monkeypatch.setattr("impulse.ingestion.formats.tdms.reader._WHOLE_FILE_BYTES", 0)
     assert readings(read(path)[1]["a"]) == [(1, 0), (2, 0), (3, 0), (4, 3), (5, 6), (6, 9)]
 
 

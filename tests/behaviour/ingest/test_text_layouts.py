@@ -1,7 +1,7 @@
 import pytest
 
 from impulse.errors import IngestError
-from impulse.ingestion.formats import text
+from impulse.ingestion.formats.text import reader as text
 from tests.behaviour.ingest.support import read, utc, write
 
 CLEAN = "Time [s],Speed [km/h],Oil [°C]\n0,1200.5,-3\n0.5,7.25,-3\n1,8,4.5\n"

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from impulse.errors import IngestError
-from impulse.ingestion.formats.mdf import MdfReader
+from impulse.ingestion.formats.mdf.reader import MdfReader
 from impulse.ingestion.formats.parquet import FrameReader, ParquetReader
-from impulse.ingestion.formats.tdms import TdmsReader
-from impulse.ingestion.formats.text import TextReader
+from impulse.ingestion.formats.tdms.reader import TdmsReader
+from impulse.ingestion.formats.text.reader import TextReader
 from impulse.ingestion.reader import HEAD_BYTES, Reader
 from impulse.ingestion.sources import Source
 

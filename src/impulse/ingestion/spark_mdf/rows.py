@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from impulse.errors import IngestError
 from impulse.ingestion.clock import SECOND, epoch_times, nanoseconds
 from impulse.ingestion.formats.clocks import seconds_per
-from impulse.ingestion.formats.mdf_conversions import ConversionError
-from impulse.ingestion.formats.mdf_layout import CUT_SHORT, Field, Group, Recording
-from impulse.ingestion.formats.mdf_records import Columns, batches, read_columns
+from impulse.ingestion.formats.mdf.conversions import ConversionError
+from impulse.ingestion.formats.mdf.layout import CUT_SHORT, Field, Group, Recording
+from impulse.ingestion.formats.mdf.records import Columns, batches, read_columns
 from impulse.ingestion.reader import Axis, LogFile
 from impulse.ingestion.spark_mdf.options import Options
 from impulse.ingestion.spark_mdf.shares import Part, Share, open_named, signals

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from impulse.errors import IngestError
-from impulse.ingestion.formats.mdf_layout import Field, Group, Recording
-from impulse.ingestion.formats.mdf_records import open_mdf
+from impulse.ingestion.formats.mdf.layout import Field, Group, Recording
+from impulse.ingestion.formats.mdf.records import open_mdf
 from impulse.ingestion.spark_mdf.options import Options
 
 _BYTES_PER_READING = 16

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from impulse.ingestion.formats.can_database import Message, Signal, is_diagnostic
-from impulse.ingestion.formats.can_frames import Payloads
+from impulse.ingestion.formats.can.database import Message, Signal, is_diagnostic
+from impulse.ingestion.formats.can.frames import Payloads
 
 _NO_VALUE = re.compile(r"not.?avail|unavail|\bs?n/?a\b|error|invalid", re.IGNORECASE)
 

@@ -11,7 +11,7 @@ from typing import IO, Literal, NamedTuple
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.byte_streams import Packing, Piece, Stream
-from impulse.ingestion.formats.mdf_layout import broken_link, chain
+from impulse.ingestion.formats.mdf.layout import broken_link, chain
 from impulse.ingestion.reader import MAX_UNPACKED_BYTES
 
 HEADER_ADDRESS = 64

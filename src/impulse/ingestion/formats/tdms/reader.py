@@ -11,8 +11,8 @@ import numpy as np
 from impulse.errors import IngestError, suggest
 from impulse.ingestion.formats.clocks import NO_TIME, is_time_name, seconds_per
 from impulse.ingestion.formats.extras import require
-from impulse.ingestion.formats.tdms_axes import Axes, unit_of
-from impulse.ingestion.formats.tdms_segments import Segments, timing_history
+from impulse.ingestion.formats.tdms.axes import Axes, unit_of
+from impulse.ingestion.formats.tdms.segments import Segments, timing_history
 from impulse.ingestion.reader import Channel, LogFile
 
 # Up to here a file is read in one pass. A larger one is read a channel at a time, which is slower but bounded.

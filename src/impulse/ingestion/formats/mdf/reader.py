@@ -9,12 +9,12 @@ from itertools import pairwise
 import numpy as np
 
 from impulse.errors import IngestError
-from impulse.ingestion.formats.can import can_channels
+from impulse.ingestion.formats.can.channels import can_channels
 from impulse.ingestion.formats.clocks import NO_TIME, is_time_name, seconds_per, seconds_per_count
-from impulse.ingestion.formats.mdf_bus import frame_fields, read_frames
-from impulse.ingestion.formats.mdf_conversions import ConversionError
-from impulse.ingestion.formats.mdf_layout import CUT_SHORT, Field, Group, Recording
-from impulse.ingestion.formats.mdf_records import SIGNATURES, Columns, open_mdf, read_columns
+from impulse.ingestion.formats.mdf.bus import frame_fields, read_frames
+from impulse.ingestion.formats.mdf.conversions import ConversionError
+from impulse.ingestion.formats.mdf.layout import CUT_SHORT, Field, Group, Recording
+from impulse.ingestion.formats.mdf.records import SIGNATURES, Columns, open_mdf, read_columns
 from impulse.ingestion.reader import Axis, Channel, LogFile
 
 PART_READINGS = 2**23

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from impulse.errors import IngestError
 from impulse.ingestion.formats.bit_fields import BitField
 from impulse.ingestion.formats.byte_streams import Stream
-from impulse.ingestion.formats.mdf_pool import Pool
+from impulse.ingestion.formats.mdf.pool import Pool
 
 Conversion = Callable[[NDArray[Any]], NDArray[Any]]
 Kind = Literal["number", "counter", "text", "bytes", "structure", "array", "other"]

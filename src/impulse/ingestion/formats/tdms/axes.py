@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from impulse.ingestion.formats.clocks import is_time_name, seconds_per, seconds_per_count
-from impulse.ingestion.formats.tdms_segments import Timing
+from impulse.ingestion.formats.tdms.segments import Timing
 from impulse.ingestion.reader import Axis, LogFile
 
 # LabVIEW counts from 1904, and writes a time near its zero for "not set".

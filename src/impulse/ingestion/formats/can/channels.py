@@ -10,10 +10,10 @@ import numpy as np
 
 from impulse.errors import listing
 from impulse.ingestion.formats.byte_streams import Stream, scratch_file
-from impulse.ingestion.formats.can_database import EXTENDED, Database, Message, pgn
-from impulse.ingestion.formats.can_frames import Frames, Payloads
-from impulse.ingestion.formats.can_signals import decodable, decode
-from impulse.ingestion.formats.can_transport import is_answer, join, service_byte
+from impulse.ingestion.formats.can.database import EXTENDED, Database, Message, pgn
+from impulse.ingestion.formats.can.frames import Frames, Payloads
+from impulse.ingestion.formats.can.signals import decodable, decode
+from impulse.ingestion.formats.can.transport import is_answer, join, service_byte
 from impulse.ingestion.reader import Axis, Channel, LogFile
 
 _J1939_TRANSFER, _FIRST_NMEA_PGN = 0xEB00, 0x1F000

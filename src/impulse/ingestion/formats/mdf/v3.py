@@ -13,9 +13,9 @@ from impulse.errors import IngestError
 from impulse.ingestion.formats.bit_fields import BitField
 from impulse.ingestion.formats.byte_streams import Piece, Stream
 from impulse.ingestion.formats.extras import require
-from impulse.ingestion.formats.mdf_conversions import for_numbers_v3, linear
-from impulse.ingestion.formats.mdf_interleaved import Interleaved
-from impulse.ingestion.formats.mdf_layout import Field, Group, Kind, Recording, broken_link, chain, plain_text
+from impulse.ingestion.formats.mdf.conversions import for_numbers_v3, linear
+from impulse.ingestion.formats.mdf.interleaved import Interleaved
+from impulse.ingestion.formats.mdf.layout import Field, Group, Kind, Recording, broken_link, chain, plain_text
 
 _NUMBERS: dict[int, Literal["u", "i", "f"]] = {
     0: "u",

@@ -13,11 +13,11 @@ from impulse.errors import IngestError
 from impulse.ingestion.formats.bit_fields import BitField
 from impulse.ingestion.formats.byte_streams import Stream
 from impulse.ingestion.formats.extras import require
-from impulse.ingestion.formats.mdf4_blocks import HEADER_ADDRESS, Block, Blocks
-from impulse.ingestion.formats.mdf_conversions import for_numbers_v4, for_text_v4
-from impulse.ingestion.formats.mdf_interleaved import Interleaved
-from impulse.ingestion.formats.mdf_layout import Field, Group, Kind, Recording, broken_link, plain_text
-from impulse.ingestion.formats.mdf_pool import Pool
+from impulse.ingestion.formats.mdf.conversions import for_numbers_v4, for_text_v4
+from impulse.ingestion.formats.mdf.interleaved import Interleaved
+from impulse.ingestion.formats.mdf.layout import Field, Group, Kind, Recording, broken_link, plain_text
+from impulse.ingestion.formats.mdf.pool import Pool
+from impulse.ingestion.formats.mdf.v4_blocks import HEADER_ADDRESS, Block, Blocks
 
 # What a logger that did not finalise the file has left undone.
 _STALE_COUNTS, _STALE_LENGTH, _STALE_LIST, _STALE_OFFSETS = 1, 4, 16, 64

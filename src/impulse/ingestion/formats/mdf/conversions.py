@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impulse.errors import IngestError
-from impulse.ingestion.formats.mdf_layout import Conversion
+from impulse.ingestion.formats.mdf.layout import Conversion
 
 Floats = NDArray[np.float64]
 

@@ -17,7 +17,7 @@ from impulse.ingestion.formats.tabular.channels import table_channels
 from impulse.ingestion.formats.tabular.numbers import trimmed
 from impulse.ingestion.formats.tabular.table import Column, Table
 from impulse.ingestion.formats.tabular.time_columns import may_be_time, names_time
-from impulse.ingestion.formats.text_layout import Layout, find_layout, split
+from impulse.ingestion.formats.text.layout import Layout, find_layout, split
 from impulse.ingestion.reader import Channel, LogFile
 
 MAX_LINE = 2**20

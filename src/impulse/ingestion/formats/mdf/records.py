@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impulse.errors import IngestError
-from impulse.ingestion.formats import mdf3, mdf4
 from impulse.ingestion.formats.bit_fields import Bytes
 from impulse.ingestion.formats.byte_streams import Stream, scratch_file
 from impulse.ingestion.formats.extras import require
-from impulse.ingestion.formats.mdf_layout import Field, Group, Recording
-from impulse.ingestion.formats.mdf_pool import Items, Pool
+from impulse.ingestion.formats.mdf import v3, v4
+from impulse.ingestion.formats.mdf.layout import Field, Group, Recording
+from impulse.ingestion.formats.mdf.pool import Items, Pool
 
 SIGNATURES = (b"MDF     ", b"UnFinMF ")
 
@@ -42,7 +42,7 @@ def open_mdf(path: Path) -> Iterator[Recording]:
         require("asammdf", "mdf").logger.setLevel(logging.CRITICAL)
         damage = require("asammdf.blocks.utils", "mdf").MdfException
         try:
-            recording = (mdf4 if version[0] == "4" else mdf3).read_layout(file, identification, scratch)
+            recording = (v4 if version[0] == "4" else v3).read_layout(file, identification, scratch)
         except IngestError:
             raise
         except (damage, *_ON_NONSENSE) as error:

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.bit_fields import Bytes
-from impulse.ingestion.formats.can_database import EXTENDED
-from impulse.ingestion.formats.can_frames import Frames, Payloads
-from impulse.ingestion.formats.mdf_layout import Field, Group
-from impulse.ingestion.formats.mdf_records import Columns, batches, read_columns
+from impulse.ingestion.formats.can.database import EXTENDED
+from impulse.ingestion.formats.can.frames import Frames, Payloads
+from impulse.ingestion.formats.mdf.layout import Field, Group
+from impulse.ingestion.formats.mdf.records import Columns, batches, read_columns
 
 CAN_FRAME = "CAN_DataFrame"
 

@@ -4,7 +4,7 @@ from typing import IO
 
 from impulse.ingestion.formats.byte_streams import Stream
 from impulse.ingestion.formats.extras import require
-from impulse.ingestion.formats.mdf_layout import CUT_SHORT
+from impulse.ingestion.formats.mdf.layout import CUT_SHORT
 
 _CHUNK_BYTES = 4 * 2**20
 _LONGEST_RECORD = 64 * 2**20

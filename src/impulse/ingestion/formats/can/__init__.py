@@ -1,0 +1,1 @@
+"""Raw CAN frames, decoded by DBC files."""
