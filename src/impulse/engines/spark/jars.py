@@ -25,8 +25,10 @@ def find_java() -> str:
 def delta_jars() -> list[Path]:
     """Return the jars that fit the installed PySpark and delta-spark. The first call fetches them."""
     try:
-        spark, delta = metadata.version("pyspark"), metadata.version("delta-spark")
-    except metadata.PackageNotFoundError as error:
+        import pyspark
+
+        spark, delta = pyspark.__version__, metadata.version("delta-spark")
+    except ImportError as error:
         raise ImpulseError(
             f"Spark needs the package {error.name}. Install Impulse with its extra, as in `pip install '.[spark]'`."
         ) from None

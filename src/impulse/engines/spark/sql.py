@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from pyspark.sql.types import ArrayType, DataType, MapType, StructType
+
 from impulse.engines.protocol import Id
 from impulse.errors import DefinitionError
 
@@ -17,6 +19,15 @@ def quoted(*parts: str) -> str:
     if "${" in name:
         raise DefinitionError(f"Spark would read the '${{' in {name} as the start of a variable. Use another name.")
     return name
+
+
+def type_name(kind: DataType) -> str:
+    """Unlike `simpleString`, this quotes the names of a struct's fields."""
+    if isinstance(kind, StructType):
+        return f"struct<{', '.join(f'{quoted(field.name)} {type_name(field.dataType)}' for field in kind.fields)}>"
+    if isinstance(kind, MapType):
+        return f"map<{type_name(kind.keyType)}, {type_name(kind.valueType)}>"
+    return f"array<{type_name(kind.elementType)}>" if isinstance(kind, ArrayType) else kind.simpleString()
 
 
 def one_of(column: str, values: Iterable[Id]) -> str:

@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from impulse.engines.delta import _MANY_FILES, _SMALL_FILE_BYTES
 from impulse.engines.protocol import CREATED_AT, Scope, Snapshot
 from impulse.engines.spark.failures import plain_errors
-from impulse.engines.spark.sql import one_of, quoted
+from impulse.engines.spark.sql import one_of, quoted, type_name
 from impulse.errors import TableNotFoundError, suggest
 
 _MISSING = re.compile(
@@ -91,7 +91,7 @@ class Table:
     def write(self, rows: DataFrame, mode: str, **options: str) -> None:
         if "replaceWhere" not in options:
             options |= self._prepare(rows)
-        writer = rows.write.format("delta").mode(mode).options(**options)
+        writer = _with_plain_types(rows).write.format("delta").mode(mode).options(**options)
         for attempt in count(1):
             try:
                 return writer.saveAsTable(self.sql) if self.parts else writer.save(self.location)
@@ -111,6 +111,12 @@ class Table:
                 self.read()
                 self.spark.sql(f"ALTER TABLE {self.sql} SET TBLPROPERTIES (delta.columnMapping.mode = 'name')")
         return properties
+
+
+def _with_plain_types(rows: DataFrame) -> DataFrame:
+    """Through Spark Connect, Delta would record a string as "string collate UTF8_BINARY", which is no Delta type."""
+    named = ((quoted(field.name), type_name(field.dataType)) for field in rows.schema.fields)
+    return rows.selectExpr(*(f"CAST({name} AS {kind}) AS {name}" for name, kind in named))
 
 
 def needs_mapping(rows: DataFrame) -> bool:
