@@ -36,7 +36,7 @@ for name, attempt in {
     "100,000": lambda: functools.reduce(operator.add, range(10**9), x),
     "100,000 comparisons": lambda: doubled(TagSelector("a") == "b"),
     "100,000,000": lambda: run(BasicEvent("grid", x.resample(1) > 0)),
-    "10,000,000 bins": lambda: x.histogram(range(10**12)),
+    "10,000,000 bins": lambda: x.histogram(range(10**12)).evaluation_type(),
     "1,000,000": lambda: Histogram2DDuration("cells", x, x, range(10**5), range(10**5)),
     "max_windows_per_container": lambda: run(TimeWindowEvent("windows", 1)),
     "10,000,000": lambda: run(SequenceOfEvents("chains", [flag.apply(overlapping)] * 3)),
