@@ -106,6 +106,8 @@ def engine(**keys):
         (engine(data_type="RAW", raw_encoder="ZIP"), "raw_encoder"),
         (engine(drop_implausible_data=True), 'needs data_type "RAW"'),
         (engine(max_channels_per_batch=0), "max_channels_per_batch"),
+        (engine(max_containers_per_batch=True), "takes a number"),
+        (tag_filter("x", tag_name=""), "tag_name"),
         (engine(max_containers_per_batch=0), "max_containers_per_batch"),
         (engine(batch_size=5, max_channels_per_batch=5), "Set only the latter"),
         (
@@ -141,6 +143,11 @@ def test_filter_values_are_converted():
     assert value("2025-04-27T07:20:54+02:00", value_type="timestamp") == datetime(2025, 4, 27, 5, 20, 54, tzinfo=UTC)
     assert value("2025-04-27", value_type="timestamp") == datetime(2025, 4, 27, tzinfo=UTC)
     assert repr(value(5, value_type="double")) == "5.0"
+
+
+@pytest.mark.parametrize("cap", [100, 100.0, "100"])
+def test_a_number_as_a_job_parameter_gives_it(cap):
+    assert QueryEngine(max_containers_per_batch=cap).max_containers_per_batch == 100
 
 
 def test_old_names_warn_and_work():

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import polars as pl
 
-from impulse.errors import DataError, DefinitionError, listing
+from impulse.errors import DataError, DefinitionError, listing, suggest, warn
 from impulse.query.conditions import holds, keys_of
 from impulse.query.config import TimeUnit
 from impulse.query.silver import Silver
@@ -38,7 +38,16 @@ def passing_tags(silver: Silver, conditions: Sequence[Any]) -> pl.DataFrame:
         ids = ids.join(silver.container_tags, on="container_id", how="semi", maintain_order="left")
     for condition in conditions:
         ids = ids.filter(holds(condition, container_tag_columns(silver, ids, keys_of(condition))))
+    if conditions:
+        _warn_of_unknown_tags(silver, conditions)
     return ids
+
+
+def _warn_of_unknown_tags(silver: Silver, conditions: Sequence[Any]) -> None:
+    known = set(silver.container_tags["key"].drop_nulls().unique())
+    for key in dict.fromkeys(key for condition in conditions for key in keys_of(condition)):
+        if known and key not in known:
+            warn(f"No container has the tag {key!r}, so each fails the filter on it. {suggest(key, known)}")
 
 
 def passing_metrics(silver: Silver, conditions: Sequence[Any], among: pl.DataFrame | None) -> pl.DataFrame:

@@ -9,7 +9,15 @@ from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from impulse.engines.warehouse import split_name
 from impulse.errors import DefinitionError, ImpulseDeprecationWarning, listing, warn
@@ -27,9 +35,16 @@ def _table_name(name: str) -> str:
     return name
 
 
+def _no_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("It takes a number, not true or false.")
+    return value
+
+
 TableName = Annotated[str, AfterValidator(_table_name)]
 NamePart = Annotated[str, AfterValidator(lambda name: split_name(name, "name")[0])]
-Cap = Annotated[int, Field(ge=1, strict=True)]
+Cap = Annotated[int, Field(ge=1), BeforeValidator(_no_flag)]
+Name = Annotated[str, Field(min_length=1)]
 
 
 class DataType(StrEnum):
@@ -114,7 +129,7 @@ def _typed(value: Any, kind: CastType | None, key: str) -> Any:
 class TagFilter(Section):
     """Compares a tag of the container. A container without that tag fails it."""
 
-    tag_name: str
+    tag_name: Name
     comparator: Comparator
     value: Any
     cast_type: CastType = CastType.STRING
@@ -132,7 +147,7 @@ class TagFilter(Section):
 class MetricFilter(Section):
     """Compares a column of container_metrics, named as it is after the renames. A null fails it."""
 
-    column_name: str
+    column_name: Name
     comparator: Comparator
     value: Any
     value_type: CastType | None = None

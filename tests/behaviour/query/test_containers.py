@@ -8,7 +8,7 @@ from functools import reduce
 import polars as pl
 import pytest
 
-from impulse import DataError, DefinitionError, MetricSelector, TagSelector
+from impulse import DataError, DefinitionError, ImpulseWarning, MetricSelector, TagSelector
 from tests.behaviour.query.support import constants, in_memory, population, query_of, solved, solver, store, table
 from tests.fleet import Fleet
 
@@ -58,7 +58,6 @@ def stored(tmp_path_factory):
         (None, [1, 2, 3, 4]),
         (tag("make") == "Seat", [1]),
         (tag("make") == "seat", []),
-        (tag("MAKE") == "Seat", []),
         (tag("make") != "Seat", [2]),
         ((tag("load") == "x") | (tag("make") == "Seat"), [1]),
         ((tag("make") == "Seat") & (tag("size") == "10"), []),
@@ -101,6 +100,11 @@ def stored(tmp_path_factory):
 )
 def test_condition(condition, expected):
     assert population(in_memory(TABLES), condition) == expected
+
+
+def test_a_tag_that_no_container_has_is_a_warning():
+    with pytest.warns(ImpulseWarning, match=r"No container has the tag 'MAKE'.*Did you mean 'make'"):
+        assert population(in_memory(TABLES), tag("MAKE") == "Seat") == []
 
 
 def test_a_container_must_pass_every_filter(stored):

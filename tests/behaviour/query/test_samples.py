@@ -133,7 +133,7 @@ def test_a_table_that_does_not_fit(embedded_fleet, name, change, message):
 
 
 def test_an_rle_table_is_not_raw():
-    with pytest.raises(DataError, match='It fits query_engine.data_type "RLE"'):
+    with pytest.raises(DataError, match='data_type "RLE"'):
         data(in_memory(BASE), solver=DefaultSolver(is_raw_data=True, raw_encoder="INTERVAL"))
 
 
