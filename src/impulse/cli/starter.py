@@ -19,7 +19,7 @@ from impulse.query.silver import TABLE_SETTINGS
 from impulse.report.report import Report
 
 _CHOSEN = 4
-_FAMILIAR = r"(?i)speed|rpm|veloc|torque|coolant"
+_FAMILIAR = ("(?i)speed|rpm|veloc", "(?i)torque", "(?i)coolant")
 _TAKEN = ("impulse", "report", "page", "high", "range", "signals", "names")
 
 
@@ -77,7 +77,7 @@ def _candidates(survey: Survey) -> pl.DataFrame:
         containers=pl.len(),
         samples=pl.col("sample_count").sum(),
     )
-    order = [(pl.col("max") > pl.col("min")).fill_null(True), "containers", pl.col(name).str.contains(_FAMILIAR)]
+    order = [(pl.col("max") > pl.col("min")).fill_null(True), "containers", *map(pl.col(name).str.contains, _FAMILIAR)]
     ranked = totals.filter("usable").sort(name, "by_group", "by_unit")
     ranked = ranked.sort(*order, "samples", descending=True, maintain_order=True)
     return ranked.unique(name, keep="first", maintain_order=True)

@@ -114,7 +114,7 @@ def _safe(name: object) -> str:
 
 def widened(bounds: Window, width: int | float) -> Window:
     start, end = bounds
-    width = math.ceil(width) if isinstance(start, int) else width
+    width = math.ceil(width) if abs(start) > 2**52 else width  # A fraction would round such times to doubles.
     return start - width, end + width
 
 

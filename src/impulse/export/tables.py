@@ -75,5 +75,5 @@ def _timed_instances(outcome: Outcome) -> pl.LazyFrame:
     rounded = (pl.col("start_ts") * scale).cast(pl.Int64, strict=False)
     start = pl.when(rounded >= _FIRST_DATE).then(pl.coalesce(pl.col("start_ts_exact") * scale, rounded))
     return rows.with_columns(
-        start_time=(start // 1000).cast(pl.Datetime("us", "UTC")), duration_s=pl.col("length") * scale / 1e9
+        start_time=(start // 1000).cast(pl.Datetime("us", "UTC")), duration_s=(pl.col("length") * scale / 1e9).round(9)
     ).drop("length")

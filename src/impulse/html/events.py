@@ -54,6 +54,7 @@ class Events:
         lanes = lanes.with_columns(lane=pl.int_range(pl.len(), dtype=pl.Int32).over("event_id"))
         return lanes if self.containers.pooled_by is None else lanes.filter(pl.col("lane") < MAX_LANES)
 
+    @cached_property
     def _marks(self) -> pl.DataFrame:
         """Join the instances that begin close together into one mark, so that a timeline has a bounded number."""
         steps = min(500, max(4, MAX_MARKS // max(1, len(self._lanes))))
@@ -63,13 +64,8 @@ class Events:
         marks = facts.with_columns(place=(nw.col("start") / nw.col("step")).cast(nw.Int32))
         start, end, length = map(nw.col, ("start", "end", "length"))
         grouped = marks.group_by("event_id", "lane", "place")
-        return self.outcome.collect(
-            grouped.agg(start.min(), end.max(), count=nw.len(), time=length.sum(), longest=length.max())
-        )
-
-    @cached_property
-    def _all_marks(self) -> pl.DataFrame:
-        return self._marks().sort("event_id", "lane", "place")
+        joined = grouped.agg(start.min(), end.max(), count=nw.len(), time=length.sum(), longest=length.max())
+        return self.outcome.collect(joined).sort("event_id", "lane", "place")
 
     @cached_property
     def kept(self) -> pl.DataFrame:
@@ -78,7 +74,7 @@ class Events:
         quota = quota.otherwise(pl.max_horizontal(LONGEST, MAX_INSTANCES // pl.col("slot").n_unique()))
         slots = self._totals.with_columns(quota=quota.over("event_id").cast(pl.Int64))
         # A slot has `quota` instances as long as the longest of that many marks, so no shorter one needs to be sorted.
-        marks = self._all_marks.join(self._lanes.select(*_KEY, "lane"), on=["event_id", "lane"]).join(slots, on=_KEY)
+        marks = self._marks.join(self._lanes.select(*_KEY, "lane"), on=["event_id", "lane"]).join(slots, on=_KEY)
         ranked = marks.filter(
             pl.col("longest").rank("ordinal", descending=True).over("event_id", "slot") == pl.col("quota")
         )
@@ -116,7 +112,7 @@ class Events:
     def cards(self) -> list[dict[str, Any]]:
         if not self.rows:
             return []
-        totals, lanes, marks = (split(rows, "event_id") for rows in (self._totals, self._lanes, self._all_marks))
+        totals, lanes, marks = (split(rows, "event_id") for rows in (self._totals, self._lanes, self._marks))
         return [
             {
                 **self._heading(row),

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from impulse.export.files import replacing
 from impulse.html import overview
 from impulse.html.containers import Containers
-from impulse.html.events import Events
+from impulse.html.events import LONGEST, Events
 from impulse.html.histograms import Histograms
 from impulse.html.limits import limit_cards
 from impulse.html.statistics import statistics_cards
@@ -22,6 +22,7 @@ from impulse.report.outcome import Outcome, outcome_of, stored_outcome
 if TYPE_CHECKING:
     from impulse.report.report import Report
 
+_MAX_ROWS = 500_000
 _SCRIPTS = ("format", "dom", "data", "table", "charts", "choice", "histogram", "statistics", "limits", "event", "main")
 
 
@@ -44,7 +45,7 @@ def write_gold_html(
 
 def write_page(outcome: Outcome, path: Path) -> Path:
     histograms = Histograms(outcome)
-    containers = Containers(outcome, histograms.capacity)
+    containers = Containers(outcome, lambda count: min(histograms.capacity(count), _row_capacity(outcome)))
     events = Events(outcome, containers)
     event_cards = events.cards()
     add_traces(outcome, events, event_cards)
@@ -65,6 +66,13 @@ def write_page(outcome: Outcome, path: Path) -> Path:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
     return path
+
+
+def _row_capacity(outcome: Outcome) -> int:
+    """Return for how many slots there is room for longest instances and summaries of statistics."""
+    statistics = outcome.dimension("stats_aggregator_dimension")
+    columns = sum(len(row["channel_names"] or ()) * len(row["statistics"] or ()) for row in statistics)
+    return max(1, _MAX_ROWS // max(1, columns + LONGEST * len(outcome.dimension("event_dimension"))))
 
 
 def _in_script_order(outcome: Outcome, cards: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

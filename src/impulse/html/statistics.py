@@ -11,6 +11,7 @@ import polars as pl
 from impulse.html.cards import heading, packed, signal, split
 from impulse.html.containers import ID, MAX_SLOTS, Containers
 from impulse.html.events import Events
+from impulse.report.events import ContainerEvent
 from impulse.report.outcome import Outcome
 
 MAX_NUMBERS = 300_000  # In the tables of all cards.
@@ -40,6 +41,7 @@ def statistics_cards(outcome: Outcome, containers: Containers, events: Events) -
                 "columns": [_column(outcome, row, *key) for key in columns.select(_COLUMN).rows()],
                 "summary": _packed_summary(summaries(one).join(columns, on=_COLUMN, nulls_equal=True)),
                 "rows": events.listed(event["event_id"], table) if event else _whole_containers(table),
+                "whole": bool(event and event["event_type"] == ContainerEvent.kind),
                 "instants": row["statistics"] == ["value"],
                 "values": packed(cells),
             }

@@ -36,6 +36,7 @@ class Outcome:
     replay: Replay | None = None
     given_tick: str | None = None
     notes: Sequence[str] = field(default=())
+    _dimensions: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     @property
     def description(self) -> Mapping[str, Any]:
@@ -67,7 +68,9 @@ class Outcome:
         return frame.join(nw.from_native(self.engine.from_arrow(rows.to_arrow())), on=list(on))
 
     def dimension(self, table: str) -> list[dict[str, Any]]:
-        return self.collect(self.scan(table)).to_dicts() if table in self.tables else []
+        if table not in self._dimensions:
+            self._dimensions[table] = self.collect(self.scan(table)).to_dicts() if table in self.tables else []
+        return self._dimensions[table]
 
     def with_tick(self, unit: str | None) -> "Outcome":
         """Take the user's word for the tick, unless the record says otherwise."""

@@ -8,7 +8,7 @@ const literal = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", 
 
 function axis(title, more = {}) {
   const text = literal(title.length > 60 ? `${title.slice(0, 59)}…` : title);
-  return { title: { text, standoff: 8 }, automargin: true, gridcolor: "#eef1f5", linecolor: "#c5ccd6", zeroline: false, separatethousands: true, exponentformat: "power", minexponent: 6, ...more };
+  return { title: { text, standoff: 8, font: { size: 12.5 } }, automargin: true, gridcolor: "#eef1f5", linecolor: "#c5ccd6", zeroline: false, separatethousands: true, exponentformat: "power", minexponent: 6, ...more };
 }
 
 // Returns an element for `drawCharts` to draw in, once it is in the document. `make(width)` gives traces and layout.

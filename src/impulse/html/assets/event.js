@@ -68,7 +68,7 @@ function timeline(event, view, lane, span) {
   const { marks, ...lanes } = event.timelines;
   const color = view.groups[view.groupOf[lanes.slot[lane]]].color;
   const place = (time) => `${(100 * time) / span}%`;
-  const amount = (count, time) => (event.instants ? number(count) : `${number(count)} · ${duration(time, event.timed)}`);
+  const amount = (count, time) => `${number(count)}×${event.instants ? "" : `, ${duration(time, event.timed)}`}`;
   const shapes = [svg("rect", { width: place(lanes.span[lane]), height: "100%", fill: "#e9edf2" })];
   for (let at = marks.lane.indexOf(lane); at >= 0 && marks.lane[at] === lane; at++) {
     // A mark stands for instances that begin close together, and is as dense as they are.
@@ -134,8 +134,8 @@ function tracePane(event, view, at) {
   });
   const [container, start] = instanceColumns(view, event.longest, event.instants);
   return [
-    el("h4", {}, container.value(at), el("span", { class: "hint" }, ` · ${start.show(start.value(at), at)}`)),
-    chart(Math.max(300, 120 * lines.length), () => [traces, layout]),
+    el("h4", {}, container.value(at), el("span", { class: "hint" }, " · ", start.show(start.value(at), at))),
+    chart(Math.max(280, 120 * lines.length), () => [traces, layout]),
     shown < total && note(`Thinned to ${number(shown)} of ${number(total)} samples, with every peak kept.`),
     lines.length < event.channel_count && note(`Showing ${lines.length} of the event's ${event.channel_count} channels.`),
   ];

@@ -8,11 +8,25 @@ function number(value, digits = 4) {
   if (!Number.isFinite(value)) return value > 0 ? "∞" : "−∞";
   const size = Math.abs(value);
   if (size && (size < 1e-4 || size >= 1e12)) return Number(value.toPrecision(digits)).toExponential().replace("e+", "e");
-  const decimals = size ? Math.max(0, digits - 1 - Math.floor(Math.log10(size))) : 0;
-  if (!numberFormats.has(decimals)) {
-    numberFormats.set(decimals, new Intl.NumberFormat("en-US", { maximumFractionDigits: decimals }));
-  }
-  return numberFormats.get(decimals).format(value + 0).replace("-", "−");
+  return fixed(value, 0, decimalsFor(size, digits));
+}
+
+const decimalsFor = (size, digits) => (size ? Math.max(0, digits - 1 - Math.floor(Math.log10(size))) : 0);
+
+function fixed(value, minimumFractionDigits, maximumFractionDigits) {
+  const key = `${minimumFractionDigits} ${maximumFractionDigits}`;
+  if (!numberFormats.has(key)) numberFormats.set(key, new Intl.NumberFormat("en-US", { minimumFractionDigits, maximumFractionDigits }));
+  return numberFormats.get(key).format(value + 0).replace("-", "−");
+}
+
+// Returns a format with the same decimals for a whole column. A value that would lose too much keeps its own.
+function alignedNumbers(values) {
+  const finite = values.filter(Number.isFinite);
+  const size = largest(finite.map(Math.abs));
+  if (!(size > 1e-2 && size < 1e12)) return (value) => number(value);
+  const digits = 4 + Math.min(6, Math.max(0, Math.floor(Math.log10(size / (largest(finite) + largest(finite.map((value) => -value)) || size)))));
+  const decimals = decimalsFor(size, digits);
+  return (value) => (Number.isFinite(value) && (!value || Math.abs(value) >= 10 ** (1 - decimals)) ? fixed(value, decimals, decimals) : number(value, 3));
 }
 
 const percent = (share) => (Number.isFinite(share) ? `${number(100 * share, 3)} %` : MISSING);

@@ -58,14 +58,32 @@ function binName(card, which, bin) {
   return unit ? `${range} ${unit}` : range;
 }
 
+// Returns the places of at most about `fit` edges: those at round values if there are such, else evenly spaced ones.
+function labelledEdges(edges, fit) {
+  const all = indices(edges.length);
+  if (edges.length <= fit) return all;
+  const finite = edges.filter(Number.isFinite);
+  const step = roundStep(finite.at(-1) - finite[0], fit);
+  const round = all.filter((at) => Math.abs(edges[at] / step - Math.round(edges[at] / step)) < 1e-6);
+  if (round.length > 2 && !isUneven(finite)) return round;
+  return all.filter((at) => at % Math.ceil(edges.length / fit) === 0);
+}
+
 function edgeAxis({ name, unit, edges }, room, gap) {
   const texts = Array.from(edges, (edge) => number(edge, 6));
   const fit = Math.max(2, Math.floor(room / (gap ?? 16 + 7 * largest(texts.map((text) => text.length)))));
-  const every = edges.length <= fit ? 1 : edges.length <= 2 * fit ? 2 : edges.length <= 4 * fit ? 4 : roundStep(edges.length, fit);
-  const zero = Math.max(0, edges.indexOf(0));
-  const tickvals = indices(edges.length).filter((at) => (at - zero) % every === 0);
+  const tickvals = labelledEdges(edges, fit);
   const ticks = { tickvals, ticktext: tickvals.map((at) => texts[at]), ticks: "outside", ticklen: 4, tickcolor: "#c5ccd6", tickangle: 0 };
   return axis(withUnit(name, unit), { ...ticks, range: [0, edges.length - 1], showgrid: false, showline: true });
+}
+
+// The few largest cycles do most of the damage, and a linear scale would hide them.
+// Returns a logarithmic range that shows the smallest bin too, with a tick at `place(power)` for each power of ten.
+function decades(scale, place) {
+  const logs = scale.drawn.flat().filter((value) => value > 0).map(Math.log10);
+  const range = [-largest(logs.map((log) => -log)) - 0.3, largest(logs) + 0.1];
+  const powers = indices(Math.ceil(range[1] - range[0]) + 1).map((at) => Math.ceil(range[0]) + at);
+  return { range, tickvals: powers.map(place), ticktext: powers.map((power) => number(10 ** power)) };
 }
 
 function barChart(card, view, scale) {
@@ -82,8 +100,7 @@ function barChart(card, view, scale) {
     marker: { color: group.color, size: 5 },
     ...(asLines ? { type: "scatter", mode: "lines+markers", line: { width: 1.5 } } : { type: "bar" }),
   }));
-  // The few largest cycles do most of the damage, and a linear axis would hide them.
-  const yaxis = card.type === "rainflow" ? { type: "log", dtick: 1 } : { rangemode: "tozero" };
+  const yaxis = card.type === "rainflow" ? { type: "log", ...decades(scale, (power) => 10 ** power) } : { rangemode: "tozero" };
   const { name, unit } = card.axes[0];
   const layout = (width) => ({
     xaxis: levels ? axis(withUnit(name, unit), { showline: true }) : edgeAxis(card.axes[0], width - 80),
@@ -91,24 +108,26 @@ function barChart(card, view, scale) {
     bargap: groups.length > 1 ? 0.16 : 0.06,
   });
   const legend = view.dimension && el("div", { class: "legend" }, groups.map((group) => el("span", {}, groupName(group))));
-  return [legend, chart(290, (width) => [traces, layout(width)])];
+  return [legend, chart(270, (width) => [traces, layout(width)])];
 }
 
 function heatMaps(card, view, scale) {
   const [columns, rows] = card.shape;
   const grid = (cell) => indices(rows).map((y) => indices(columns).map((x) => cell(x * rows + y, x, y)));
-  const zmin = Math.min(0, -largest(scale.drawn.map((bins) => largest(bins.map((value) => -value)))));
-  const zmax = largest(scale.drawn.map(largest));
+  const isLog = card.type === "rainflow";
+  const values = scale.drawn.flat();
+  const linear = () => ({ range: [Math.min(0, -largest(values.map((value) => -value))), largest(values)] });
+  const { range: [zmin, zmax], ...ticks } = isLog ? decades(scale, (power) => power) : linear();
   const maps = drawnGroups(view).map((group, at) => {
     const trace = {
       type: "heatmap", x0: 0.5, dx: 1, y0: 0.5, dy: 1, zmin, zmax, colorscale: HEAT, hoverinfo: "text", hoverongaps: false,
       xgap: columns > 60 ? 0 : 1, ygap: rows > 60 ? 0 : 1,
-      z: grid((cell) => scale.drawn[at][cell] || null),
+      z: grid((cell) => (scale.drawn[at][cell] ? (isLog ? Math.log10 : Number)(scale.drawn[at][cell]) : null)),
       text: grid((cell, x, y) => (scale.totals[at][cell] ? [binName(card, 0, x), binName(card, 1, y), scale.text(at, cell)].map(literal).join("<br>") : "")),
-      colorbar: { title: { text: literal(scale.title), side: "right" }, thickness: 10, outlinewidth: 0, xpad: 4, ypad: 0 },
+      colorbar: { title: { text: literal(scale.title), side: "right", font: { size: 12.5 } }, thickness: 10, outlinewidth: 0, xpad: 4, ypad: 0, ...ticks },
     };
     const layout = (width) => ({ xaxis: edgeAxis(card.axes[0], width - 150), yaxis: edgeAxis(card.axes[1], 230, 24) });
-    const map = scale.totals[at].some((value) => value) ? chart(290, (width) => [[trace], layout(width)]) : nothing("Every bin is zero.");
+    const map = scale.totals[at].some((value) => value) ? chart(270, (width) => [[trace], layout(width)]) : nothing("Every bin is zero.");
     return el("div", { class: "whole" }, view.dimension && el("h4", {}, groupName(group)), map);
   });
   return el("div", { class: "multiples" }, maps);

@@ -88,6 +88,10 @@ async function main() {
   const redraw = (paper) => {
     document.body.classList.toggle("paper", paper);
     drawCharts(document);
+    for (const wide of document.querySelectorAll("table")) {
+      wide.style.zoom = "";
+      if (paper) wide.style.zoom = Math.min(1, wide.parentNode.clientWidth / wide.offsetWidth);
+    }
   };
   let resizing;
   addEventListener("resize", () => {

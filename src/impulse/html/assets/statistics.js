@@ -1,37 +1,50 @@
 // Statistics: a summary of every chosen row, and the rows that the page holds.
 
+const TABLE_WIDTH = 16; // Columns of numbers. More go into a further table, so that each fits on paper.
+const MEASURES = {
+  Highest: ({ highest }) => highest,
+  Average: ({ sum: added, count }) => added / count,
+  Lowest: ({ lowest }) => lowest,
+  Sum: ({ sum: added, count }, column) => (column.adds && count ? added : NaN),
+};
+
 function statisticsCard(card, view) {
   const heading = cardHeading(card, card.unit && card.columns.some(({ unit }) => !unit) && `Unit: ${card.unit}`);
   const rowsOf = card.columns?.map(() => []) ?? [];
   if (card.columns) chosenRows(view, card.summary.slot).forEach((at) => rowsOf[card.summary.column[at]].push(at));
   const total = largest(rowsOf.map((rows) => sum(rows.map((at) => card.summary.rows[at]))));
-  if (!(total > 0)) return [heading, nothing(card.event ? "The event has no instances here, so there are no statistics." : "There are no samples, so there are no statistics.")];
+  if (!(total > 0)) return [heading, nothing(`There are no statistics, because there are no ${card.event ? "instances or no " : ""}samples.`)];
 
-  const noun = card.rows.start ? "instance" : "container";
+  const noun = card.rows.start && !card.whole ? "instance" : "container";
   const held = chosenRows(view, card.rows.slot);
-  const titles = card.columns.map(({ channel, label, unit }) => ({ title: label, group: channel, unit }));
-  const values = titles.map((title, column) => ({ ...title, value: (at) => card.values[column * card.rows.slot.length + at] }));
-  const which = card.rows.start ? (card.instants ? "the first of each container" : "the longest of each container") : "the first";
+  const columns = card.columns.map(({ channel, label, unit, adds }, at) => {
+    const values = card.values.subarray(at * card.rows.slot.length, (at + 1) * card.rows.slot.length);
+    return { title: label, group: channel, unit, adds, values, show: alignedNumbers(values), results: byGroup(view, card.summary, rowsOf[at]) };
+  });
+  const parts = indices(Math.ceil(columns.length / TABLE_WIDTH)).map((at) => columns.slice(at * TABLE_WIDTH, (at + 1) * TABLE_WIDTH));
+  const rowTable = (part) => {
+    const numbers = part.map((column) => ({ ...column, value: (at) => column.values[at] }));
+    return table([...instanceColumns(view, card.rows, card.instants), ...numbers], held, { noun, first: held.length <= 15 ? 15 : 10 });
+  };
+  const which = noun === "container" ? "the first" : `the ${card.instants ? "first" : "longest"} of each ${view.containers.pooled ? "pool" : "container"}`;
+  const over = el("h4", {}, `Over all ${counted(total, noun)} `, el("span", { class: "hint" }, "each counted once"));
   return [
     heading,
-    total > 1 && el("div", { class: "whole" }, el("h4", {}, `Over all ${counted(total, noun)}`), summaryTable(card, view, titles, rowsOf),
-      note(`The average, with each ${noun} counted once, above the lowest and the highest value.`)),
-    el("h4", {}, `Each ${noun}`),
-    table([...instanceColumns(view, card.rows, card.instants), ...values], held, { noun, first: held.length <= 15 ? 15 : 10 }),
+    total > 1 && el("div", { class: "whole summary" }, over, parts.map((part) => summaryTable(view, part))),
+    el("div", { class: "whole rows" }, el("h4", {}, `Each ${noun}`), parts.map(rowTable)),
     held.length < total && note(`This table holds and sorts only ${number(held.length)} of the ${counted(total, noun)}: ${which}. The summary covers them all.`),
   ];
 }
 
-function summaryTable(card, view, titles, rowsOf) {
-  const results = rowsOf.map((rows) => byGroup(view, card.summary, rows));
-  const columns = titles.map((title, column) => ({
-    ...title,
-    value: (group) => results[column][group].sum / results[column][group].count,
-    show: (average, group) => {
-      const { lowest, highest, sum: added } = results[column][group];
-      return [number(average), el("small", {}, `${number(lowest)} to ${number(highest)}`), card.columns[column].adds && el("small", {}, `sum ${number(added)}`)];
-    },
-  }));
-  const count = { title: "Count", value: (group) => largest(results.map((result) => result[group].rows)) };
-  return table([groupColumn(view), count, ...columns], indices(view.groups.length), { first: PALETTE.length, noun: "group" });
+function summaryTable(view, columns) {
+  const measures = Object.keys(MEASURES).filter((name) => name !== "Sum" || columns.some(({ adds }) => adds));
+  const groups = drawnGroups(view);
+  const rows = measures.flatMap((measure) => groups.map((_, group) => ({ measure, group })));
+  const named = groupColumn(view);
+  const front = [
+    { title: "", isText: true, value: ({ measure }) => measure },
+    view.dimension && { ...named, value: ({ group }) => named.value(group), show: (name, { group }) => named.show(name, group) },
+  ];
+  const numbers = columns.map((column) => ({ ...column, value: ({ measure, group }) => MEASURES[measure](column.results[group], column) }));
+  return [table([...present(front), ...numbers], rows, { first: rows.length }), undrawnNote(view)];
 }

@@ -33,7 +33,8 @@ function table(columns, rows, { first = 10, noun = "row", decorate } = {}) {
       rows = sortedBy(column, rows, descending);
       draw();
     };
-    const button = el("button", { type: "button", onclick: sort }, column.title);
+    // Browsers leave a real button out of the heads that they repeat on later printed pages.
+    const button = el("span", { role: "button", tabindex: 0, onclick: sort, onkeydown: ({ key }) => key === "Enter" && sort() }, column.title);
     return el("th", { scope: "col", class: !column.isText && "number" }, button, column.unit && el("small", {}, column.unit));
   });
   const head = el("thead", {}, columnGroups(columns), el("tr", {}, heads));
@@ -52,7 +53,8 @@ function tableRow(columns, row, decorate) {
   const cells = columns.map(({ value, show, isText }) => {
     const held = value(row);
     const content = isMissing(held) ? MISSING : show ? show(held, row) : isText ? held : number(held);
-    return el("td", { class: isText ? "name" : "number", title: held, "data-value": held }, content);
+    const exact = !isMissing(held) && { title: held, "data-value": held };
+    return el("td", { class: isText ? "name" : "number", ...exact }, content);
   });
   return el("tr", decorate?.(row) ?? {}, cells);
 }
@@ -78,7 +80,7 @@ function instanceColumns(view, rows, instants) {
   if (!rows.start) return columns;
   const dated = rows.timed && rows.start.some(isDate);
   const start = (value, at) => {
-    if (dated) return isDate(value) ? date(value) : duration(value);
+    if (dated) return isDate(value) ? el("span", { class: "date" }, date(value)) : duration(value);
     return Number.isNaN(rows.offset[at]) ? duration(value, rows.timed) : `+${duration(rows.offset[at], rows.timed)}`;
   };
   columns.push({ title: instants ? "Time" : "Start", value: (at) => rows.start[at], show: start });

@@ -1,0 +1,56 @@
+import os
+import shlex
+import shutil
+
+import pytest
+
+from impulse.cli.main import main
+from tests.fleet import Fleet
+from tests.page.browser import Tab
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    if not (program := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def browse(chromium):
+    """Opens a file. Afterwards, no page may have asked for anything or logged anything."""
+    tabs = []
+
+    def open_tab(path, width=1360):
+        tabs.append(Tab(chromium, path, width))
+        return tabs[-1]
+
+    yield open_tab
+    for tab in tabs:
+        tab.page.close()
+    assert [fault for tab in tabs for fault in tab.faults] == []
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    return Fleet(tmp_path / "warehouse")
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a line of the command in the folder that holds `fleet`, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("IMPULSE_WAREHOUSE", raising=False)
+
+    def run(line, status=0):
+        assert main(shlex.split(line)) == status, capsys.readouterr().err
+        return "".join(capsys.readouterr())
+
+    return run
