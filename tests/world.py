@@ -256,8 +256,13 @@ class World:
 
 def _function(chosen):
     """The same name and place each time, as when a script is edited."""
-    source = f"def shaped(x, container_metrics, container_tags):\n    return {chosen['udf']} + offset(container_metrics, container_tags)\n"
-    source += "def offset(metrics, tags):\n    return (metrics['mass'] or 0) + (7 if tags['vehicle'] == 'b' else 0)\n"
+    source = f"""
+def shaped(x, container_metrics, container_tags):
+    return {chosen["udf"]} + offset(container_metrics, container_tags)
+
+def offset(metrics, tags):
+    return (metrics["mass"] or 0) + (7 if tags["vehicle"] == "b" else 0)
+"""
     exec(source, script := {"GAIN": chosen["gain"], "__name__": "__main__"})
     return im.udf(container_metrics=["mass"], container_tags=["vehicle"])(script["shaped"])
 

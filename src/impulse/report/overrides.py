@@ -76,7 +76,7 @@ def through_solve(
     cells = [_FactCell(one, table, columns) for one in consumers for table, columns in one.outputs().items()]
     with _narrowed(plan, query, channels, cells) as arguments:
         solved = solver.solve(*arguments, [cell.type for cell in cells])
-    solved = nw.from_native(plan.silver.db._native(plan.silver.spark, solved))
+    solved = nw.from_native(plan.silver.native(solved))
     if lost := {"container_id", *(cell.name for cell in cells)} - set(solved.collect_schema().names()):
         raise DataError(f"{type(solver).__name__}.solve must keep the columns it gets, but {sorted(lost)} are missing.")
     for cell in cells:
@@ -90,7 +90,7 @@ def through_calculated(
 ) -> Mapping[str, Frame]:
     """Read the solver's samples back as channels, so that the metrics describe what it returned."""
     with _narrowed(plan, query, channels, [one.entity for one in consumers]) as arguments:
-        solved = plan.silver.db._native(plan.silver.spark, solver.solve_calculated_channels(*arguments))
+        solved = plan.silver.native(solver.solve_calculated_channels(*arguments))
     samples = nw.from_native(solved).select("container_id", "channel_id", "tstart", "tend", "value").to_native()
     selectors = {one.entity.get_id(): TimeSeriesSelector(TagSelector("id") == one.entity.get_id()) for one in consumers}
     inputs = pl.DataFrame({"channel_id": list(selectors), "input": [one.selector_id for one in selectors.values()]})

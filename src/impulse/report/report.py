@@ -60,7 +60,7 @@ class Report(Results):
         self.config = self._load(config, config_path)
         self.db = self._make_db(workspace_client, warehouse)
         self.ws = self.db.ws
-        self.solver = self.db._report_solver = self._make_solver()
+        self.solver = self.db.access.solver = self._make_solver()
         self.query = self.db.query.where(*self._filters())
         self.sink = self._make_sink(warehouse)
         self.pages: list[Page] = []
@@ -103,7 +103,8 @@ class Report(Results):
         return filters.conditions() if filters else []
 
     def _make_sink(self, warehouse: str | os.PathLike[str] | None) -> Gold | None:
-        source = self.db._engine(self.spark)  # Made now, so that a later change of folder does not move the warehouse.
+        # Made now, so that a later change of folder does not move the warehouse.
+        source = self.db.access.engine(self.spark)
         if (sink := self.config.unity_sink) is None:
             return None
         engine = source if self.db.config.warehouse == warehouse else engine_for(self.spark, warehouse)
@@ -235,7 +236,7 @@ class Report(Results):
 
     def table(self, name: str) -> pl.DataFrame:
         """Return a gold table, such as `"histogram_fact"`. After a full pass that was not written, its rows."""
-        return pl.DataFrame(self.db._engine(self.spark).to_arrow(self._frame(name)))
+        return pl.DataFrame(self.db.access.engine(self.spark).to_arrow(self._frame(name)))
 
     def _frame(self, name: str) -> Frame:
         run = self._run

@@ -156,7 +156,7 @@ def _at_default(config: SolverConfig) -> set[str]:
 def _snapshot(silver: Silver, uri: str) -> Snapshot | None:
     if (version := silver.db.config.pinned_versions.get(uri)) is None:
         return None
-    pinned = silver.db._snapshots.get(uri) or silver.engine.pin(str(uri))  # A custom DB may pin in its own way.
+    pinned = silver.db.access.snapshots.get(uri) or silver.engine.pin(str(uri))  # A custom DB may pin in its own way.
     return pinned and Snapshot(pinned.table_id, version)
 
 
