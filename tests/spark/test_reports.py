@@ -40,7 +40,7 @@ def test_both_engines_give_the_same_gold_on_real_drives(spark, warehouse, schema
     "layout",
     [
         "TBLPROPERTIES (delta.enableDeletionVectors = true)",
-        "PARTITIONED BY (channel_id) TBLPROPERTIES (delta.columnMapping.mode = 'name', delta.enableDeletionVectors = true)",
+        "PARTITIONED BY (channel_id) TBLPROPERTIES (delta.columnMapping.mode='name', delta.enableDeletionVectors=true)",
         "PARTITIONED BY (container_id, channel_id)",
     ],
     ids=["deletion vectors", "column mapping", "partitions"],

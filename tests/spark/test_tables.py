@@ -42,6 +42,11 @@ def test_values_survive_spark_whatever_its_time_zone(in_catalog):
     assert back.schema.field("instant").type.tz == "UTC"
 
 
+def test_a_table_may_be_empty(in_catalog):
+    empty = pa.table({"ids": pa.array([], pa.large_list(pa.int64()))})
+    assert in_catalog.from_arrow(empty).collect() == []
+
+
 def test_a_frame_made_on_the_driver_comes_back_without_a_job(spark, in_catalog):
     spark.sparkContext.setLocalProperty("spark.jobGroup.id", "round trip")
     try:

@@ -18,8 +18,8 @@ from impulse.errors import ImpulseError, StorageError, TableNotFoundError, sugge
 
 # Reader features under which Polars reads a table itself, and under which a file holds the table's columns as they are.
 _PLAIN_FEATURES = {"deletionVectors", "timestampNtz", "variantType", "variantType-preview"}
-_SMALL_FILE_BYTES = 16 << 20
-_MANY_FILES = 24
+SMALL_FILE_BYTES = 16 << 20
+MANY_FILES = 24
 # Polars panics on a file that is shorter than the log says.
 _STORAGE_FAILURES = (
     OSError,
@@ -95,8 +95,15 @@ def _one_of(column: str, ids: Sequence[Id]) -> str:
 
 def compact(table: DeltaTable) -> None:
     """Merge small files once there are many, and delete unused ones that are past the table's retention time."""
-    sizes = table.get_add_actions()["size_bytes"].to_pylist()
-    if sum(size < _SMALL_FILE_BYTES for size in sizes) > _MANY_FILES:
-        table.optimize.compact(target_size=4 * _SMALL_FILE_BYTES, max_concurrent_tasks=1)
-    if table.version() > _MANY_FILES and len(table.vacuum(dry_run=True, full=True)) > _MANY_FILES:
+    if is_fragmented(table):
+        table.optimize.compact(target_size=4 * SMALL_FILE_BYTES, max_concurrent_tasks=1)
+    vacuum(table)
+
+
+def is_fragmented(table: DeltaTable) -> bool:
+    return sum(size < SMALL_FILE_BYTES for size in table.get_add_actions()["size_bytes"].to_pylist()) > MANY_FILES
+
+
+def vacuum(table: DeltaTable) -> None:
+    if table.version() > MANY_FILES and len(table.vacuum(dry_run=True, full=True)) > MANY_FILES:
         table.vacuum(dry_run=False, full=True)

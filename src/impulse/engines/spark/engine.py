@@ -154,8 +154,10 @@ class SparkEngine:
     def compact(self, table: str) -> None:
         log = self._log(found := self._table(table))
         with plain_errors(f"compact {table}"), delta.storage_errors(f"compact {table}"):
-            if found.is_fragmented() if log is None else local.is_fragmented(log):
+            if found.is_fragmented() if log is None else delta.is_fragmented(log):
                 self._spark.sql(f"OPTIMIZE {found.sql}").collect()
+            elif log is not None and local.is_simple(log):
+                delta.vacuum(log)
 
     def drop_staging(self, staging: Staging) -> None:
         # With the whole name, since another owner's may begin like this one's.

@@ -53,7 +53,8 @@ def struct_type(schema: pa.Schema) -> StructType:
 
 def for_spark(rows: pa.Table) -> pa.Table:
     """Cast to the Arrow types that stand for Spark's, all nullable."""
-    return rows.cast(_schema(rows.schema))
+    schema = _schema(rows.schema)
+    return rows.cast(schema) if rows.num_rows else schema.empty_table()  # PySpark fails on a column with no chunks.
 
 
 def _schema(schema: pa.Schema) -> pa.Schema:

@@ -64,8 +64,3 @@ def read_files(table: Table, log: DeltaTable) -> DataFrame | None:
     schema = StructType.fromJson(json.loads(log.schema().to_json()))
     with plain_errors(f"read {table.name}"):
         return table.spark.read.schema(schema).parquet(*(f"file:{file}" for file in files))
-
-
-def is_fragmented(log: DeltaTable) -> bool:
-    sizes = log.get_add_actions()["size_bytes"].to_pylist()
-    return sum(size < delta._SMALL_FILE_BYTES for size in sizes) > delta._MANY_FILES

@@ -11,7 +11,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
-from impulse.engines.delta import _MANY_FILES, _SMALL_FILE_BYTES
+from impulse.engines.delta import MANY_FILES, SMALL_FILE_BYTES
 from impulse.engines.protocol import CREATED_AT, Scope, Snapshot
 from impulse.engines.spark.failures import plain_errors
 from impulse.engines.spark.sql import one_of, quoted, type_name
@@ -69,7 +69,7 @@ class Table:
     def is_fragmented(self) -> bool:
         """Whether there are many more files than the table's size calls for."""
         detail = self.detail()
-        return bool(detail and detail["numFiles"] - detail["sizeInBytes"] // _SMALL_FILE_BYTES > _MANY_FILES)
+        return bool(detail and detail["numFiles"] - detail["sizeInBytes"] // SMALL_FILE_BYTES > MANY_FILES)
 
     def history(self, limit: int | None = None) -> DataFrame:
         return self.spark.sql(f"DESCRIBE HISTORY {self.sql}" + (f" LIMIT {limit}" if limit else ""))
