@@ -157,3 +157,16 @@ def test_a_faulty_statistic_is_named_with_its_container(embedded_fleet, result, 
         outcome_of(
             report, im.StatsAggregator("s", channels(report, "x"), ["x"], [], per_channel_custom_statistics=custom)
         )
+
+
+def test_a_custom_statistic_works_in_the_tick_of_the_run(embedded_fleet):
+    def run(function):
+        report, custom = embedded_fleet.report(), [im.PerChannelStatistic(function, ["own"])]
+        inputs = channels(report, "x")
+        return outcome_of(report, im.StatsAggregator("s", inputs, ["x"], [], per_channel_custom_statistics=custom))
+
+    embedded_fleet.record(1, {"time_unit": "ms"}, x=[(0, 1000, 9), (1000, 3000, 4)])
+    settled = run(lambda series, start, end: [series.where(im.Intervals([start], [end]).shrink_left("1s")).mean()])
+    assert settled.statistics("s") == {"x": {"own": [4]}}
+    with pytest.raises(ValueError, match=r"in container 1.*integral"):
+        run(lambda series, start, end: [series.sum()])

@@ -138,6 +138,7 @@ def test_an_event_describes_itself():
     assert im.ContainerEvent("c").get_expression() is None
     assert im.ContainerEvent("c").as_dict()["event_expression"] == "NA"
     assert im.TimeWindowEvent("w", 300).as_dict()["attributes"] == {"window_length": "300.0"}
+    assert im.TimeWindowEvent("w", 300).attributes == {"window_length": "300.0"}
     assert im.TimeWindowEvent("w", "5min").get_expression().evaluation_type() is im.Intervals
 
 

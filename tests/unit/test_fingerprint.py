@@ -66,6 +66,17 @@ EDITS = {
         "b1",
         "b2",
     ),
+    "counter that is read": ("N = §\ndef f(s):\n global N\n N += 1\n return N", "2", "3"),
+    "counter copied to another": ("N = §\ndef f(s):\n global M\n M = N + 1", "2", "3"),
+    "log that a helper reads": ("L = [§]\ndef g(): return L[0]\ndef f(s):\n L.append(s)\n return g()", "2", "3"),
+    "captured log that is read": (
+        "def make(L): return lambda s: L.append(s) or [L for _ in s]\nf = make([§])",
+        "2",
+        "3",
+    ),
+    "object with an add": ("class A:\n def add(self): return §\nX = A()\ndef f(): return X.add()", "2", "3"),
+    "global in a formula": ("K = §\ndef f(t): return t.query('a > @K')", "2", "3"),
+    "global in a global formula": ("K, Q = §, 'K * 2'\ndef f(): return pd.eval(Q)", "2", "3"),
     "function attribute": ("def f(s): return s * f.k\nf.k = §", "2", "3"),
     "partial": ("f = functools.partial(lambda s, k: s * k, k=§)", "2", "3"),
     "methodcaller": ("f = operator.methodcaller('§')", "min", "max"),
@@ -213,6 +224,47 @@ def test_helpers_in_other_files_count(use, sees_the_rest, tmp_path, monkeypatch)
     assert (with_values(2, 0) != with_values(2, 1)) == sees_the_rest
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "L = []\ndef f(x): L.append(x)",
+        "N = 0\ndef f(x):\n global N\n N += 1",
+        "C = collections.Counter()\ndef f(x): C[x] += 1",
+        "def make(n, seen):\n def f(x):\n  nonlocal n\n  n += 1\n  seen.add(x)\n return f\nf = make(0, set())",
+    ],
+)
+def test_counting_its_own_calls_does_not_change_a_function(source):
+    function = define(source)
+    before = fingerprint(function)
+    function(1)
+    assert fingerprint(function) == before is not None
+
+
+def test_scipy_objects_count_by_their_parameters_alone():
+    interpolate, stats = map(pytest.importorskip, ("scipy.interpolate", "scipy.stats"))
+
+    def hashes(k):
+        np.random.random()
+        return fingerprint(interpolate.UnivariateSpline([0, 1, 2, 3], [0, 1, k, 4])), fingerprint(stats.norm(0, k))
+
+    for before, again, after in zip(hashes(2), hashes(2), hashes(3), strict=True):
+        assert None is not before == again != after
+
+
+def test_a_wheel_rebuilt_under_one_version_counts(tmp_path, monkeypatch):
+    def with_content(folder, digest):
+        site = tmp_path / folder / "site-packages"
+        (info := site / "team_tools-1.0.dist-info").mkdir(parents=True)
+        (info / "METADATA").write_text("Name: team_tools\nVersion: 1.0\n")
+        (info / "direct_url.json").write_text("{}")
+        (info / "RECORD").write_text(f"team_tools.py,sha256={digest},0\n{info.name}/direct_url.json,sha256={folder},2")
+        (site / "team_tools.py").touch()
+        monkeypatch.syspath_prepend(site)
+        return fingerprint(define("def f(s):\n import team_tools"))
+
+    assert with_content("one", "a") == with_content("two", "a") != with_content("three", "b")
+
+
 def test_a_new_release_of_an_installed_helper_counts(tmp_path):
     def with_release(version):
         site = tmp_path / version / "site-packages"
@@ -232,6 +284,8 @@ def test_a_new_release_of_an_installed_helper_counts(tmp_path):
         "def f(s): return pd.read_csv('gain.csv')",
         "from numpy import load\ndef f(s): return load('gain.npy')",
         "def f(s):\n import numpy\n return numpy.load('gain.npy')",
+        "def f(s): return pd.ExcelFile('gain.xlsx')",
+        "def f(s): return np.memmap('gain.bin')",
         "def f(s): return os.environ['GAIN']",
         "from os import environ as e\ndef f(s): return e['GAIN']",
         "def f(s): return time.time()",

@@ -277,3 +277,14 @@ def test_plane_sweeps():
     assert Intervals.plane_sweep(BURSTS, spans((5, 13))) == [(1, 0), (2, 0), (3, 0)]
     assert Intervals.plane_sweep(spans((0, 3), (1, 2), (5, 6)), POINTS) == [(0, 0), (2, 1)]
     assert PointsInTimeSeries.plane_sweep(READINGS, GAPPED) == [(0, 0), (2, 3)]
+
+
+@pytest.mark.parametrize("values", [np.array([True, False]), np.array([1, 0]), np.float32([1, 0]), [1, 0]])
+def test_values_may_be_assigned_in_any_form(values):
+    flag = signal((0, 1, 7), (1, 4, 7))
+    flag.values = values
+    assert ((flag + flag).values.tolist(), flag.mean()) == ([2, 0], 0.25)
+
+
+def test_an_array_without_dimensions_is_a_number():
+    assert (np.array(10) - STEPS * np.array(2.0)).values.tolist() == [8, -4, -8]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from impulse.series import Intervals, PointsInTimeSeries, SampleSeries, SeriesValueType
-from impulse.series.ticks import Tick, check_duration
+from impulse.series.ticks import ANY_TICK, Tick
 from tests.signals import channel, evaluate, rows, signal, spans
 
 DECLARED = Tick("ms", declared=True)
@@ -42,13 +42,13 @@ def test_durations_convert_exactly(duration, unit, ticks):
 @pytest.mark.parametrize("duration", ["2", "s", "5m", "1,5s", "1e999999999s", "", nan, np.timedelta64("NaT", "s")])
 def test_unclear_durations_are_refused(duration):
     with pytest.raises(ValueError):
-        check_duration(duration)
+        ANY_TICK.ticks(duration)
 
 
 @pytest.mark.parametrize("duration", [None, True, [1]])
 def test_other_types_are_no_durations(duration):
     with pytest.raises(TypeError, match="duration"):
-        check_duration(duration)
+        ANY_TICK.ticks(duration)
 
 
 @pytest.mark.parametrize("expression", [(A > 0).expand("2s"), A.resample(timedelta(1)), A.integral(), A.derivative()])
@@ -115,3 +115,14 @@ def test_derivative_runs_to_the_touching_successor():
 def test_derivative_aims_at_the_last_of_tied_readings():
     tied = signal((0, 1, 5), (1, 1, 9), (1, 3, 6), time_unit="s")
     assert tied.derivative().values.tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("tick", "expected"), [(DECLARED, 4000), (CONFIRMED, 4000), (Tick("ms", configured=True), 4e6), (Tick(), 4e6)]
+)
+def test_duration_ms_is_milliseconds_where_the_tick_is_declared(tick, expected):
+    assert list(evaluate([A.duration_ms()], DATA, tick=tick)) == [expected]
+
+
+def test_a_series_built_with_a_unit_knows_its_milliseconds():
+    assert Intervals([0], [1500], time_unit="us").duration_ms() == 1.5

@@ -3,6 +3,7 @@
 import bisect
 import dis
 import inspect
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -13,6 +14,13 @@ _LAYOUT = ("NOP", "EXTENDED_ARG")
 _DESCRIPTIVE = ("__doc__", "__firstlineno__", "__qualname__")  # Set by the body of a nested class.
 _ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
 _GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
+_CAPTURED = ("LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF")
+_COLLECTING = ("append", "appendleft", "extend", "add", "update")
+# What follows the load of `x` in `x += 1` and in `x[key] += 1`.
+_COUNTING = re.compile(
+    r"LOAD_(CONST|SMALL_INT) BINARY_OP STORE_BACK"
+    r"|LOAD_\w+ COPY COPY BINARY_(SUBSCR|OP) LOAD_(CONST|SMALL_INT) BINARY_OP SWAP SWAP STORE_SUBSCR"
+)
 _FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR | inspect.CO_COROUTINE
 
 
@@ -23,6 +31,8 @@ class References:
     paths: dict[tuple[str, ...], None] = field(default_factory=dict)  # A global, then the attributes read off it.
     imports: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)  # A module, and names taken from it.
     attributes: set[str] = field(default_factory=set)
+    texts: list[str] = field(default_factory=list)  # Its string constants.
+    read: set[str] = field(default_factory=set)  # The global and captured names that it does more with than add to.
 
 
 def canonical(code: CodeType) -> tuple[str, list[Any]]:
@@ -52,6 +62,8 @@ def references(code: CodeType) -> References:
     for inner in _nested(code):
         instructions = _instructions(inner)
         for at, instruction in enumerate(instructions):
+            if instruction.opname in (*_GLOBAL, *_CAPTURED) and not _adds_to(*instructions[at : at + 10]):
+                found.read.add(instruction.argval)
             if instruction.opname in _GLOBAL:
                 following = (instructions[later] for later in range(at + 1, len(instructions)))
                 attributes = takewhile(lambda later: later.opname in _ATTRIBUTE, following)
@@ -61,7 +73,18 @@ def references(code: CodeType) -> References:
             elif instruction.opname == "IMPORT_NAME":
                 level, names = instructions[at - 2].argval, instructions[at - 1].argval
                 found.imports.append(("." * level + instruction.argval, names or ()))
+            elif instruction.opname == "LOAD_CONST" and isinstance(instruction.argval, str):
+                found.texts.append(instruction.argval)
     return found
+
+
+def _adds_to(load: dis.Instruction, *following: dis.Instruction) -> bool:
+    """Tell whether a variable is loaded only to be counted up or appended to."""
+    if following[0].opname in _ATTRIBUTE:
+        return following[0].argval in _COLLECTING
+    store = ("STORE_DEREF" if load.opname in _CAPTURED else "STORE_GLOBAL", load.argval)
+    steps = ("STORE_BACK" if step.opname == store[0] and step.argval == store[1] else step.opname for step in following)
+    return bool(_COUNTING.match(" ".join(steps)))
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -119,9 +119,9 @@ class FunctionCall(Call):
             if isinstance(result, Series):
                 return _validated(result)
         except Exception as error:
-            # Our own errors say all there is to say, and stay what a script would catch.
-            kind = type(error) if type(error) in ImpulseError.__subclasses__() else UserFunctionError
-            raise kind(f"The function {self.name!r} failed {scope}: {type(error).__name__}: {error}") from error
+            blank = scope.probing and (self.container_tags or self.container_metrics)
+            when = f"{scope} (every container tag and metric is None then)" if blank else scope
+            raise user_failure(f"The function {self.name!r} failed {when}:", error) from error
         return self._number(result, scope)
 
     def _number(self, result: Any, scope: Scope) -> Any:
@@ -147,6 +147,12 @@ class FunctionCall(Call):
             f"The function {self.name!r} returned {kind} {scope}, but {expected} for empty series. It must return "
             "the same kind every time, such as SampleSeries.empty() or PointsInTimeSeries.empty_string()."
         )
+
+
+def user_failure(preface: str, error: Exception) -> Exception:
+    """Return what to raise for an exception in users' code. Our own errors stay what a script would catch."""
+    kind = type(error) if type(error) in ImpulseError.__subclasses__() else UserFunctionError
+    return kind(f"{preface} {type(error).__name__}: {error}")
 
 
 def is_lazy_method(name: str, kinds: Sequence[type] = SERIES_TYPES) -> bool:

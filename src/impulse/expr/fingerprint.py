@@ -211,6 +211,10 @@ def _foreign(obj: Any) -> Shape | None:
         fixed = getattr(obj, "_frozen", False) or not getattr(obj, "_can_compile", True)
         signatures = str(getattr(obj, "types", None) or obj.signatures) if fixed else None
         return Shape(name, [jitted.py_func, jitted.targetoptions, str(jitted.locals), signatures])
+    if package == "scipy" and hasattr(obj, "_eval_args"):  # A spline also holds its fit's uninitialised work space.
+        return Shape(name, [obj._eval_args, obj.ext])
+    if package == "scipy" and getattr(obj, "_random_state", None) is np.random.mtrand._rand:
+        return Shape(name, [obj.__getstate__() | {"_random_state": None}])  # Each process seeds that one anew.
     if (package, name) == ("pyspark", "SparkSession"):
         return Shape(name)
     if (package, name) in (("polars", "LazyFrame"), ("os", "_Environ")):

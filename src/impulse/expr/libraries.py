@@ -1,5 +1,6 @@
 """Tell installed libraries, which are known by name, from users' code, which has to be read."""
 
+import hashlib
 import importlib.metadata
 import importlib.util
 import sys
@@ -45,7 +46,17 @@ def _release_at(package: str, location: str) -> str | None:
         return "" if standard or path.parent.name == "DLLs" else None
     # A team's own helpers often arrive as a wheel, and a new release of it must count as a change.
     try:
-        return importlib.metadata.version(package)
+        return _build(package)
     except importlib.metadata.PackageNotFoundError:  # Its distribution has another name, or it was only copied there.
         owners = importlib.metadata.packages_distributions().get(package, ())
-        return " ".join(sorted(map(importlib.metadata.version, owners))) or None
+        return " ".join(sorted(map(_build, owners))) or None
+
+
+def _build(name: str) -> str:
+    """Name a distribution's release. One from a file or a repository is often rebuilt under the same version."""
+    distribution = importlib.metadata.distribution(name)
+    if distribution.read_text("direct_url.json") is None:
+        return distribution.version
+    files = (file for file in distribution.files or () if not file.parts[0].endswith((".dist-info", "..")))
+    listed = sorted(f"{file} {file.hash.value}" for file in files if file.hash)
+    return f"{distribution.version} {hashlib.sha256(repr(listed).encode()).hexdigest()}"

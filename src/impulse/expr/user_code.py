@@ -3,9 +3,11 @@
 import contextlib
 import importlib
 import importlib.util
+import inspect
 import re
 import sys
-from collections.abc import Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterator
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -27,15 +29,23 @@ class Shape(NamedTuple):
 # Code that reads files, the environment or the clock, or that looks up code by text, can change with no edit.
 _OUTSIDE_NAMES = re.compile(
     r"open|urlopen|environ|getenv|now|utcnow|today|loadtxt|genfromtxt|fromfile|loadmat|import_module|__globals__"
-    r"|(read|scan)_(text|bytes|csv|excel|json|ndjson|parquet|pickle|table|feather|ipc|hdf|sql\w*|database\w*)"
+    r"|(read|scan)_(text|bytes|csv|fwf|excel|xml|json|ndjson|parquet|pickle|table|feather|ipc|hdf|delta|sql\w*)"
+    r"|read_database\w*|load_(workbook|model|file)|open_dataset|ExcelFile|ParquetFile|DeltaTable|memmap"
 )
 _OUTSIDE_FUNCTIONS = {
     "builtins": {"eval", "exec", "globals", "input", "__import__"},
+    "asammdf": {"MDF"},
+    "h5py": {"File"},
     "joblib": {"load"},
     "numpy": {"load"},
+    "requests": {"get", "post"},
     "sys": {"modules", "_getframe"},
     "time": {"time", "time_ns"},
+    "torch": {"load"},
 }
+# pandas and numexpr look the names in a formula up among their caller's variables, as in query("rpm > @LIMIT").
+_TAKE_FORMULAS = {"query", "eval", "evaluate"}
+_TALLIES = (int, float, list, set, dict, deque, Counter, defaultdict)
 _WHEREABOUTS = ("__name__", "__file__", "__doc__", "__package__")
 _CLASS_BOOKKEEPING = re.compile(
     r"__(module|qualname|doc|dict|weakref|firstlineno|static_attributes|annotat\w+|abstractmethods|orig_bases"
@@ -56,13 +66,15 @@ def of_function(function: FunctionType) -> Shape:
     home = function.__globals__.get("__name__")
     in_library = getattr(sys.modules.get(home or ""), "__dict__", None) is function.__globals__
     if not in_library or release(home) is None:
-        return Shape(f"function {function.__name__}", [function.__code__, *_bound(function), *_referred(function)])
+        found = bytecode.references(function.__code__)
+        parts = [function.__code__, *_bound(function, found.read), *_referred(function, found)]
+        return Shape(f"function {function.__name__}", [*parts, *_in_formulas(function, found)])
     if is_published(function, function.__module__, function.__qualname__):
         return named(function.__module__, function.__qualname__)
     if "registry" in vars(function) and "dispatch" in vars(function):  # Its closure holds a cache.
         return Shape("singledispatch", [vars(function)["registry"]])
     # Made by a library, often around a function of the user's.
-    return Shape(named(home, function.__code__.co_qualname).label, _bound(function))
+    return Shape(named(home, function.__code__.co_qualname).label, _bound(function, function.__code__.co_freevars))
 
 
 def of_class(kind: type) -> Shape:
@@ -84,29 +96,44 @@ def of_module(module: ModuleType) -> Shape:
     return Shape("module", [{k: v for k, v in members if not k.startswith("__") or k == "__getattr__"}])
 
 
-def _bound(function: FunctionType) -> list[Any]:
+def _bound(function: FunctionType, read: Collection[str]) -> list[Any]:
     cells = []
-    for cell in function.__closure__ or ():
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         try:
-            cells.append([cell.cell_contents])
+            cells.append([_unless_tally(cell.cell_contents, name in read)])
         except ValueError:  # Not assigned yet.
             cells.append([])
     return [function.__defaults__, function.__kwdefaults__, vars(function), cells]
 
 
-def _referred(function: FunctionType) -> Iterator[Any]:
+def _unless_tally(value: Any, is_read: bool) -> Any:
+    """Leave out a counter or a log that a function only adds to: it changes with each call, and decides nothing."""
+    return value if is_read or type(value) not in _TALLIES else None
+
+
+def _referred(function: FunctionType, found: bytecode.References) -> Iterator[Any]:
     """Yield what the function's global names and imports stand for now."""
-    found = bytecode.references(function.__code__)
     if any(map(_OUTSIDE_NAMES.fullmatch, found.attributes)):
         raise OpaqueError
     namespaces = (function.__globals__, function.__builtins__)
     for name, *attributes in found.paths:
         values = [] if name in _WHEREABOUTS else [space[name] for space in namespaces if name in space]
-        yield [_follow(value, attributes) for value in values[:1]]
+        yield [_follow(_unless_tally(value, name in found.read), attributes) for value in values[:1]]
     for module, names in found.imports:
         if not found.attributes.isdisjoint(_OUTSIDE_FUNCTIONS.get(module, ())):
             raise OpaqueError
         yield _imported(importlib.util.resolve_name(module, function.__globals__.get("__package__")), names)
+
+
+def _in_formulas(function: FunctionType, found: bytecode.References) -> list[Any]:
+    """Return the globals that are named in any text which the function might have evaluated."""
+    if _TAKE_FORMULAS.isdisjoint(found.attributes | found.read):
+        return []
+    space = function.__globals__
+    held = [*inspect.getclosurevars(function).nonlocals.values(), *(function.__defaults__ or ())]
+    texts = [text for text in (*found.texts, *held, *map(space.get, found.read)) if isinstance(text, str)]
+    names = set(re.findall(r"\w+", " ".join(texts))) - {*function.__code__.co_varnames, *_WHEREABOUTS}
+    return [(name, space[name]) for name in sorted(names) if name in space]
 
 
 def _follow(value: Any, attributes: list[str]) -> Any:

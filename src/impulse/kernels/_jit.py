@@ -12,6 +12,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 
+_ARRAY = np.ndarray
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -28,10 +29,10 @@ def kernel(function: _Function) -> _Function:
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
     """Return a contiguous view that cannot be written to. Only a strided array is copied."""
     flags = array.flags
-    if flags.c_contiguous and not flags.writeable:
+    if not flags.writeable and flags.c_contiguous:
         return array
     view = array.view() if flags.c_contiguous else array.copy()
-    view.setflags(write=False)
+    view.setflags(False)  # write=False, at a third of the keyword's cost.
     return view
 
 
@@ -41,12 +42,11 @@ class _Kernel:
         self.py_func = function
 
     def __call__(self, *args: Any) -> Any:
-        ready, all_empty = list(args), None
-        for position, arg in enumerate(args):
-            if isinstance(arg, np.ndarray):
-                ready[position] = read_only(arg)
-                all_empty = all_empty is not False and not arg.size
-        return self.py_func(*ready) if all_empty else self.dispatcher(*ready)
+        ready = [read_only(arg) if isinstance(arg, _ARRAY) else arg for arg in args]
+        for arg in args:
+            if isinstance(arg, _ARRAY) and arg.size:
+                return self.dispatcher(*ready)
+        return self.py_func(*ready)
 
     @functools.cached_property
     def dispatcher(self) -> Any:

@@ -1,6 +1,7 @@
 """Turn what users pass into the arrays of a series, and keep the time axis exact."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -73,6 +74,15 @@ def to_float(times: Times) -> Times:
             "widths, steps and windows, and integer times in every operand."
         )
     return times.astype(np.float64, copy=False)
+
+
+def common_axis(*columns: Times) -> Sequence[Times]:
+    """Return the columns as floats if any holds a float, else as integers. An empty one forces nothing."""
+    if len({column.dtype for column in columns}) == 1:
+        return columns
+    if any(len(column) and is_float(column) for column in columns):
+        return [to_float(column) for column in columns]
+    return [column.astype(np.int64, copy=False) for column in columns]
 
 
 def shift(times: Times, by: int | float) -> Times:

@@ -29,9 +29,10 @@ class Series(Operators[Any]):
     def trusted(cls, *columns_and_tick: Any) -> Self:
         """Wrap arrays that are known to be valid, with no copy: the constructor's columns, then a `Tick`."""
         series = cls.__new__(cls)
+        held = series.__dict__
         for position, name in enumerate(cls._columns):
-            setattr(series, name, columns_and_tick[position])
-        (series.tick,) = columns_and_tick[position + 1 :]
+            held[name] = columns_and_tick[position]
+        held["tick"] = columns_and_tick[position + 1]
         return series
 
     @classmethod
@@ -66,9 +67,10 @@ class Series(Operators[Any]):
 
     def _map(self, change: Callable[[NDArray[Any]], NDArray[Any]], tick: Tick | None = None) -> Self:
         series = self.__new__(type(self))
+        old, new = self.__dict__, series.__dict__
         for name in self._columns:
-            setattr(series, name, change(getattr(self, name)))
-        series.tick = tick or self.tick
+            new[name] = change(old[name])
+        new["tick"] = tick or self.tick
         return series
 
     def _map_times(self, change: Callable[[Times], Times]) -> Self:
@@ -137,8 +139,9 @@ class Spans(Bounded):
         return lengths
 
     def duration_ms(self) -> np.float64:
-        """Return 1000 times the ticks from start to end, gaps included: milliseconds only if a tick is a second."""
-        return np.float64((self.end_time() - self.start_time()) * 1000)
+        """Return the milliseconds from start to end, gaps included. A tick that is not declared counts as a second."""
+        ticks = self.end_time() - self.start_time()
+        return np.float64(ticks / self.tick.per("ms") if self.tick.declared else ticks * 1000)
 
 
 def on_one_axis(a: _A, b: _B) -> tuple[_A, _B, Tick]:

@@ -13,16 +13,16 @@ from numpy.typing import ArrayLike
 
 from impulse.errors import DefinitionError, OperandError, suggest
 from impulse.kernels import binning
-from impulse.kernels._jit import Floats
+from impulse.kernels._jit import Floats, read_only
 from impulse.series import samples  # As a module, because it imports this one.
-from impulse.series.base import on_one_axis
+from impulse.series.arrays import common_axis
 from impulse.series.intervals import Intervals
 from impulse.series.operators import is_number, type_name
 from impulse.series.ticks import ANY_TICK, check_unit
 
 MAX_BINS = 10_000_000  # Of one histogram; in two dimensions, its cells.
 
-_EVERYTHING = np.array([-np.inf, np.inf])
+_EVERYTHING, _ZERO = read_only(np.array([-np.inf, np.inf])), read_only(np.zeros(1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,11 +109,7 @@ def bin_series(
 
     A piece is the overlap of one sample of each signal with one of the intervals. There are one or two axes.
     """
-    for signal in (*axes, *([] if weights is None else [weights])):
-        if not isinstance(signal, samples.SampleSeries):
-            raise OperandError(f"A histogram needs a SampleSeries for each signal, not {type_name(signal)}.")
     shape = [len(axis) - 1 for axis in edges]
-    check_size(*shape)
     if weights is None:
         return _durations(axes, edges, within, shape)
     first = axes[0] if within is None else axes[0].where(within)
@@ -136,24 +132,31 @@ def binned(
     weighting: Weighting,
 ) -> Binned:
     """Bin whole signals. `None` for an axis' edges makes one bin of all values."""
+    for signal in (*axes, *([] if weights is None else [weights])):
+        if not isinstance(signal, samples.SampleSeries):
+            raise OperandError(f"A histogram needs a SampleSeries for each signal, not {type_name(signal)}.")
     edges = tuple(check_edges(_EVERYTHING if axis is None else axis) for axis in bins)
+    check_size(*(len(axis) - 1 for axis in edges))
     return Binned(bin_series(axes, edges, weights=weights, weighting=weighting), edges)
 
 
 def _durations(
     axes: Sequence[samples.SampleSeries], edges: Sequence[Floats], within: Intervals | None, shape: list[int]
 ) -> Floats:
-    x = axes[0]
-    if len(axes) == 2:
-        x, y, y_edges = x if within is None else x.where(within), axes[1], edges[1]
-    elif within is None:
-        y, y_edges = x.trusted(x.tstarts[:1], x.tends[-1:], np.zeros(min(len(x), 1)), x.tick), _EVERYTHING
-    else:
-        y, y_edges = x.trusted(*within._as_samples(), within.tick), _EVERYTHING
-    x, y, _ = on_one_axis(x, y)
-    if not (len(x) and len(y)):
+    x, y = axes[0], axes[-1]
+    x.tick.shared_with(y.tick)
+    if within is not None and not len(within):
         return np.zeros(shape)
-    totals = binning.time_per_cell(x.tstarts, x.tends, x.values, edges[0], y.tstarts, y.tends, y.values, y_edges)
+    if len(axes) == 2:
+        x, y_edges = x if within is None else x.where(within), edges[1]
+        starts, ends, values = y.tstarts, y.tends, y.values
+    else:  # The second signal is then a constant, known wherever time counts.
+        y_edges = _EVERYTHING
+        starts, ends, values = (x.tstarts[:1], x.tends[-1:], _ZERO) if within is None else within._as_samples()
+    if not (len(x.tstarts) and len(starts)):
+        return np.zeros(shape)
+    x_starts, x_ends, starts, ends = common_axis(x.tstarts, x.tends, starts, ends)
+    totals = binning.time_per_cell(x_starts, x_ends, x.values, edges[0], starts, ends, values, y_edges)
     return totals.astype(np.float64).reshape(shape)
 
 

@@ -28,7 +28,8 @@ _Result = TypeVar("_Result")
 
 
 def _method(name: str, reflected: bool = False) -> Callable[["Operators[_Result]", Any], _Result]:
-    return lambda self, other: self._binary(name, other, reflected)
+    # NumPy and SciPy often give a number as an array with no dimensions, and `[()]` takes it out.
+    return lambda self, other: self._binary(name, other[()] if type(other) is np.ndarray else other, reflected)
 
 
 class Operators(Generic[_Result]):
@@ -67,10 +68,10 @@ def is_number(value: object) -> bool:
     return isinstance(value, (float, int, np.bool_, Real, Decimal)) and not isinstance(value, np.timedelta64)
 
 
+@np.errstate(all="ignore")
 def ieee(name: str, *operands: Any, out: Any = None) -> Any:
     """Apply an operator to doubles, with no exception and no warning."""
-    with np.errstate(all="ignore"):
-        return UFUNCS[name](*operands, out=out)
+    return UFUNCS[name](*operands, out=out)
 
 
 def operate(name: str, *operands: Any) -> Any:

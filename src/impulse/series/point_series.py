@@ -91,6 +91,10 @@ class PointsInTimeSeries(Valued):
         """Return the index pairs that aligning the two would match."""
         return Intervals.plane_sweep(points, other)
 
+    @staticmethod
+    def _as_values(values: ArrayLike) -> NDArray[Any]:
+        return _numbers_or_strings(values)
+
     def _total(self, what: str) -> tuple[np.float64, int]:
         values = self._numbers(what)
         values = values[~np.isnan(values)]

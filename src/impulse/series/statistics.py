@@ -12,7 +12,7 @@ from impulse.errors import DefinitionError, suggest
 from impulse.kernels._jit import Floats, Indices, Times
 from impulse.kernels.segments import quantiles, squares_about, summarize
 from impulse.series import SampleSeries
-from impulse.series.axis import common_axis
+from impulse.series.arrays import common_axis
 
 
 class Segments:
@@ -42,9 +42,9 @@ class Segments:
         values[filled] = self.signal.values[indices[filled]]
         return values
 
+    @np.errstate(all="ignore")
     def per_tick(self, totals: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            return np.asarray(totals / self.time)
+        return np.asarray(totals / self.time)
 
     def in_seconds(self, ticks: Floats) -> Floats:
         tick = self.signal.tick

@@ -36,7 +36,7 @@ class Tick:
     """
 
     unit: str | None = None
-    declared: bool = False  # Silver has a time_unit column.
+    declared: bool = False  # Silver has a time_unit column, or the series was built with time_unit=.
     configured: bool = False  # channel_time_unit is set, which shows that the author knows the unit.
 
     def __post_init__(self) -> None:
@@ -108,12 +108,7 @@ _ACTIVE: ContextVar[Tick] = ContextVar("tick", default=Tick())  # noqa: B039
 
 def tick_for(time_unit: str | None) -> Tick:
     """Return the tick of a series that is being built."""
-    return _ACTIVE.get() if time_unit is None else Tick(time_unit, configured=True)
-
-
-def check_duration(duration: Duration) -> None:
-    """Raise unless `duration` is a number, a timedelta or text such as "250ms"."""
-    ANY_TICK.ticks(duration)
+    return _ACTIVE.get() if time_unit is None else Tick(time_unit, declared=True, configured=True)
 
 
 def check_unit(unit: str) -> None:

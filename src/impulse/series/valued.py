@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from impulse.errors import OperandError
 from impulse.kernels._jit import Mask
+from impulse.series.arrays import as_floats
 from impulse.series.base import Bounded, on_one_axis, shared
 from impulse.series.matching import match
 from impulse.series.operators import ARITHMETIC, COMPARISONS, ieee, is_number, type_name
@@ -15,6 +16,14 @@ from impulse.series.operators import ARITHMETIC, COMPARISONS, ieee, is_number, t
 
 class Valued(Bounded):
     values: NDArray[Any]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Let a function assign `values` in any form that the constructor takes, such as a mask or a pandas column."""
+        if name == "values" and not (type(value) is np.ndarray and value.dtype == np.float64):
+            value = self._as_values(value)
+        super().__setattr__(name, value)
+
+    _as_values = staticmethod(as_floats)
 
     def synchronized(self, other: "Valued") -> tuple[Any, Any]:
         """Return both series on the times that they share. Nothing is interpolated."""
@@ -47,7 +56,7 @@ class Valued(Bounded):
 
     @property
     def _holds_strings(self) -> bool:
-        return bool(self.values.dtype == object)
+        return bool(self.values.dtype.hasobject)
 
     def _numbers(self, what: str) -> NDArray[np.float64]:
         if self._holds_strings:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from impulse.errors import DefinitionError
 from impulse.expr import TimeSeriesExpression
-from impulse.kernels._jit import Floats
+from impulse.kernels._jit import Floats, read_only
 from impulse.query.rows import Columns, Container
 from impulse.report.aggregations.aggregation import Aggregation
 from impulse.report.aggregations.tables import ONE_AXIS, TWO_AXES
@@ -51,7 +51,7 @@ class Binned(Aggregation):
         self.fact_table, self.fact_columns = layout.fact_table, layout.fact_columns
         self.axes, self.agg_type, self.values_unit = axes, label(agg_type), label(values_unit)
         with self.named_in_errors():
-            self.edges = [self.checked_bins(axis.bins) for axis in axes]
+            self.edges = [read_only(self.checked_bins(axis.bins)) for axis in axes]
             if (cells := math.prod(len(self.bounds(edges)[0]) for edges in self.edges)) > MAX_CELLS:
                 raise DefinitionError(f"There are {cells:,} bins, and the limit is {MAX_CELLS:,}. Use wider ones.")
 

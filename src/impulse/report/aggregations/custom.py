@@ -6,9 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from impulse.errors import DefinitionError, OperandError, UserFunctionError, suggest
+from impulse.errors import DefinitionError, OperandError, suggest
+from impulse.expr.calls import user_failure
 from impulse.kernels._jit import Floats
 from impulse.report.events import Instances
+from impulse.series.ticks import Tick
 
 
 @dataclass
@@ -69,17 +71,18 @@ def _check_channels(statistic: CrossChannelStatistic, which: str, channel_names:
         raise DefinitionError(f"The channel_name of {which} must be a non-empty string or None.")
 
 
-def call_per_instance(statistic: Custom, cuts: Iterable[Any], instances: Instances, where: str) -> Floats:
+def call_per_instance(statistic: Custom, cuts: Iterable[Any], instances: Instances, tick: Tick, where: str) -> Floats:
     """Return a row of numbers per label, with a column per instance."""
     which = f"The statistic {getattr(statistic.func, '__name__', statistic.func)!r} of {where}"
     labels, params = statistic.aggregation_labels, statistic.params or {}
     numbers = np.empty((len(labels), len(instances.ids)))
-    for k, (cut, start, end) in enumerate(zip(cuts, instances.starts.tolist(), instances.ends.tolist(), strict=True)):
-        try:
-            result = statistic.func(cut, start, end, **params)
-        except Exception as error:
-            raise UserFunctionError(f"{which} raised {type(error).__name__}: {error}") from error
-        numbers[:, k] = _as_numbers(result, labels, which)
+    with tick.active():
+        for k, arguments in enumerate(zip(cuts, instances.starts.tolist(), instances.ends.tolist(), strict=True)):
+            try:
+                result = statistic.func(*arguments, **params)
+            except Exception as error:
+                raise user_failure(f"{which} raised", error) from error
+            numbers[:, k] = _as_numbers(result, labels, which)
     return numbers
 
 

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from impulse.report.events import Event, Instances
 from impulse.report.events.event import NO_INSTANCES
 from impulse.report.ids import span_ids
 from impulse.series import SampleSeries
-from impulse.series.axis import common_axis
+from impulse.series.arrays import common_axis
 from impulse.series.statistics import Segments
 
 
@@ -83,8 +84,7 @@ class Labelled(Aggregation):
     def set_labels(self, per_input: Sequence[str], others: Sequence[tuple[str, str]] = ()) -> None:
         """Declare an instance's rows: these labels for each input in turn, then other pairs of channel and label."""
         self.labels = [*per_input, *(text for _, text in others)]
-        keys = [*((channel, text) for channel in self.channel_names for text in per_input), *others]
-        self._channels, self._labels = (pa.array([key[part] for key in keys], pa.string()) for part in (0, 1))
+        self._keys = (*((channel, text) for channel in self.channel_names for text in per_input), *others)
 
     def parameters(self, setting: Setting) -> Mapping[str, object]:
         return {"statistics": self.labels, "channel_names": self.channel_names}
@@ -100,13 +100,14 @@ class Labelled(Aggregation):
 
     def as_rows(self, ids: Sequence[Indices], numbers: Sequence[Floats]) -> Columns:
         """Take the instance ids and the numbers of each row that `set_labels` declared, in that order."""
-        if not any(map(len, ids)):
+        counts = tuple(map(len, ids))
+        if not any(counts):
             return {}
-        keys = pa.array(np.arange(len(ids), dtype=np.int32).repeat([len(some) for some in ids]))
+        channels, labels = (_short_key_columns if sum(counts) <= 1000 else _key_columns)(self._keys, counts)
         return {
-            "channel_name": self._channels.take(keys),
+            "channel_name": channels,
             "event_instance_id": np.concatenate(ids),
-            "aggregation_label": self._labels.take(keys),
+            "aggregation_label": labels,
             "statistic_value": np.concatenate(numbers),
         }
 
@@ -139,6 +140,14 @@ class PerInstance(Labelled):
         start, end = bounds.min(keepdims=True), bounds.max(keepdims=True)
         ids = self.event.instance_ids(container, start, end) if self.event else span_ids(str(container.id), start, end)
         return Instances(start, end, ids)
+
+
+def _key_columns(keys: Sequence[tuple[str, str]], counts: Sequence[int]) -> list[pa.Array]:
+    rows = pa.array(np.arange(len(keys), dtype=np.int32).repeat(counts))
+    return [pa.array(texts, pa.string()).take(rows) for texts in zip(*keys, strict=True)]
+
+
+_short_key_columns = lru_cache(256)(_key_columns)  # Short recordings ask for the same few again and again.
 
 
 def repeated(texts: Iterable[str]) -> list[str]:

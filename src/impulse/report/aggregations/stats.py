@@ -65,12 +65,12 @@ class StatsAggregator(PerInstance):
         return {**super().parameters(setting), "custom statistics": [custom, calls]}
 
     def numbers(self, container: Container, cuts: Sequence[Segments], instances: Instances) -> Iterator[Floats]:
-        where = f"{self!r}, in container {container.id!r},"
+        where, tick = f"{self!r}, in container {container.id!r},", cuts[0].signal.tick
         for cut in cuts:
             yield from (statistic(cut) for statistic in self._built_in)
             for custom in self._per_channel:
-                yield from call_per_instance(custom, cut, instances, where)
+                yield from call_per_instance(custom, cut, instances, tick, where)
         for cross in self._cross_channel:
             chosen = cuts if cross.inputs is None else [cuts[self.channel_names.index(name)] for name in cross.inputs]
             together = zip(*chosen, strict=True) if chosen else repeat((), len(instances.ids))
-            yield from call_per_instance(cross, map(list, together), instances, where)
+            yield from call_per_instance(cross, map(list, together), instances, tick, where)

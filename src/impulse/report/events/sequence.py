@@ -14,7 +14,7 @@ from impulse.query.rows import Container
 from impulse.report.entity import Setting
 from impulse.report.events.event import Event
 from impulse.series import Intervals
-from impulse.series.axis import common_axis
+from impulse.series.arrays import common_axis
 from impulse.series.ticks import ANY_TICK, Duration, Tick
 
 MAX_CHAINS = 10_000_000

@@ -44,6 +44,8 @@ class TimeWindowEvent(Event):
                 raise DefinitionError(f"window_length must be finite and positive, not {window_length!r}.")
         self.window_length: Duration = window_length
         self.max_windows_per_container: int = int(limit)
+        if isinstance(window_length, Real):
+            self.attributes.setdefault("window_length", str(float(window_length)))
 
     def expressions(self) -> Sequence[TimeSeriesExpression]:
         return []
@@ -83,10 +85,11 @@ class TimeWindowEvent(Event):
         return {"window_length": self.window_length, "time settings": settings}
 
     def dimension_row(self, setting: Setting) -> dict[str, Any]:
-        length: Any = self.window_length
-        if isinstance(length, Real) or setting.tick.unit:
-            length = float(length if isinstance(length, Real) else setting.tick.ticks(length))
-        return super().dimension_row(setting) | {"attributes": {"window_length": str(length)} | self.attributes}
+        row = super().dimension_row(setting)
+        if "window_length" not in self.attributes:  # It has a unit, so its ticks are known only in a run.
+            length = float(setting.tick.ticks(self.window_length)) if setting.tick.unit else self.window_length
+            row["attributes"] = {"window_length": str(length)} | self.attributes
+        return row
 
     def spans(self, setting: Setting, container: Container, values: Sequence[Any]) -> tuple[Times, Times]:
         start, stop = (_in_ticks(container.metrics[name], setting) for name in BOUNDS)
