@@ -41,9 +41,17 @@ def _row_hashes(rows: pl.DataFrame) -> Words:
     total = np.zeros(len(rows), np.uint64)
     for column in rows:
         if column.null_count() < len(column):
-            seed = np.uint64(xxhash.xxh3_64_intdigest(column.name.removesuffix(" stored").encode()))
+            name = f"{column.name.removesuffix(' stored')}: {_meaning(column.dtype)}"
+            seed = np.uint64(xxhash.xxh3_64_intdigest(name.encode()))
             total[column.is_not_null().to_numpy()] += _mix(_words(column.drop_nulls()) ^ seed)
     return _mix(total)
+
+
+def _meaning(kind: pl.DataType) -> str:
+    """Tell apart the types whose values can have equal words, as a timestamp and its microseconds do."""
+    if isinstance(kind, pl.Datetime):
+        return "instant" if kind.time_zone else "local time"
+    return "float" if kind.is_float() else ""
 
 
 def _words(column: pl.Series) -> Words:

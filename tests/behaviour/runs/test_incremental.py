@@ -317,6 +317,13 @@ def test_a_new_results_version_recomputes_everything(done, monkeypatch):
     assert set(overspeed(done).plan().entities.values()) == {"the way that results are computed changed"}
 
 
+def test_bounds_that_become_timestamps_are_a_change(drives):
+    (report := with_entities(drives.report(sink=True, **INCREMENTAL), im.ContainerEvent("drive"))).run()
+    as_instants = pl.col("start_ts", "stop_ts").cast(pl.Datetime("us", "UTC"))
+    drives.write("container_metrics", pl.read_delta(drives.path("container_metrics")).with_columns(as_instants))
+    assert sorted(ran(report).table("event_instance_fact")["end_ts"]) == [1e-6, 4e-6]
+
+
 @pytest.mark.filterwarnings("ignore:Last-modified values are not compared")
 def test_ids_may_change_their_type(drives):
     settings = {"measurement_dimensions": ["stop_ts"]}
