@@ -68,8 +68,8 @@ def ingest(
         decimal=decimal,
         encoding=encoding,
     )
-    sources = find_sources(paths, leave_out=local_path(Warehouse.at(warehouse).root))
-    with writing(into, warehouse) as silver:
+    with writing(into, warehouse) as silver:  # First, so that a killed run is finished even if its files are gone.
+        sources = find_sources(paths, leave_out=local_path(Warehouse.at(warehouse).root))
         summary = IngestSummary(silver.schema, _ingest(sources, silver, settings, replace, readers))
     for file in summary.files:
         for warning in file.warnings:
@@ -96,6 +96,7 @@ def remove(
         ids = sorted({_container_id(str(container), stored) for container in wanted})
         if ids:
             silver.commit(Change(ids))
+            silver.tidy()
     return ids
 
 

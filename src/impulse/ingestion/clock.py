@@ -18,6 +18,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 SECOND = 10**9
 DAY = 86_400 * SECOND
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LABVIEW_EPOCH = -2_082_844_800
 # No recording lasts twenty years, so an axis that starts this late holds Unix time.
 _UNIX_FROM = 20 * 365 * DAY
 _FURTHEST = 4.6e18  # Half of int64, so that the difference of two times fits too.
@@ -66,6 +67,14 @@ def nanoseconds(numbers: NDArray[Any], tick: int = SECOND) -> Times:
     scaled = np.multiply(numbers, tick / grain, dtype=np.float64)
     result: Times = np.rint(scaled, out=scaled).astype(np.int64)
     return result if grain == 1 else np.multiply(result, grain, out=result)
+
+
+def from_labview(seconds: NDArray[Any], file: LogFile) -> NDArray[Any] | None:
+    """Return Unix time if the seconds count from 1904: they are the years 1999 to 2062 then, and else after 2064."""
+    if len(seconds) == 0 or not 3e9 < seconds[0] < 5e9:
+        return None
+    file.note("Its times count from 1904, as LabVIEW's do.")
+    return np.asarray(seconds + _LABVIEW_EPOCH)
 
 
 def epoch_times(axis: Axis, file: LogFile) -> tuple[Times, Mask | None]:
@@ -119,7 +128,7 @@ def _from_wall_clock(times: Times, file: LogFile) -> Times:
         return times - offset // timedelta(seconds=1) * SECOND
     wall = pl.Series(times).cast(pl.Datetime("ns"))
     first, second = (
-        wall.dt.replace_time_zone(str(place), ambiguous=choice, non_existent="null").to_physical()  # type: ignore[arg-type]
+        wall.dt.replace_time_zone(str(place), ambiguous=choice, non_existent="null").to_physical()
         for choice in ("earliest", "latest")
     )
     if first.has_nulls():

@@ -1,7 +1,7 @@
 """Decides whether a file is new, is stored already, or takes the place of a container."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from impulse.errors import IngestError, listing
 from impulse.ingestion.clock import is_real
 from impulse.ingestion.reader import LogFile
 from impulse.ingestion.settings import Settings
@@ -61,6 +62,8 @@ class Ledger:
         self._last_id = max([last_id, *(entry.container_id for entry in entries)])
         self._settings, self._replace = settings, replace
         self._taken: set[int] = set()
+        self._given: set[str | None] = set()
+        self._new_names: Counter[str] = Counter()
 
     def to_read(self, tasks: Sequence[Task]) -> list[Task]:
         """Return one task for each content that is not stored as it would be read now."""
@@ -73,6 +76,11 @@ class Ledger:
                 self._taken.add(task.stored.container_id)
                 if self._is_current(task, json.loads(task.stored.read_options)):
                     current.add(task.hash)
+        self._given = {task.source.location for task in tasks}
+        paths = {entry.file_path for entry in self._by_hash.values()}
+        self._new_names.update(
+            task.source.name for task in chosen.values() if not task.stored and task.source.location not in paths
+        )
         return [task for task in chosen.values() if task.hash not in current]
 
     def claim(self, task: Task, start: int) -> tuple[int, bool]:
@@ -99,4 +107,17 @@ class Ledger:
         for entry in [*here[:1], *copies] if task.source.frame is None else []:
             if entry.file_size < task.size and file_hash(task.source.path, entry.file_size) == entry.file_hash:
                 return entry
-        return here[0] if here and self._replace else None
+        if not self._replace or task.source.location is None:
+            return None
+        return here[0] if here else self._namesake(task, named)
+
+    def _namesake(self, task: Task, named: Sequence[Entry]) -> Entry | None:
+        """Return the container that a file from another folder corrects. One whose own file is given too is not it."""
+        found = [entry for entry in reversed(named) if entry.file_path and entry.file_path not in self._given]
+        if len(found) > 1 or (found and self._new_names[task.source.name] > 1):
+            which = listing([f"{entry.container_id}: {entry.file_path}" for entry in found])
+            raise IngestError(
+                f"Its name is not unique, so it is unclear whether it replaces container {which}. "
+                "Delete the old one with `impulse remove`, and ingest without --replace."
+            )
+        return found[0] if found else None

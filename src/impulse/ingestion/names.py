@@ -9,13 +9,15 @@ _PLAIN = (
     r"%|‰|°\s?[cfk]?|℃|deg(?:rees?)?[ _]?[cfk]?|celsius|fahrenheit|kelvin|rad|rpm|rps|rev|u|min|hr|d|mph|kph|kmh|kts?|"
     r"mi|miles?|ft|in|inhg|mmhg|psi[ag]?|atm|lbs?|lbf|hp|ps|gal|mpg|ppm|dba?|cc|afr|lambda|counts?|bits|ticks|"
     r"(?:milli|micro|nano)?seconds?|secs|minutes?|hours?|volts?|amps?|amperes?|watts?|newtons?|met(?:er|re)s?|"
-    r"lit(?:er|re)s?|percent|pct|100\s?km"
+    r"lit(?:er|re)s?|percent|pct|tr|vdc|vac|yr|100\s?km"
 )
 _FACTOR = rf"(?:{_PLAIN}|[numµμckhg]?(?:{_SCALED}))(?:\^-?[1-4]|-[1-3]|(?<=[ms])[23]|[²³])?"
 _UNIT = re.compile(rf"-|(?:1?/)?{_FACTOR}(?:\s?[/*·.-]\s?{_FACTOR}){{0,4}}|[hms:.0fx]*h:m[hms:.0fx]*", re.IGNORECASE)
 # Loggers also write "[%)".
 _BRACKETS = re.compile(r"(.*?[^\s_])([\s_]*)(?:\[([^\[\]]*)[\])]|\(([^()]*)[)\]])", re.DOTALL)
+_AFTER_COMMA = re.compile(r"([^,(]+), (%|[^\s,(]{2,})( \(.*\))?")
 _CAPITALS = {"AH", "DB", "FT", "HP", "HZ", "KG", "KM", "KN", "KV", "KW", "MA", "MM", "MS", "MV", "MW", "NM", "PS", "VA"}
+_WIDE_BRACKETS = str.maketrans("\uff08\uff09\uff3b\uff3d", "()[]")
 _LONGEST = 1000
 
 
@@ -53,7 +55,7 @@ def name_and_unit(label: str, declared: str | None = None) -> tuple[str, str | N
     >>> name_and_unit("Speed (FL)"), name_and_unit("cell[3]", "V")
     (('Speed (FL)', None), ('cell[3]', 'V'))
     """
-    label, unit = repair(label), repair(declared or "").strip("-")
+    label, unit = repair(label).translate(_WIDE_BRACKETS), repair(declared or "").strip("-")
     match = _BRACKETS.fullmatch(label) if label.endswith(("]", ")")) and len(label) < _LONGEST else None
     if match:
         name, blank, square, round_ = match.groups()
@@ -67,6 +69,8 @@ def name_and_unit(label: str, declared: str | None = None) -> tuple[str, str | N
             is_unit = not is_index and (bool(blank) or not has_own or looks_like_unit(inside))
         if is_unit:
             return name, (unit if has_own else inside.strip("-")) or None
+    if len(label) < _LONGEST and not unit and (match := _AFTER_COMMA.fullmatch(label)) and looks_like_unit(match[2]):
+        return match[1] + (match[3] or ""), match[2]
     return label, unit or None
 
 

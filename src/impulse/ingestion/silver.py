@@ -20,14 +20,24 @@ import polars as pl
 import pyarrow.fs
 import pyarrow.parquet as pq
 from deltalake import CommitProperties, DeltaTable, Field, Transaction
+from deltalake.schema import PrimitiveType
 from deltalake.transaction import AddAction
 
 from impulse.engines import delta, engine_for
 from impulse.engines.lock import exclusive
 from impulse.engines.warehouse import Warehouse, split_name
 from impulse.errors import DataError, TableNotFoundError
-from impulse.ingestion.tables import CHANNEL_METRICS, CONTAINERS, FORMAT, FORMAT_PROPERTY, SCHEMAS, TAGS, polars_schema
+from impulse.ingestion.tables import (
+    CHANNEL_METRICS,
+    CHANNELS,
+    CONTAINERS,
+    POINTS,
+    SCHEMAS,
+    TAGS,
+    polars_schema,
+)
 from impulse.progress import progress
+from impulse.schema import FORMAT, FORMAT_PROPERTY
 
 WAIT_SECONDS = 3600
 _FEW_FILES = 16
@@ -155,12 +165,19 @@ class Silver:
             self._apply(change)
 
     def tidy(self) -> None:
-        """Merge the small files of the metadata tables. Sample files keep one container each."""
+        """Merge the small files of the metadata tables, and delete sample files that are long out of use.
+
+        Sample files keep one container each. They outlive it by the table's retention time, for those who still read.
+        """
         with delta.storage_errors(f"compact {self.schema}"):
             for name in (CHANNEL_METRICS, TAGS, CONTAINERS):
                 if len(self._tables[name].file_uris()) > _FEW_FILES:
                     self._check_lock()
                     delta.compact(self._tables[name])
+            for table in (self._tables[CHANNELS], self._tables[POINTS]):
+                if table.vacuum(dry_run=True, full=True):
+                    self._check_lock()
+                    table.vacuum(dry_run=False, full=True)
 
     def _apply(self, change: Change) -> None:
         """Every step may be repeated."""
@@ -179,7 +196,9 @@ class Silver:
         if name == CONTAINERS:
             marks.append(Transaction(_LAST_ID, max(self.last_id(), *(file.last_id for file in files))))
             present = {column.name for column in table.schema().fields}
-            if new := [Field(column, "string") for column in change.tag_columns if column not in present]:
+            if new := [
+                Field(column, PrimitiveType("string")) for column in change.tag_columns if column not in present
+            ]:
                 table.alter.add_columns(new)
         properties = CommitProperties(app_transactions=marks)
         actions = [file.action() for file in files]
@@ -224,11 +243,8 @@ def _open_all(schema: str, warehouse: Warehouse) -> dict[str, DeltaTable]:
         with suppress(TableNotFoundError):
             tables[name] = delta.open_table(warehouse.locate(f"{schema}.{name}"))
     for name, table in tables.items():
-        version = table.metadata().configuration.get(FORMAT_PROPERTY)
-        if version is None:
+        if FORMAT_PROPERTY not in table.metadata().configuration:
             raise DataError(f"{schema}.{name} was not written by `impulse ingest`. Use a schema of its own for logs.")
-        if version != str(FORMAT):
-            raise DataError(f"{schema}.{name} has format {version}, but this release writes {FORMAT}. Upgrade Impulse.")
     # Tables are created in order and while all are empty, so anything else means that one was deleted.
     missing = [name for name in SCHEMAS if name not in tables]
     if missing and any(table.version() > 0 for table in tables.values()):

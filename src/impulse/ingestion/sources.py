@@ -100,7 +100,7 @@ def find_sources(inputs: Any, leave_out: Path | None = None) -> list[Source]:
 def _files(path: Path, leave_out: Path | None) -> Iterator[Path]:
     # Windows shells leave wildcards to the program.
     matches = [] if path.exists() else sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
-    for match in map(Path, matches or [path]):
+    for match in map(Path, matches or [str(path)]):
         match = match.parent.resolve() / match.name
         yield from _walk(match.resolve(), {leave_out.resolve()} if leave_out else set()) if match.is_dir() else [match]
 

@@ -3,9 +3,6 @@
 import polars as pl
 import pyarrow as pa
 
-FORMAT_PROPERTY = "impulse.silver.format"
-FORMAT = 1
-
 CHANNELS = "channels"
 POINTS = "poi_channels"
 CHANNEL_METRICS = "channel_metrics"

@@ -81,10 +81,40 @@ def test_a_changed_file(site, start, later_start, speeds, forced, expected):
     assert site.speeds() == expected
 
 
-def test_replace_leaves_a_namesake_in_another_folder_alone(site):
+def test_replace_finds_the_only_container_of_that_name(site):
+    site.ingest(site.log("card/log.csv", 1))
+    assert site.outcomes(site.log("corrected/log.csv", 2), replace=True) == [("replaced", 1)]
+    assert site.speeds() == {1: [2]}
+
+
+def test_replace_leaves_a_namesake_alone_whose_own_file_is_given_too(site):
+    site.ingest(site.log("car2/log.csv", 1))
+    site.log("car1/log.csv", 2)
+    site.log("car2/log.csv", 3)
+    site.ingest(replace=True)
+    assert site.speeds() == {1: [3], 2: [2]}
+
+
+def test_replace_does_not_choose_among_namesakes(site):
     site.ingest(site.log("car1/log.csv", 1))
-    site.ingest(site.log("car2/log.csv", 2), replace=True)
+    assert site.outcomes([site.log("a/log.csv", 8), site.log("b/log.csv", 9)], replace=True) == [("failed", None)] * 2
+    site.ingest(site.log("car2/log.csv", 2))
+    with pytest.raises(IngestError, match=r"not unique.*1: .*car1.*2: .*car2"):
+        site.ingest(site.log("corrected/log.csv", 3), replace=True)
     assert site.speeds() == {1: [1], 2: [2]}
+
+
+def test_unused_sample_files_are_deleted_after_the_retention_time(site):
+    site.ingest([site.log("1.csv", 1), site.log("2.csv", 2)])
+    remove("my.silver", 1, warehouse=site.warehouse)
+    write(site.path("channels") / "part-of-a-killed-run.parquet", "")
+    site.ingest(site.log("3.csv", 3))
+    assert len(list(site.path("channels").glob("*.parquet"))) == 4
+    retention = {"delta.deletedFileRetentionDuration": "interval 0 seconds"}
+    DeltaTable(site.path("channels")).alter.set_table_properties(retention)
+    site.ingest(site.log("4.csv", 4))
+    assert len(list(site.path("channels").glob("*.parquet"))) == 3
+    assert site.speeds() == {2: [2], 3: [3], 4: [4]}
 
 
 def test_others_files_stay_and_ids_are_never_reused(site):

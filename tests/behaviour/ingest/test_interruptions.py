@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from deltalake import DeltaTable
 
-from impulse.errors import StorageError
+from impulse.errors import DefinitionError, StorageError
 from impulse.ingestion.silver import Output
 from tests.behaviour.ingest.support import TABLES, Site, write
 
@@ -62,6 +62,19 @@ def test_a_failure_at_any_commit_shows_whole_containers_and_a_rerun_completes(si
             assert rows_of(seen, row["container_id"]) == rows_of(before, row["container_id"])
         site.ingest(tags={"car": "b"})
         assert site.content() == after
+
+
+@pytest.mark.parametrize("step", [1, 6])
+def test_a_broken_replace_is_finished_even_if_the_file_is_gone(site, monkeypatch, step):
+    site.ingest(site.log("a.csv", 1))
+    log = site.log("a.csv", 2)
+    with monkeypatch.context() as patch, pytest.raises(StorageError):
+        fail_at(patch, step)
+        site.ingest(replace=True)
+    log.unlink()
+    with pytest.raises(DefinitionError, match="no files"):
+        site.ingest()
+    assert site.speeds() == {1: [2]}
 
 
 def test_a_vacuum_between_a_failure_and_the_rerun_loses_nothing(site, monkeypatch):

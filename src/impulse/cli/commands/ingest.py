@@ -13,7 +13,9 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a log file, or a folder that is searched for them")
     parser.add_argument("--into", required=True, metavar="CATALOG.SCHEMA", help="where to store them")
     parser.add_argument("--tag", action="append", default=[], metavar="KEY=VALUE", help="tag them; may be repeated")
-    parser.add_argument("--replace", action="store_true", help="a changed file replaces the container from its path")
+    parser.add_argument(
+        "--replace", action="store_true", help="a changed file replaces the container of its path or name"
+    )
     add_warehouse_option(parser)
     add_read_options(parser)
     parser.set_defaults(run=run)

@@ -1,14 +1,11 @@
 """Channels of times in binary logs. They go by the same names and units as a table's time column."""
 
 from impulse.errors import IngestError
-from impulse.ingestion.clock import DAY, SECOND
-from impulse.ingestion.formats.tabular.time_columns import names_time, unit_of_time
+from impulse.ingestion.clock import SECOND
+from impulse.ingestion.formats.tabular.time_columns import TICKS, names_time, unit_of_time
 from impulse.ingestion.reader import LogFile
-from impulse.series.ticks import NANOSECONDS
 
 NO_TIME = "no time axis (give --time-column or --sample-rate)"
-
-_TICKS = NANOSECONDS | {"d": DAY}
 
 
 def is_time_name(name: str, unit: str | None) -> bool:
@@ -23,7 +20,7 @@ def is_time_name(name: str, unit: str | None) -> bool:
 def seconds_per(unit: str | None) -> float | None:
     """Return the length of a unit of time, or None for any other unit."""
     known = unit_of_time("", unit)
-    return _TICKS[known] / SECOND if known else None
+    return TICKS[known] / SECOND if known else None
 
 
 def seconds_per_count(name: str, unit: str | None, file: LogFile) -> float:
@@ -31,6 +28,6 @@ def seconds_per_count(name: str, unit: str | None, file: LogFile) -> float:
     known = file.options.time_unit or unit_of_time(name, unit)
     if known is None:
         file.note(f"The times in {name!r} have no unit and are taken as seconds (--time-unit).")
-    elif known not in _TICKS:
+    elif known not in TICKS:
         raise IngestError(f"--time-unit {known} is for spreadsheets only.")
-    return _TICKS[known or "s"] / SECOND
+    return TICKS[known or "s"] / SECOND

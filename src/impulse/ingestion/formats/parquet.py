@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.tabular.channels import table_channels
+from impulse.ingestion.formats.tabular.dates import is_stamp
 from impulse.ingestion.formats.tabular.table import Column, Table, check_width
-from impulse.ingestion.formats.text.layout import is_stamp
 from impulse.ingestion.reader import MAX_UNPACKED_BYTES, Channel, LogFile
 
 # A column is held whole, and a tiny file can claim any number of rows.

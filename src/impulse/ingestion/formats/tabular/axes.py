@@ -1,21 +1,20 @@
 """From a time column to an axis."""
 
 import re
+from contextlib import suppress
 from datetime import date
 
 import numpy as np
 import polars as pl
 
 from impulse.errors import IngestError
-from impulse.ingestion.clock import DAY, SECOND, nanoseconds
+from impulse.ingestion.clock import DAY, SECOND, from_labview, nanoseconds
 from impulse.ingestion.formats.tabular.dates import parse_by_format, parse_stamps, zone_offset
 from impulse.ingestion.formats.tabular.numbers import to_numbers, trimmed
 from impulse.ingestion.formats.tabular.table import Column, Table
-from impulse.ingestion.formats.tabular.time_columns import Block, unit_of_time
+from impulse.ingestion.formats.tabular.time_columns import TICKS, Block, scaled_tick, unit_of_time
 from impulse.ingestion.reader import Axis, LogFile
-from impulse.series.ticks import NANOSECONDS
 
-_TICKS = NANOSECONDS | {"d": DAY}
 _UNIX_YEARS = (9e8 * SECOND, 4.2e9 * SECOND)  # 1998 to 2103.
 _SPREADSHEET_EPOCH = 25_569  # 1970-01-01, as spreadsheets count days.
 
@@ -39,7 +38,36 @@ def to_axis(times: pl.Series, time: Column, table: Table, file: LogFile) -> Axis
     heading = f"{time.label} {time.declared_unit}".replace("_", " ")
     if axis.local and (zone := re.search(r"(?i)\b(?:utc|gmt)(?:[+-]\d\d?(?::?\d\d)?)?", heading)):
         return Axis(axis.times - np.timedelta64(zone_offset(zone[0]), "s"))
+    if axis.local and table.preamble.zone_offset is not None:
+        return Axis(axis.times - np.timedelta64(table.preamble.zone_offset, "s"))
     return axis
+
+
+def dated(axis: Axis, times: pl.Series, block: Block, table: Table, file: LogFile) -> Axis:
+    """Give an axis that counts from nowhere its start, by the first row that has a date and time as well."""
+    wall = block.wall_clock
+    if axis.start or axis.times.dtype.kind != "m" or wall is None or wall.time is None:
+        return axis
+    with suppress(IngestError):  # That column is only a help, so its spelling is no reason to refuse the file.
+        stamps = read_times(wall.time, wall, table, file)
+        for row in (stamps.is_not_null() & times.is_not_null()).arg_true().head(1):
+            first = to_axis(stamps[row : row + 1], wall.time, table, file)
+            if first.times.dtype.kind == "M":
+                file.note(f"Times that are not Unix time are dated by {wall.time.name!r}.")
+                start = (first.times - times[row : row + 1].to_numpy()).astype("datetime64[us]")[0]
+                return Axis(axis.times, start.item() if first.local else start)
+    return axis
+
+
+def advances(axis: Axis) -> bool:
+    """Tell an axis from a column of durations, and from stamps that a spreadsheet has rounded to one number."""
+    ticks = axis.times.view(np.int64)
+    if len(ticks) < 20:
+        return True
+    steps, third = np.diff(ticks[:10_000]), len(ticks) // 3
+    if 4 * min(np.sum(steps > 0), np.sum(steps < 0)) > len(steps):
+        return bool(np.quantile(ticks[:third], 0.75) < np.quantile(ticks[-third:], 0.25))
+    return bool(steps.any() or ticks.min() < ticks.max())
 
 
 def _axis(times: pl.Series, table: Table, file: LogFile) -> Axis:
@@ -86,6 +114,9 @@ def _typed(column: Column, table: Table, file: LogFile, pattern: str | None = No
     if column.holds_times:
         hint = file.options.time_unit or {"hh:mm": "h", "mm:ss": "min"}.get((column.unit or "").lower())
         return parse_stamps(trimmed(cells), file, None if hint is None else hint != "h")
+    if not unit and (packed := _packed_format(cells, table, file)):
+        file.note(f"The times in {column.name!r} are read as {packed} (--time-format, --time-unit).")
+        return parse_by_format(trimmed(cells), packed)
     if not cells.dtype.is_numeric():
         cells, beside = _numbers(cells, column.name, table, file)
         unit = unit or unit_of_time("", beside)
@@ -93,8 +124,26 @@ def _typed(column: Column, table: Table, file: LogFile, pattern: str | None = No
     known = pl.Series(np.isfinite(cells.to_numpy()))
     if not known.any():
         return pl.Series([None], dtype=pl.Duration("ns")).new_from_index(0, len(cells))
+    if not file.options.time_unit and (tick := scaled_tick(column)):
+        cells, unit = cells * tick, "ns"
     times = _from_numbers(cells if known.all() else cells.filter(known), unit, column.name, file)
     return times if known.all() else times.clear(len(cells)).scatter(known.arg_true(), times)
+
+
+def _packed_format(cells: pl.Series, table: Table, file: LogFile) -> str | None:
+    """Return the format of stamps without separators, if more speaks for it than that the digits would fit."""
+    first = next(filter(None, cells.head(20)), "")
+    if not re.fullmatch(r"\s*(?:\d{6}(?:\.\d+)?|(?:19|20)\d{12})\s*", str(first)):
+        return None
+    text = trimmed(cells).drop_nulls()
+    clock = r"(?:[01]\d|2[0-3])[0-5]\d[0-5]\d"
+    if text.str.contains(rf"^(?:19|20)\d\d[01]\d[0-3]\d{clock}$").all():
+        return "%Y%m%d%H%M%S"
+    if not text.str.contains(rf"^{clock}(?:\.\d+)?$").all():
+        return None
+    steady = text.str.slice(0, 4).n_unique() > 3 and text.str.slice(4, 2).n_unique() > 50
+    padded = text[0].startswith("0") and not text[0].startswith("0000")
+    return "%H%M%S%.f" if steady or padded or (text[0] >= "1" and table.preamble.start(file)) else None
 
 
 def _numbers(cells: pl.Series, name: str, table: Table, file: LogFile) -> tuple[pl.Series, str | None]:
@@ -116,10 +165,12 @@ def _from_numbers(cells: pl.Series, unit: str | None, name: str, file: LogFile) 
     numbers = cells.to_numpy()
     if unit == "excel":
         # Spreadsheets count in days, and keep no more than milliseconds.
-        dated = numbers.max() > 1
-        ticks = pl.Series(nanoseconds(np.rint((numbers - dated * _SPREADSHEET_EPOCH) * 86_400_000.0), 10**6))
-        return ticks.cast(pl.Datetime("ns")) if dated else (ticks % DAY).cast(pl.Time)
-    tick = _TICKS[unit] if unit else _guess_tick(cells, name, file)
+        has_days = numbers.max() > 1
+        ticks = pl.Series(nanoseconds(np.rint((numbers - has_days * _SPREADSHEET_EPOCH) * 86_400_000.0), 10**6))
+        return ticks.cast(pl.Datetime("ns")) if has_days else (ticks % DAY).cast(pl.Time)
+    tick = TICKS[unit] if unit else _guess_tick(cells, name, file)
+    if tick == SECOND and (unix := from_labview(numbers, file)) is not None:
+        numbers = unix
     return pl.Series(nanoseconds(numbers, tick)).cast(pl.Duration("ns"))
 
 

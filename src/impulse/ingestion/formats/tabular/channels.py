@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from impulse.errors import IngestError
-from impulse.ingestion.clock import SECOND
-from impulse.ingestion.formats.tabular.axes import read_times, to_axis
+from impulse.ingestion.clock import SECOND, Mask
+from impulse.ingestion.formats.tabular.axes import advances, dated, read_times, to_axis
 from impulse.ingestion.formats.tabular.numbers import to_values, trimmed
 from impulse.ingestion.formats.tabular.table import Column, Table
 from impulse.ingestion.formats.tabular.time_columns import Block, find_blocks
@@ -20,9 +20,11 @@ from impulse.ingestion.timeline import continued
 _ROLES = {
     "name": r"(?:channel|signal|sensor|variable|parameter|param|metric|tag|pid|kanal)(?: name| id)?|name|key|field",
     "value": r"(?:(?:physical|phys|signal|sensor) )?(?:values?|val|wert|messwert|reading)",
+    "quality": r"quality|status|valid|validity|qualität",
     "unit": r"units?|einheit|uom",
     "group": r"group|message(?: name)?|source|device(?: id)?|bus|ecu|vehicle(?: id)?|container(?: id)?",
 }
+_BAD = r"(?i)^(?:bad|invalid|error|ungültig)"
 
 
 def table_channels(table: Table, file: LogFile) -> Iterator[Channel]:
@@ -33,10 +35,17 @@ def table_channels(table: Table, file: LogFile) -> Iterator[Channel]:
             continue
         kept = _rows_with_time(times, block, file)
         axis = to_axis(times if kept is None else times.filter(kept), block.time, table, file)
+        axis = dated(axis, times, block, table, file)
         del times
         if roles := _roles(block.columns, axis, kept):
             yield from _long(block.columns, roles, axis, kept, table, file)
             continue
+        if not advances(axis) and not file.options.time_column:
+            if file.options.sample_rate is None:
+                raise IngestError(
+                    f"The times in {block.time.name!r} do not advance. Give --time-column or --sample-rate."
+                )
+            axis = file.axis_from_rate(len(axis.times), table.preamble.start(file))
         for column in block.columns:
             yield from _channel(column, _load(column, kept), axis, table, file)
 
@@ -123,7 +132,7 @@ def _roles(columns: Sequence[Column], axis: Axis, kept: pl.Series | None) -> dic
         if not rest or not _may_be_names(names := trimmed(_load(column, kept))):
             continue
         if column is roles.get("name") or _take_turns(names, axis, _load(rest[0], kept)):
-            if len(rest) > 1:
+            if len(rest) > 1 or (column is roles.get("group") and "value" not in roles):
                 return {"group": column}
             return {"name": column, "value": rest[0]} | ({"unit": roles["unit"]} if "unit" in roles else {})
     return {}
@@ -148,6 +157,7 @@ def _long(
     columns: Sequence[Column], roles: dict[str, Column], axis: Axis, kept: pl.Series | None, table: Table, file: LogFile
 ) -> Iterator[Channel]:
     keys = pl.DataFrame({role: trimmed(_load(column, kept)) for role, column in roles.items() if role != "value"})
+    invalid = _flagged(keys.drop_in_place("quality"), roles["quality"]) if "quality" in roles else None
     if "unit" in keys.columns:
         keys = keys.with_columns(pl.col("unit").forward_fill().backward_fill().over(pl.exclude("unit")))
     parts = keys.with_row_index("rows").group_by(keys.columns, maintain_order=True).agg("rows")
@@ -165,9 +175,15 @@ def _long(
                 unit = key.get("unit") or column.unit
                 own = replace(column, label=key.get("name", column.label), declared_unit=unit)
                 own_axis = replace(axis, times=axis.times[rows.to_numpy()])
-                yield from _channel(own, cells.gather(rows), own_axis, table, file, key.get("group"))
+                for channel in _channel(own, cells.gather(rows), own_axis, table, file, key.get("group")):
+                    yield channel if invalid is None else replace(channel, invalid=invalid[rows.to_numpy()])
             elif cells.gather(rows).count():
                 file.warn(f"Rows with nothing in {roles['name'].name!r} are left out: {len(rows)}.")
+
+
+def _flagged(cells: pl.Series, column: Column) -> Mask:
+    pattern = rf"{_BAD}|^(?:0|false|no)$" if words(column.name).startswith("valid") else _BAD
+    return cells.str.contains(pattern).fill_null(False).to_numpy()
 
 
 def _continued_together(axis: Axis, rows_by_channel: pl.Series, file: LogFile) -> Axis:

@@ -12,7 +12,9 @@ from impulse.ingestion.clock import SECOND
 from impulse.ingestion.reader import LogFile
 
 # These patterns serve both `re` and Polars.
-MONTH = r"(?:jan|feb|mar|mär|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_MONTHS = ["jan", "feb|fév", "mar|mär|mrz", "apr|avr", "may|mai", "jun|juin", "jul|juil", "aug|août", "sep", "oct|okt"]
+_MONTHS += ["nov", "dec|dez|déc"]
+MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?"
 DATE = (
     r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?(?:[0-9]{4}|[0-9]{2})"
     rf"|[0-9]{{1,2}}\.?[- /]?{MONTH}[- /,]*(?:[0-9]{{4}}|[0-9]{{2}})|{MONTH} +[0-9]{{1,2}},? +[0-9]{{4}}"
@@ -29,7 +31,16 @@ WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 STAMP = rf"(?i)^(?:{WEEKDAY},? +)?(?P<date>{DATE})?[t\s,_-]*(?:{CLOCK}\s*(?P<zone>{ZONE})?)?$"
 
 _YEAR_LAST = r"(?i)([a-z]{3} +\d\d?) (\d\d:\d\d:\d\d(?:\.\d+)?(?: [ap]m)?(?: [a-z]{3,4}| gmt[+-][\d:]+)?) (\d{4})"
-_MONTHS = ["jan", "feb", "mar|mär|mrz", "apr", "may|mai", "jun", "jul", "aug", "sep", "oct|okt", "nov", "dec|dez"]
+# Spellings that are brought into the usual one first.
+_RESPELLED = {
+    _YEAR_LAST: "${1} ${3} ${2}",
+    r"^((?:19|20)\d\d)(\d\d)(\d\d)[T_ -](\d\d):?(\d\d):?(\d\d)(?:[.,]?(\d+))?": "${1}-${2}-${3} ${4}:${5}:${6}.${7}0",
+    r"(^|\s)(\d\d?) ?h ?(\d\d) ?m(?:in|n)? ?(\d\d(?:[.,]\d+)?) ?s?$": "${1}${2}:${3}:${4}",
+    r"(^|\s)(\d\d?)h(\d\d)$": "${1}${2}:${3}:00",
+    r"^(\S*\d{4}\S* +\d\d?)\.(\d\d)\.(\d\d)": "${1}:${2}:${3}",
+    r"^(\d{4})年(\d\d?)月(\d\d?)日": "${1}-${2}-${3}",
+}
+_DAYS = r"^(\d+) days?,? "  # As Python and pandas write a duration.
 
 
 def year_before_clock(text: str) -> str:
@@ -39,6 +50,20 @@ def year_before_clock(text: str) -> str:
     'Sat Dec 26 2015 19:53:12 EST'
     """
     return re.sub(_YEAR_LAST, r"\1 \3 \2", text)
+
+
+def is_stamp(cell: str) -> bool:
+    """Tell whether the text is a date, a time of day or a duration.
+
+    >>> [is_stamp(cell) for cell in ("14h15m30", "20240316T141530", "0 days 00:00:01.5", "1.5")]
+    [True, True, True, False]
+    """
+    if len(cell) >= 60 or not re.search(r"\d", cell):
+        return False
+    for pattern, usual in _RESPELLED.items():
+        cell = re.sub(pattern, usual.replace("${", r"\g<").replace("}", ">"), cell)
+    match = re.match(STAMP, re.sub(_DAYS, "", cell))
+    return bool(match and (match["date"] or match["first"]))
 
 
 def parse_dates(texts: Collection[str], file: LogFile) -> dict[str, date | None]:
@@ -52,7 +77,7 @@ def parse_dates(texts: Collection[str], file: LogFile) -> dict[str, date | None]
     if first == last or (None in last.values() and None not in first.values()):
         return first
     for fits in (_are_consecutive, lambda days: file.date_in_name() in days):
-        if len(fitting := [reading for reading in readings if fits(set(reading.values()) - {None})]) == 1:
+        if len(fitting := [reading for reading in readings if fits({*filter(None, reading.values())})]) == 1:
             return fitting[0]
     example = next(text for text in texts if first[text] != last[text])
     raise IngestError(f"In the date {example!r}, day and month cannot be told apart. Give --date-order dmy or mdy.")
@@ -90,7 +115,10 @@ def parse_stamps(cells: pl.Series, file: LogFile, minutes_first: bool | None = N
     """
     if (quick := _common_spelling(cells)) is not None:
         return quick
-    parts = cells.str.replace(_YEAR_LAST, "${1} ${3} ${2}").str.extract_groups(STAMP).struct.unnest()
+    if (whole_days := cells.str.extract(_DAYS).cast(pl.Int64)).count():
+        clock = parse_stamps(cells.str.replace(_DAYS, ""), file).to_physical()
+        return (clock + whole_days.fill_null(0) * 86_400 * SECOND).cast(pl.Duration("ns"))
+    parts = respelled(cells).str.extract_groups(STAMP).struct.unnest()
     if parts["date"].count() == 0:
         return _without_date(parts, cells, minutes_first)
     days = parts["date"].replace_strict(
@@ -104,6 +132,14 @@ def parse_stamps(cells: pl.Series, file: LogFile, minutes_first: bool | None = N
         return stamps
     offsets = parts["zone"].replace_strict({text: zone_offset(text) * SECOND for text in zones}, return_dtype=pl.Int64)
     return (stamps - offsets.cast(pl.Duration("ns"))).dt.replace_time_zone("UTC")
+
+
+def respelled(cells: pl.Series) -> pl.Series:
+    """Only the spellings that the first cells have are looked for in all."""
+    for pattern, usual in _RESPELLED.items():
+        if cells.drop_nulls().head(1000).str.contains(pattern).any():
+            cells = cells.str.replace(pattern, usual)
+    return cells
 
 
 def _clock(minutes_first: bool) -> pl.Expr:
@@ -128,6 +164,8 @@ def _without_date(parts: pl.DataFrame, cells: pl.Series, minutes_first: bool | N
                 "Give --time-unit h for the first, or --time-unit min."
             )
     ticks = parts.select(_clock(bool(minutes_first))).to_series()
+    if (early := cells.str.contains(r"^-\d")).any():  # Before a trigger.
+        return (ticks * (1 - 2 * early.cast(pl.Int64))).cast(pl.Duration("ns"))
     is_elapsed = (minutes_first and short.any()) or (ticks >= 86_400 * SECOND).any()
     return ticks.cast(pl.Duration("ns") if is_elapsed else pl.Time)
 

@@ -11,16 +11,16 @@ from impulse.ingestion.reader import LogFile
 
 # These patterns serve both `re` and Polars.
 NO_VALUE = r"(?i)^(?:-+|—|–|\?+|\*+|n/?a|n\.a\.?|k\.a\.?|<na>|null|none|nil|[+-]?nan|-?1\.#\w+|#[\w/!?#]+|err:\d+)$"
+_OTHER = {".": ",", ",": "."}
 _GROUPED = {
     ".": r"^[+-]?[1-9][0-9]{0,2}(?:[,' ’][0-9]{3})+(?:\.[0-9]*)?$",
     ",": r"^[+-]?[1-9][0-9]{0,2}(?:[.' ’][0-9]{3})+(?:,[0-9]*)?$",
 }
-_WITH_MARK = {mark: rf"^[+-]?[0-9.,' ’]*\{mark}[0-9]+(?:[eE][+-]?[0-9]+)?$" for mark in ".,"}
+_WITH_MARK = {mark: rf"^[+-]?[0-9{other}' ’]*\{mark}[0-9]+(?:[eE][+-]?[0-9]+)?$" for mark, other in _OTHER.items()}
 _EITHER = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _WITH_UNIT = r"^([+-]?[0-9][0-9.,]*) ?([^0-9 .,:/+-][^ ]*)$"
 _NEGATIVE = r"^(?:\(([0-9][0-9., ]*)\)|([0-9][0-9., ]*)-)$"  # As accountants write it.
-_OTHER = {".": ",", ",": "."}
-_FLAGS = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0}
+_FLAGS = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0, "vrai": 1.0, "faux": 0.0}
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
@@ -29,11 +29,13 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     >>> decimal_marks(["1,234", "7"]), decimal_marks(["1.234,5"]), decimal_marks(["0.125"])
     (set(), {','}, {'.'})
     """
-    marked = {cell for cell in cells if "," in cell or "." in cell}
+    cells = set(cells)
     return {
         mark
         for mark, other in _OTHER.items()
-        if any(re.match(_WITH_MARK[mark], cell) and not re.match(_GROUPED[other], cell) for cell in marked)
+        if any(
+            mark in cell and re.match(_WITH_MARK[mark], cell) and not re.match(_GROUPED[other], cell) for cell in cells
+        )
     }
 
 
@@ -54,7 +56,8 @@ def to_numbers(cells: pl.Series, name: str, decimal: str | None, file: LogFile) 
     numbers = numbers.cast(pl.Float64, strict=False)
     if numbers.null_count() > text.null_count():
         flags = text.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Float64)
-        numbers = numbers.fill_null(flags)
+        codes = text.str.extract(r"^0[xX]([0-9a-fA-F]{1,13})$").str.to_integer(base=16)
+        numbers = numbers.fill_null(flags).fill_null(codes.cast(pl.Float64))
     return numbers, unit
 
 

@@ -35,9 +35,10 @@ _OTHER_EVENT = re.compile(
 )
 _DATE = re.compile(rf"(?<![\d.])(?:{DATE})(?!\d|\.\d)", re.IGNORECASE)
 _CLOCK = re.compile(rf"(?<![\d:+-])(?P<clock>{CLOCK})(?![\d:])\s*(?P<zone>{ZONE})?", re.IGNORECASE)
+_TIME_ZONE = re.compile(rf"\W*(?:time[ _]?zone|zeitzone|utc[ _]offset)[\s:=]+({ZONE})", re.IGNORECASE)
 _SAMPLING = r"(?:sampl(?:e|ing)|scan|log(?:ging)?|data)[ _]?"
 _STEP = re.compile(
-    rf"\W*(?:delta[ _]?[xt]|dt|(?:time|x)[ _]?(?:step|increment)"
+    rf"\W*(?:delta[ _]?[xt]|dt|increment|(?:time|x)[ _]?(?:step|increment)"
     rf"|(?:{_SAMPLING})?interval|{_SAMPLING}(?:period|time))\b",
     re.IGNORECASE,
 )
@@ -55,7 +56,7 @@ class Preamble:
 
     def unit(self, column: int) -> str | None:
         for row in reversed(self.rows):
-            if re.fullmatch(r"(?i)(y_)?units?(_label)?:?", row[0]) and 0 < column < len(row):
+            if re.fullmatch(r"(?i)(y_|vertical )?units?(_label)?:?", row[0]) and 0 < column < len(row):
                 return row[column]
         return None
 
@@ -73,9 +74,15 @@ class Preamble:
             if (match := _CLOCK.search(_DATE.sub(" ", line))) and (match["third"] or not match["fraction"]):
                 clock = parse_stamps(pl.Series([match["clock"]]), file, minutes_first=False)[0]
                 if isinstance(clock, time) and (day := self.day(file) or file.date_in_name()):
-                    zone = timezone(timedelta(seconds=zone_offset(match["zone"]))) if match["zone"] else None
-                    return datetime.combine(day, clock, zone)
+                    offset = zone_offset(match["zone"]) if match["zone"] else self.zone_offset
+                    return datetime.combine(day, clock, None if offset is None else timezone(timedelta(seconds=offset)))
         return None
+
+    @cached_property
+    def zone_offset(self) -> int | None:
+        """The seconds east of UTC, if a line gives nothing but the zone."""
+        matches = (_TIME_ZONE.fullmatch(" ".join(row).strip()) for row in self.rows)
+        return next((zone_offset(match[1]) for match in matches if match), None)
 
     def step(self, column: int) -> float | None:
         """Return the seconds between a column's readings."""
@@ -89,7 +96,8 @@ class Preamble:
 
     def offset(self, column: int) -> float:
         """Return the seconds from the start to a column's first reading."""
-        return next((number for number, _ in self._numbers(re.compile("X0$"), column)), 0.0)
+        rows = [row for row in self.rows if row[0] == "X0" or (row[0] == "Start" and _NUMBER.fullmatch(row[-1]))]
+        return next((number for number, _ in Preamble(rows)._numbers(re.compile("X0|Start"), column)), 0.0)
 
     def _numbers(self, label: re.Pattern[str], column: int) -> Iterator[tuple[float, list[str]]]:
         for row in reversed(self.rows):

@@ -9,13 +9,16 @@ from itertools import pairwise
 import polars as pl
 
 from impulse.errors import IngestError, suggest
-from impulse.ingestion.clock import SECOND
+from impulse.ingestion.clock import DAY, SECOND
+from impulse.ingestion.formats.tabular.dates import CLOCK, respelled
 from impulse.ingestion.formats.tabular.numbers import trimmed
 from impulse.ingestion.formats.tabular.table import Column
+from impulse.ingestion.formats.tabular.time_parts import with_half_days_joined, with_parts_joined
 from impulse.ingestion.names import name_and_unit, words
 from impulse.ingestion.reader import LogFile
 from impulse.series.ticks import NANOSECONDS
 
+TICKS = NANOSECONDS | {"d": DAY}
 _UNITS = {
     "ns": "ns|nsecs?|nanos|nanosec|nanoseconds?",
     "us": "[uµμ]s|[uµμ]sec|micros|microseconds?",
@@ -26,8 +29,10 @@ _UNITS = {
     "d": "d|days?",
 }
 _TIME = r"time|zeit|temps|tiempo|tempo|tijd|tid|czas|时间|時間|時刻|시간|время"
-_STAMP = rf"(?:{_TIME})(?: ?stamps?| ?stempel)?|date ?time|uhrzeit|ts|t|elapsed|epoch|utc|uptime"
+_STAMP = rf"(?:{_TIME})(?: ?stamps?| ?stempel)?|date ?time|uhrzeit|heure|hora|horodatage|rtc|ts|t|elapsed|epoch|utc"
+_STAMP += "|uptime"
 _KIND = r"abs|absolute|rel|relative|elapsed|unix|epoch|utc|local|gps|device|system|log|sample|test|offset|boot|in"
+_KIND += r"|session|recording|measurement|experiment|pc|host"
 _ANY_UNIT = "|".join(_UNITS.values())
 _NAME = re.compile(
     rf"(?:(?:{_KIND}) )*(?:{_STAMP})(?: (?:{_KIND}|of day|since start|{_ANY_UNIT}))*"
@@ -44,6 +49,7 @@ class Block:
     columns: Sequence[Column]
     day: Column | None = None
     fraction: Column | None = None
+    wall_clock: "Block | None" = None  # A coarser one, which tells when `time` began to count.
 
 
 def unit_of_time(name: str, unit: str | None) -> str | None:
@@ -61,7 +67,9 @@ def names_time(label: str, declared: str | None = None) -> bool:
     [True, True, True, False, False]
     """
     name, unit = name_and_unit(label, declared)
-    plain = words(re.sub(r"\(.*|\[.*", "", name))
+    plain = words(re.sub(r"\(.*|\[.*|\s\d+ - .*", "", name))
+    if re.search(r"(?i)[\[( ](?:samples?|frames?)\W*$", f"{name} {unit or ''}"):
+        return False
     return bool(_NAME.fullmatch(plain)) and (len(plain) > 2 or not unit or unit_of_time("", unit) is not None)
 
 
@@ -70,19 +78,48 @@ def may_be_time(label: str, declared: str | None = None) -> bool:
     return names_time(label, declared) or bool(_MENTIONS_TIME.search(_unnumbered(name_and_unit(label)[0])))
 
 
+def scaled_tick(column: Column) -> float | None:
+    """Return the nanoseconds of a count in a unit such as "10 ms" or "1/100 s"."""
+    heading = column.declared_unit or column.label
+    if match := re.search(r"(?:^|[\[(])x?(1/)?(\d+(?:[.,]\d+)?) ?([^\W\d]+)[\])]?$", heading):
+        factor, unit = float(match[2].replace(",", ".")), unit_of_time("", match[3])
+        return TICKS[unit] * factor ** (-1 if match[1] else 1) if unit and factor else None
+    return 1e-3 if column.unit == "ps" else None
+
+
 def find_blocks(columns: Sequence[Column], file: LogFile) -> list[Block]:
     if wanted := file.options.time_column:
         axes = _asked_for(wanted, columns)
     else:
+        columns = columns if file.options.sample_rate else _with_times_joined(columns)
         axes = _block_axes(columns) or _only_axis(columns, file)
     if len(axes) > 1:
         file.note(f"Each of {len(axes)} time columns is the axis of the columns beside it.")
         return _split(columns, axes)
     time = axes[0] if axes else None
-    has_clock = time and time.holds_times and not _holds_dates(time)
-    day = next(filter(_holds_dates, columns), None) if has_clock else None
+    days, clocks = next(filter(_holds_dates, columns), None), _clocks(columns)
+    day = days if time and not _holds_dates(time) and (time.holds_times or file.options.time_format) else None
+    wall_clock = Block(clocks[0], (), days) if time and not time.holds_times and clocks and _rises(clocks[0]) else None
     fraction = next((right for left, right in pairwise(columns) if left is time and _holds_fractions(right)), None)
-    return [Block(time, [column for column in columns if column not in (time, day, fraction)], day, fraction)]
+    return [
+        Block(time, [column for column in columns if column not in (time, day, fraction)], day, fraction, wall_clock)
+    ]
+
+
+def _with_times_joined(columns: Sequence[Column]) -> Sequence[Column]:
+    """Beside a column that has the whole time, an hour or a month is a channel like any other."""
+    columns = with_half_days_joined(columns)
+    clocks = _clocks(columns)
+    if any(column.dtype != pl.Time and not re.match(CLOCK, str(_cells(column).first())) for column in clocks):
+        return columns
+    named = [column for column in columns if names_time(column.label, column.declared_unit) and column.name != "T"]
+    if not clocks and not all(re.fullmatch(_UNITS["s"] + "|millis.*", words(column.name)) for column in named):
+        return columns
+    return with_parts_joined(columns, has_clock=bool(clocks))
+
+
+def _clocks(columns: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if column.holds_times and not _holds_dates(column)]
 
 
 def _holds_fractions(column: Column) -> bool:
@@ -131,8 +168,11 @@ def _only_axis(columns: Sequence[Column], file: LogFile) -> list[Column]:
     # `T` and `ts` may as well be temperatures.
     named = [column for column in named if len(column.name) > 2 or column.unit or column.name == "t" or _rises(column)]
     found = [column for column in columns if column in named or (column.holds_times and _rises(column))]
+    found = [column for column in found if not _is_one_date(column)]
     if not found:
         found = [column for column in columns[:1] if _leads_like_time(column)]
+    if _clocks(found):
+        found = [column for column in found if not _holds_dates(column)]  # The days go with the time of day.
     if len(found) > 1:
         filled = {column: _cells(column) for column in found}
         most = max(map(len, filled.values()))
@@ -140,9 +180,14 @@ def _only_axis(columns: Sequence[Column], file: LogFile) -> list[Column]:
         # The finest clock tells readings apart; of equally fine ones, the one with a date or a time of day is best.
         distinct = {column: filled[column].head(10_000).n_unique() for column in full}
         fine = [column for column in full if distinct[column] >= 0.9 * max(distinct.values())]
-        found = [max(fine, key=lambda column: (column.holds_times, not _holds_dates(column), column in named))]
+        found = [max(fine, key=lambda column: (*_merit(column), column in named, "gps" not in words(column.name)))]
         file.note(f"Of several time columns, {found[0].name!r} is the axis (--time-column).")
     return found
+
+
+def _merit(column: Column) -> tuple[bool, bool, bool]:
+    is_unix = bool(re.fullmatch(r"[12]\d{9}(?:\d{3})*(?:[.,]\d*)?", str(_cells(column).last())))
+    return not _holds_dates(column), column.holds_times, is_unix
 
 
 def _leads_like_time(column: Column) -> bool:
@@ -172,8 +217,12 @@ def _rises(column: Column) -> bool:
 def _holds_dates(column: Column) -> bool:
     """Whether it holds days without a time of day."""
     if column.dtype == pl.String and column.holds_times:
-        return not _cells(column).head(100).str.contains(":").any()
+        return not respelled(_cells(column).head(100)).str.contains(":").any()
     return column.dtype == pl.Date
+
+
+def _is_one_date(column: Column) -> bool:
+    return _holds_dates(column) and len(days := _cells(column)) > days.n_unique() == 1
 
 
 def _split(columns: Sequence[Column], axes: Sequence[Column]) -> list[Block]:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from impulse.ingestion.clock import from_labview
 from impulse.ingestion.formats.clocks import is_time_name, seconds_per, seconds_per_count
 from impulse.ingestion.formats.tdms.segments import Timing
 from impulse.ingestion.reader import Axis, LogFile
 
 # LabVIEW counts from 1904, and writes a time near its zero for "not set".
-_LABVIEW_EPOCH, _EARLIEST_START = -2_082_844_800, np.datetime64("1905-01-01")
-_LABVIEW_SECONDS = 3.0e9, 5.0e9  # The years 1999 to 2062; as Unix time, 2065 to 2128.
+_EARLIEST_START = np.datetime64("1905-01-01")
 
 _Burst = tuple[np.datetime64 | None, float, float]
 
@@ -93,9 +93,8 @@ class Axes:
         if times.dtype.kind == "M":
             return Axis(np.where(times < _EARLIEST_START, np.datetime64("NaT", "us"), times))
         seconds = np.multiply(times, seconds_per_count(clock.name, unit_of(clock), self._file), dtype=np.float64)
-        if count and _LABVIEW_SECONDS[0] < seconds[0] < _LABVIEW_SECONDS[1]:
-            self._file.note("Its times count from 1904, as LabVIEW's do.")
-            return Axis(seconds + _LABVIEW_EPOCH)
+        if (unix := from_labview(seconds, self._file)) is not None:
+            return Axis(unix)
         return Axis(seconds, _start(clock.properties))
 
     def _shared(self, key: object, make: Callable[[], Axis]) -> Axis:

@@ -1,30 +1,23 @@
 """Works out from a text file's first lines what separates cells, and which lines hold names, units and readings."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from itertools import zip_longest
 
 from impulse.errors import IngestError
-from impulse.ingestion.formats.tabular.dates import STAMP, year_before_clock
-from impulse.ingestion.formats.tabular.numbers import NO_VALUE, decimal_marks
+from impulse.ingestion.formats.tabular.numbers import decimal_marks
 from impulse.ingestion.formats.tabular.preamble import Preamble
 from impulse.ingestion.formats.tabular.table import check_width
-from impulse.ingestion.formats.tabular.time_columns import names_time
+from impulse.ingestion.formats.tabular.time_columns import may_be_time, names_time, unit_of_time
+from impulse.ingestion.formats.text.cells import Kind, Row, kind_of, split
 from impulse.ingestion.names import looks_like_unit, repair
 
-Row: TypeAlias = list[str]
-Kind: TypeAlias = Literal["empty", "number", "stamp", "text"]
-
-_NUMBER = re.compile(
-    r"'?[+\u2212-]? *(?:[.,]?\d[\d.,'’\xa0\u202f]*+(?: \d{3}(?:[.,]\d*)?)*+(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE
-)
 _REMARK = re.compile(r"^\s*(?:#+|%+|//)(?:\s+|(?=[^\W\d])(?![A-Z/0]+[!?]?(?:[,;\t]|$)))")
-_WORD = re.compile(r'"[^"]*"|[^\s\[(]\S*(?:\s+[\[(][^\])]{0,40}[\])](?=\s|$))?|[\[(][^\])]{0,40}[\])]|\S+')
 _ROWS_COMPARED = 20
 _HEADER_ROWS = 8
+_DESCRIBING_ROWS = 60  # Between the units and the readings, about each channel's sensor and amplifier.
 
 
 @dataclass(frozen=True)
@@ -38,35 +31,6 @@ class Layout:
     decimal: str | None
 
 
-def is_stamp(cell: str) -> bool:
-    match = re.match(STAMP, year_before_clock(cell)) if len(cell) < 60 else None
-    return bool(match and (match["date"] or match["first"]))
-
-
-def _kind(cell: str) -> Kind:
-    if cell.removeprefix("-").replace(".", "", 1).isdecimal():
-        return "number"
-    if not cell or re.match(NO_VALUE, cell):
-        return "empty"
-    if len(cell) > 60:
-        return "text"
-    if is_stamp(cell):
-        return "stamp"
-    number, _, unit = cell.partition(" ")
-    is_number = _NUMBER.fullmatch(cell) or (_NUMBER.fullmatch(number) and looks_like_unit(unit))
-    return "number" if is_number else "text"
-
-
-def split(line: str, delimiter: str) -> Row:
-    if delimiter == " ":
-        cells = _WORD.findall(line)
-    elif '"' in line:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    else:
-        cells = line.split(delimiter)
-    return [cell.strip().strip('"') for cell in cells]
-
-
 def find_layout(lines: Sequence[str], delimiter: str | None) -> Layout:
     filled = [(number, line) for number, line in enumerate(lines) if line.strip(' \t\xa0\f,;|"')]
     if not filled:
@@ -76,30 +40,34 @@ def find_layout(lines: Sequence[str], delimiter: str | None) -> Layout:
     last_rows = _typical([split(line, delimiter) for _, line in filled[-_ROWS_COMPARED:]])
     kinds = _column_kinds(last_rows)
     above = _rows_above_readings([line for _, line in filled], delimiter, kinds)
-    at = _find_names(above, kinds)
+    _join_time_headings(above)
+    at = _names_over_units(above, kinds)
+    at = _find_names(above, kinds) if at is None else at
     labels = _fit_names(above[at], filled[at][1], kinds) if delimiter == " " else above[at]
     check_width(len(labels))
     units = _find_units(above, at)
-    preamble = Preamble(above[:at])
+    beside = _settings_beside(labels, above[-1], kinds)
+    labels = labels[: min(beside, default=len(labels))]
+    preamble = Preamble([*above[:at], *beside.values()])
     below = [index for index in range(at, len(above)) if index == at or _is_heading(above[index], kinds)]
-    marks = decimal_marks(cell for row in last_rows for cell in row if len(cell) < 60)
+    marks = decimal_marks(cell for row in last_rows for cell in row if kind_of(cell) == "number")
     return Layout(
         delimiter,
         labels,
         [_cell(units, column).strip("[]()") or preamble.unit(column) for column in range(len(labels))],
-        [*kinds, *["empty"] * len(labels)][: len(labels)],  # type: ignore[list-item]
+        [kinds[column] if column < len(kinds) else "empty" for column in range(len(labels))],
         filled[below[-1]][0] + 1,
         preamble,
         marks.pop() if len(marks) == 1 else "." if delimiter == "," and not marks else None,
     )
 
 
-def _cell(row: Row, column: int) -> str:
+def _cell(row: Sequence[str], column: int) -> str:
     return row[column] if column < len(row) else ""
 
 
 def _values(row: Row) -> list[str]:
-    return [cell for cell in row if _kind(cell) in ("number", "stamp")]
+    return [cell for cell in row if kind_of(cell) in ("number", "stamp")]
 
 
 def _find_delimiter(lines: Sequence[str]) -> str:
@@ -118,27 +86,27 @@ def _find_delimiter(lines: Sequence[str]) -> str:
 
 def _typical(rows: Sequence[Row]) -> list[Row]:
     """Return the rows that start like the last ones with values do."""
-    valued = [row for row in rows if _values(row)]
+    valued = [row for row in rows if any(kind_of(cell) in ("number", "stamp") for cell in row)]
     if not valued:
         raise IngestError("It has no rows of readings.")
-    starts = Counter(_kind(row[0]) for row in reversed(valued[-5:]))
-    if _kind(valued[-1][0]) != "text":
+    starts = Counter(kind_of(row[0]) for row in reversed(valued[-5:]))
+    if kind_of(valued[-1][0]) != "text":
         del starts["text"]  # In a very short file, these are lines of the header.
     start = starts.most_common(1)[0][0]
-    return [row for row in valued if _kind(row[0]) == start]
+    return [row for row in valued if kind_of(row[0]) == start]
 
 
 def _column_kinds(rows: Sequence[Row]) -> list[Kind]:
     kinds: list[Kind] = []
     for column in range(max(map(len, rows))):
-        counts = Counter(_kind(_cell(row, column)) for row in reversed(rows))
+        counts = Counter(kind_of(_cell(row, column)) for row in reversed(rows))
         del counts["empty"]
         kinds.append(counts.most_common(1)[0][0] if counts else "empty")
     return kinds
 
 
 def _is_reading(row: Row, kinds: Sequence[Kind]) -> bool:
-    pairs = [(kind, usual) for kind, usual in zip(map(_kind, row), kinds, strict=False) if kind != "empty"]
+    pairs = [(kind, usual) for kind, usual in zip(map(kind_of, row), kinds, strict=False) if kind != "empty"]
     if not pairs or (pairs[0][0] == "text" and pairs[0][1] != "text"):
         return False
     fitting = sum(kind == usual != "text" for kind, usual in pairs)
@@ -147,14 +115,14 @@ def _is_reading(row: Row, kinds: Sequence[Kind]) -> bool:
 
 def _is_heading(row: Row, kinds: Sequence[Kind]) -> bool:
     return not any(
-        _kind(cell) == usual for cell, usual in zip(row, kinds, strict=False) if usual in ("number", "stamp")
+        kind_of(cell) == usual for cell, usual in zip(row, kinds, strict=False) if usual in ("number", "stamp")
     )
 
 
 def _is_wide(row: Row, kinds: Sequence[Kind]) -> bool:
     """Whether it could be the row of names: it has text, no time, and a cell above at least half of the values."""
     heads = [_cell(row, column) for column, kind in enumerate(kinds) if kind in ("number", "stamp")]
-    found = {_kind(cell) for cell in row}
+    found = {kind_of(cell) for cell in row}
     return 2 * sum(map(bool, heads)) >= len(heads) and "text" in found and "stamp" not in found
 
 
@@ -180,16 +148,51 @@ def _starts_the_table(rows: Iterable[Row], has_names: bool, kinds: Sequence[Kind
             count < 3 and _is_heading(row, kinds) and _is_wide(row, kinds) and not has_names
         ):
             return False
-        is_clean = all(_kind(cell) in (usual, "empty") for cell, usual in zip(row, kinds, strict=False))
+        is_clean = all(kind_of(cell) in (usual, "empty") for cell, usual in zip(row, kinds, strict=False))
         if is_clean and (has_names or count >= 2):
             break
     return True
 
 
+def _settings_beside(labels: Row, last: Row, kinds: Sequence[Kind]) -> dict[int, Row]:
+    """Oscilloscopes put their start and step to the right of the names, with a number below and no readings."""
+    first = max(column for column, kind in enumerate(kinds) if kind != "empty") + 1
+    found = {column: [labels[column], _cell(last, column)] for column in range(first, len(labels))}
+    settings = {column: row for column, row in found.items() if kind_of(row[1]) == "number"}
+    return settings if Preamble(list(settings.values())).step(0) else {}
+
+
+def _join_time_headings(rows: list[Row]) -> None:
+    """Names may take two rows, with "TIME" in the second and "STAMP" among the units."""
+    for at in range(1, len(rows) - 1):
+        upper, lower, units = rows[at - 1 : at + 2]
+        if any(name.lower() == "time" and unit.lower() == "stamp" for name, unit in zip(lower, units, strict=False)):
+            rows[at] = [" ".join(parts).strip() for parts in zip_longest(upper, lower, fillvalue="")]
+            rows[at + 1] = ["s" if unit.lower() == "stamp" else unit for unit in units]
+
+
+def _names_over_units(rows: Sequence[Row], kinds: Sequence[Kind]) -> int | None:
+    """The surest sign of the names: a row of units follows, with one of time under a name of time."""
+    for at in reversed(range(len(rows) - 1)[-_DESCRIBING_ROWS:]):
+        names, units = rows[at], rows[at + 1]
+        if _unit_share(units) < 0.5:
+            if _heads_table(units, kinds):
+                break
+        elif abs(len(names) - len(kinds)) <= 1 and _is_wide(names, kinds) and any(map(_is_timed, names, units)):
+            upper = rows[at - 1] if at else [""]
+            # Of two rows of names, the second is the sensors'.
+            return at - (len(upper) == len(names) and upper[0] == names[0] and _heads_table(upper, kinds))
+    return None
+
+
+def _is_timed(name: str, unit: str) -> bool:
+    return unit_of_time("", unit) is not None and may_be_time(name)
+
+
 def _find_names(rows: Sequence[Row], kinds: Sequence[Kind]) -> int:
     def merit(index: int) -> tuple[bool, bool, float, int, int]:
         row = rows[index]
-        names = {cell for cell in row[: len(kinds)] if _kind(cell) == "text"}
+        names = {cell for cell in row[: len(kinds)] if kind_of(cell) == "text"}
         full = sum(map(bool, row)) >= sum(kind in ("number", "stamp") for kind in kinds) - 1
         return full, any(map(names_time, names)), -_unit_share(row) * (_unit_share(row) > 0.4), len(names), index
 
@@ -213,7 +216,10 @@ def _find_units(rows: Sequence[Row], names: int) -> Row:
     over = [row for row in rows[max(names - 1, 0) : names] if len(row) == width > 2]
     # A row of types, such as "f4", can pass for units, but has fewer different cells.
     best = max(below + over, key=lambda row: (_unit_share(row) >= 0.5, len(set(row))), default=[])
-    return best if _unit_share(best) >= 0.5 else below[0] if len(below) == 1 else []
+    if _unit_share(best) >= 0.5:
+        return best
+    # A single row under the names holds units that we do not know, unless it describes the channels in words.
+    return below[0] if len(below) == 1 and 2 * sum(len(cell) > 10 for cell in below[0]) < len(below[0]) else []
 
 
 def _fit_names(names: Row, line: str, kinds: Sequence[Kind]) -> Row:

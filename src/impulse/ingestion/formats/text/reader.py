@@ -17,12 +17,14 @@ from impulse.ingestion.formats.tabular.channels import table_channels
 from impulse.ingestion.formats.tabular.numbers import trimmed
 from impulse.ingestion.formats.tabular.table import Column, Table
 from impulse.ingestion.formats.tabular.time_columns import may_be_time, names_time
-from impulse.ingestion.formats.text.layout import Layout, find_layout, split
+from impulse.ingestion.formats.text.cells import HALF_DAY, Row, split
+from impulse.ingestion.formats.text.layout import Layout, find_layout
 from impulse.ingestion.reader import Channel, LogFile
 
 MAX_LINE = 2**20
 BLOCK = 16 * 2**20
 _HEAD_LINES, _HEAD_CHARACTERS = 2000, 4 * 2**20
+_ROWS_LIKE_THE_LAST = 10
 _HELD_BYTES = 128 * 2**20
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _TOTALS = r"(?i)^\W*(?:(?:grand )?totals?|sum|summe|gesamt|average|mittelwert)\W*$"
@@ -142,19 +144,33 @@ def _blocks(stream: IO[str], layout: Layout, file: LogFile) -> Iterator[str]:
 
 
 def _without_broken_row(block: str, delimiter: str, file: LogFile) -> str:
-    """The last number of a row that lacks cells and its line end may lack digits too."""
-    *_, previous, last = ["", *block.rsplit("\n", 2)]
-    if len(split(last, delimiter)) >= len(split(previous, delimiter)) and last.count('"') % 2 == 0:
+    """A row without its line end is believed only if it has all its cells, and its last number all its digits."""
+    *lines, last = ["", *block.rsplit("\n", _ROWS_LIKE_THE_LAST + 1)[-_ROWS_LIKE_THE_LAST - 1 :]]
+    before, cells = [split(line, delimiter) for line in lines], split(last, delimiter)
+    if len(cells) >= len(before[-1]) and last.count('"') % 2 == 0 and not _lacks_digits(cells, before[1:]):
         return block
     if re.match(r"\W*\d", last):
         file.warn("It is cut short; the incomplete last row is left out.")
     return block.removesuffix(last)
 
 
+def _lacks_digits(row: Row, before: list[Row]) -> bool:
+    """Whether the last cell has fewer decimals than all above it have, or is the mere beginning of the one above."""
+    cell, above = "".join(row[-1:]), ["".join(other[-1:]) for other in before]
+    if len(above) < _ROWS_LIKE_THE_LAST or not all(re.fullmatch(r"[+-]?\d+(?:[.,]\d+)?", other) for other in above):
+        return False
+    own, *usual = (len(re.sub(r"^[^.,]*", "", text)) for text in (cell, *above))
+    if any(usual):
+        return bool(cell) and own < min(usual) == max(usual)
+    return 0 < len(cell) < min(map(len, above)) and above[-1].startswith(cell)
+
+
 def _parse(stream: IO[str], layout: Layout, numeric: set[int], file: LogFile, spill: IO[bytes]) -> _Cells:
     cells, width = _Cells(spill), len(layout.labels)
     # Two more than there are names, to notice rows that have too many cells.
-    schema = {str(at): pl.Float64() if at in numeric else pl.String() for at in range(width + 2)}
+    schema: dict[str, pl.DataType] = {
+        str(at): pl.Float64() if at in numeric else pl.String() for at in range(width + 2)
+    }
     for block in _blocks(stream, layout, file):
         rows = _parse_block(block, layout.delimiter, schema, (file.options.decimal or layout.decimal) == ",")
         for extra in (trimmed(column).drop_nulls() for column in rows.get_columns()[width:] if column.count()):
@@ -174,7 +190,8 @@ def _parse_block(block: str, delimiter: str, schema: dict[str, pl.DataType], dec
     if has_numbers and decimal_comma and re.search(r"\.\d{3}\b", block):
         raise _NotPlainNumbersError  # Polars would take a thousands point for a decimal one.
     if delimiter == " ":
-        block = pl.Series([block]).str.replace_all(r"(?m)^[ \t]+|[ \t]+$", "").str.replace_all(r"[ \t]+", " ")[0]
+        text = pl.Series([block]).str.replace_all(r"(?m)^[ \t]+|[ \t]+$", "").str.replace_all(r"[ \t]+", " ")
+        block = text.str.replace_all(HALF_DAY, "${1}${2}")[0]
     quoted = '"' in block and re.search(rf'(?m)(?:^|{re.escape(delimiter)}) *"', block)
     if quoted and delimiter != " ":
         block = block.replace(f'{delimiter} "', f'{delimiter}"')

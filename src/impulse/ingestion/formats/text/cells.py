@@ -1,0 +1,46 @@
+"""The cells of a line of text, and what kind of thing each holds."""
+
+import csv
+import re
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+from impulse.ingestion.formats.tabular.dates import is_stamp
+from impulse.ingestion.formats.tabular.numbers import NO_VALUE
+from impulse.ingestion.names import looks_like_unit
+
+Row: TypeAlias = list[str]
+Kind: TypeAlias = Literal["empty", "number", "stamp", "text"]
+
+_NUMBER = re.compile(
+    r"'?[+\u2212-]? *(?:[.,]?\d[\d.,'’\xa0\u202f]*+(?: \d{3}(?:[.,]\d*)?)*+(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE
+)
+HALF_DAY = r"(:\d\d(?:\.\d+)?) ([AP]M)\b"  # This blank separates no cells.
+_WORD = re.compile(r'"[^"]*"|[^\s\[(]\S*(?:\s+[\[(][^\])]{0,40}[\])](?=\s|$))?|[\[(][^\])]{0,40}[\])]|\S+')
+
+
+def kind_of(cell: str) -> Kind:
+    if cell.removeprefix("-").replace(".", "", 1).isdecimal():
+        return "number"
+    if not cell or re.match(NO_VALUE, cell):
+        return "empty"
+    return "text" if len(cell) > 60 else _kind_of_short(cell)
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_short(cell: str) -> Kind:
+    if is_stamp(cell):
+        return "stamp"
+    number, _, unit = cell.partition(" ")
+    is_number = _NUMBER.fullmatch(cell) or (_NUMBER.fullmatch(number) and looks_like_unit(unit))
+    return "number" if is_number else "text"
+
+
+def split(line: str, delimiter: str) -> Row:
+    if delimiter == " ":
+        cells = _WORD.findall(re.sub(HALF_DAY, r"\1\2", line))
+    elif '"' in line:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    else:
+        cells = line.split(delimiter)
+    return [cell.strip().strip('"') for cell in cells]
