@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pyspark.sql.types import StructType
 
+# The table property in which ingest notes the version of silver's format, and the newest that this release knows.
+FORMAT_PROPERTY = "impulse.silver.format"
+FORMAT = 1
+
 _CONTAINER = {"container_id": "long"}
 _CHANNEL = _CONTAINER | {"channel_id": "integer"}
 _TAG = {"key": "string", "value": "string"}

@@ -121,9 +121,15 @@ def test_the_users_module_travels_as_it_is_now(in_folder, tmp_path, monkeypatch)
         helpers = importlib.import_module("my_helpers")
 
         def scaled(jobs, sources, helpers=helpers):
-            return {"rows": pa.table({"value": [helpers.scale(1.0)]})}
+            carried = helpers.scale(1.0)
+            sys.path.insert(0, str(tmp_path))
+            sys.dont_write_bytecode = True
+            import my_helpers
 
-        assert in_folder.map_containers(JOBS[:1], {}, scaled, OUTPUTS)["rows"].first()[0] == factor
+            return {"rows": pa.table({"value": [carried, my_helpers.scale(1.0)]})}
+
+        rows = in_folder.map_containers(JOBS, {}, scaled, OUTPUTS, max_containers=1)["rows"].collect()
+        assert {row["value"] for row in rows} == {factor}
 
 
 def test_a_function_that_cannot_travel_is_refused(in_folder):

@@ -10,7 +10,7 @@ from deltalake import DeltaTable, write_deltalake
 import impulse.schema
 from impulse.engines import engine_for
 from impulse.engines.protocol import CREATED_AT, Scope
-from impulse.errors import DefinitionError, StorageError, TableNotFoundError
+from impulse.errors import DataError, DefinitionError, StorageError, TableNotFoundError
 
 EVERY_TYPE = pa.table(
     {
@@ -132,6 +132,14 @@ def test_a_missing_table_is_named(spark, in_catalog, in_folder, tmp_path, name):
         in_folder.pin(name)
     with pytest.raises(TableNotFoundError, match=name):
         engine_for(spark, by_path=True).pin(f"{tmp_path}/a/b/{name}")
+
+
+def test_silver_of_a_newer_format_is_refused(spark, in_catalog, in_folder, schema, tmp_path):
+    spark.sql(f"CREATE SCHEMA {schema} LOCATION '{tmp_path}/{schema.replace('.', '/')}'")
+    spark.sql(f"CREATE TABLE {schema}.t (id long) USING delta TBLPROPERTIES (impulse.silver.format = 2)")
+    for engine in (in_catalog, in_folder, engine_for(None, tmp_path)):
+        with pytest.raises(DataError, match=r"format 2.*Upgrade"):
+            engine.pin(f"{schema}.t")
 
 
 def test_a_name_cannot_hold_sql(in_catalog):

@@ -1,7 +1,7 @@
 """Delta tables through delta-rs: opening, reading, writing and upkeep."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 import deltalake.exceptions
@@ -14,7 +14,8 @@ from deltalake.fs import DeltaStorageHandler
 from impulse.engines.protocol import Id, Scope, Snapshot
 from impulse.engines.streams import lazy_batches
 from impulse.engines.warehouse import local_path
-from impulse.errors import ImpulseError, StorageError, TableNotFoundError, suggest
+from impulse.errors import DataError, ImpulseError, StorageError, TableNotFoundError, suggest
+from impulse.schema import FORMAT, FORMAT_PROPERTY
 
 # Reader features under which Polars reads a table itself, and under which a file holds the table's columns as they are.
 _PLAIN_FEATURES = {"deletionVectors", "timestampNtz", "variantType", "variantType-preview"}
@@ -49,10 +50,17 @@ def open_table(location: str, version: int | None = None) -> DeltaTable:
         raise StorageError(f"Delta tables cannot be kept under a path with {part[0]!r} in it: {location}. Rename it.")
     with storage_errors(f"open the table at {location}"), suppress(deltalake.exceptions.TableNotFoundError):
         if folder is None or (folder / "_delta_log").is_dir():
-            return DeltaTable(folder or location, version=version)
+            table = DeltaTable(folder or location, version=version)
+            refuse_newer_format(location, table.metadata().configuration)
+            return table
     beside = [path.parent.name for path in folder.parent.glob("*/_delta_log")] if folder else []
     hint = suggest(folder.name, beside) if folder and beside else "Check the name and the warehouse, or ingest first."
     raise TableNotFoundError(f"There is no Delta table at {location}. {hint}")
+
+
+def refuse_newer_format(table: str, properties: Mapping[str, str]) -> None:
+    if (found := properties.get(FORMAT_PROPERTY, "1")) not in map(str, range(1, FORMAT + 1)):
+        raise DataError(f"{table} has format {found}, and this release knows up to {FORMAT}. Upgrade Impulse.")
 
 
 def snapshot(table: DeltaTable) -> Snapshot:

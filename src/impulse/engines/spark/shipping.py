@@ -7,7 +7,6 @@ import pickle
 import re
 import socket
 import sys
-import sysconfig
 import threading
 import traceback
 import uuid
@@ -25,6 +24,7 @@ import cloudpickle
 import pyarrow as pa
 
 from impulse.errors import DefinitionError, ImpulseError
+from impulse.expr import libraries
 
 Stage: TypeAlias = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 
@@ -51,7 +51,7 @@ class Courier:
             except (ImportError, AttributeError) as error:
                 raise RuntimeError(f"{mark} lacks {error}") from None
             try:
-                yield from shipping.loads(pickled)(batches)
+                yield from shipping._run(pickled, batches)
             except Exception as error:
                 raise RuntimeError(f"{mark} raised {shipping._as_text(error)}") from None
 
@@ -118,13 +118,26 @@ class _WithUserCode(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def _is_users(module: ModuleType) -> bool:
-    file = Path(getattr(module, "__file__", None) or "")
-    if file.suffix != ".py" or sys.modules.get(module.__name__) is not module:
+    name, file = module.__name__, str(vars(module).get("__file__"))
+    if not file.endswith(".py") or sys.modules.get(name) is not module or libraries.release(name) is not None:
         return False
-    installed = {"site-packages", "dist-packages"} & set(file.parts) or file.is_relative_to(
-        sysconfig.get_path("stdlib")
-    )
-    return not installed and module.__name__.partition(".")[0] not in {"impulse", "pyspark"}
+    # A cluster may have its libraries anywhere, but an installer leaves its records beside them.
+    root = Path(file).parents[name.count(".") + file.endswith("__init__.py") :][:1]
+    return not name.startswith(("pyspark", "py4j")) and not any(map(_has_installs, root))
+
+
+@cache
+def _has_installs(folder: Path) -> bool:
+    return any(folder.glob("*.dist-info"))
+
+
+def _run(pickled: bytes, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """A worker outlives its task, so it must not keep modules that the user may edit before the next."""
+    before = set(sys.modules)
+    yield from loads(pickled)(batches)
+    new = {name: module for name, module in list(sys.modules.items()) if name not in before}
+    for name in [name for name, module in new.items() if isinstance(module, ModuleType) and _is_users(module)]:
+        del sys.modules[name]
 
 
 def _home() -> tuple[str, str]:

@@ -94,7 +94,7 @@ def run_parcels(
     count = 0
 
     def evaluate_waiting() -> Iterator[pa.RecordBatch]:
-        rows = {name: pl.concat(parts.pop(name, None) or [empty.to_frame()]) for name, empty in sources.items()}
+        rows = {name: pl.concat(parts.pop(name, []) or [empty.to_frame()]) for name, empty in sources.items()}
         return evaluate(jobs, rows)
 
     for _, of_job in groupby(parcels, key=lambda parcel: parcel[0]):

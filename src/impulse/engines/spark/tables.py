@@ -11,7 +11,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
-from impulse.engines.delta import MANY_FILES, SMALL_FILE_BYTES
+from impulse.engines.delta import MANY_FILES, SMALL_FILE_BYTES, refuse_newer_format
 from impulse.engines.protocol import CREATED_AT, Scope, Snapshot
 from impulse.engines.spark.failures import plain_errors
 from impulse.engines.spark.sql import one_of, quoted, type_name
@@ -62,8 +62,11 @@ class Table:
         if self.parts and self.spark.catalog.getTable(self.sql).tableType in ("VIEW", "TEMPORARY"):
             return None
         with suppress(AnalysisException):
-            detail = self.spark.sql(f"DESCRIBE DETAIL {self.sql}").select("format", "id", "numFiles", "sizeInBytes")
-            return next((row for row in detail.collect() if row["format"] == "delta"), None)
+            detail = self.spark.sql(f"DESCRIBE DETAIL {self.sql}")
+            row = detail.select("format", "id", "numFiles", "sizeInBytes", "properties").collect()[0]
+            if row["format"] == "delta":
+                refuse_newer_format(self.name, row["properties"])
+                return row
         return None
 
     def is_fragmented(self) -> bool:
