@@ -32,7 +32,7 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     if not flags.writeable and flags.c_contiguous:
         return array
     view = array.view() if flags.c_contiguous else array.copy()
-    view.setflags(False)  # write=False, at a third of the keyword's cost.
+    view.setflags(write=False)
     return view
 
 

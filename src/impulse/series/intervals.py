@@ -142,7 +142,7 @@ class Intervals(Spans):
 
     def _disjoint(self) -> "Intervals":
         """Join true overlaps, so that shared time counts once. Touching intervals stay apart."""
-        return self._bridge(0, 0) if (self.tstarts[1:] < self.tends[:-1]).any() else self
+        return self._bridge(0, 0) if np.count_nonzero(self.tstarts[1:] < self.tends[:-1]) else self
 
     def _as_samples(self) -> tuple[Times, Times, Floats]:
         """Return a signal that is 0 during the intervals and unknown elsewhere, so that aligning with it cuts."""

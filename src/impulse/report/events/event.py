@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from impulse.kernels._jit import Indices, Times
+from impulse.kernels._jit import Indices, Times, read_only
 from impulse.kernels.segments import distinct_spans
 from impulse.query.rows import Columns, Container
 from impulse.report.entity import Entity, Facts, Setting, text_map
@@ -81,8 +81,8 @@ class Event(Entity):
             starts, ends = self.spans(setting, container, values)
             container.memo[key] = NO_INSTANCES  # The usual case in a short recording.
             if len(starts):
-                starts, ends = self._tidied(starts, ends)
-                container.memo[key] = Instances(starts, ends, self.instance_ids(container, starts, ends))
+                starts, ends = map(read_only, self._tidied(starts, ends))  # Aggregations share them.
+                container.memo[key] = Instances(starts, ends, read_only(self.instance_ids(container, starts, ends)))
         found: Instances = container.memo[key]
         return found
 
