@@ -8,7 +8,6 @@ from impulse.engines.protocol import Frame
 from impulse.errors import DefinitionError, OperandError, suggest
 from impulse.query.access import Access
 from impulse.query.builder import QueryBuilder
-from impulse.query.frames import Frames
 from impulse.query.silver import REQUIRED_TABLES, TABLE_SETTINGS
 
 _LOCATIONS = ("external_locations", "unity_catalog", "debug")
@@ -165,8 +164,4 @@ class MeasurementDB:
     def _engine(self, spark: Any) -> Any:
         return self.access.engine(spark)
 
-    def _native(self, spark: Any, frame: Any) -> Frame:
-        return Frames(self.access.engine(spark), spark).native(frame)
-
-    _snapshots = property(lambda self: self.access.snapshots)
-    _report_solver = property(lambda self: self.access.solver, lambda self, one: setattr(self.access, "solver", one))
+    _report_solver = property(lambda self: self.access.solver)

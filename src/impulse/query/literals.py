@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -53,12 +54,18 @@ def _parser(kind: pl.DataType) -> Callable[[str], Any]:
     if kind.is_decimal():
         return Decimal
     if isinstance(kind, pl.Datetime):
-        return lambda text: in_utc(datetime.fromisoformat(text)).replace(tzinfo=UTC if kind.time_zone else None)
+        return lambda text: _in_zone(in_utc(datetime.fromisoformat(text)), kind.time_zone)
     if kind == pl.Date:
         return lambda text: datetime.fromisoformat(text).date()
     if kind == pl.Boolean:
         return lambda text: _TRUTH[text.lower()]
     raise ValueError(kind)
+
+
+def _in_zone(moment: datetime, zone: str | None) -> datetime:
+    if zone is None:
+        return moment.replace(tzinfo=None)
+    return moment if zone == "UTC" else moment.astimezone(ZoneInfo(zone))
 
 
 def _integer(text: str, limit: int) -> int:

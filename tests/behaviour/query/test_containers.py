@@ -197,6 +197,12 @@ def test_filter_literals_take_the_columns_type(module_fleet):
     assert population(query_of(module_fleet, project_id="p", container_metrics={"filters": filters})) == [2]
 
 
+def test_a_filter_on_times_in_another_zone():
+    local = TABLES["container_metrics"].with_columns(pl.col("start_dt").dt.convert_time_zone("Europe/Berlin"))
+    at_noon = solver(container_metrics={"filters": {"start_dt": "2025-04-27T12:00:00Z"}})
+    assert population(in_memory(TABLES | {"container_metrics": local}), solver=at_noon) == [2]
+
+
 def test_project_id_scopes_only_the_tables_that_have_it():
     tables = TABLES | {"container_tags": TABLES["container_tags"].drop("project_id")}
     assert population(in_memory(tables), solver=solver(project_id="p")) == [1, 2, 4]

@@ -246,12 +246,15 @@ def test_columns_of_nulls_and_of_nested_values():
     assert solved(query.where(query.metric("unit") != "x"), rpm.max()) == {}
 
 
-@pytest.mark.parametrize("eav", [False, True])
-def test_an_empty_population_and_a_report_without_selectors(embedded_fleet, eav):
-    store(embedded_fleet, TABLES | (as_tags(CHANNELS) if eav else {}))
+def test_an_empty_population(fleet):
     nobody = {"metric_filters": [[{"column_name": "start_ts", "comparator": "<", "value": 0}]]}
-    assert facts(define(embedded_fleet.report(container_filters=nobody))) == {name: [] for name in FACTS}
-    report = embedded_fleet.report()
+    report = store(fleet, TABLES | as_tags(CHANNELS)).report(container_filters=nobody)
+    assert facts(define(report)) == {name: [] for name in FACTS}
+
+
+@pytest.mark.parametrize("eav", [False, True])
+def test_a_report_without_selectors(embedded_fleet, eav):
+    report = store(embedded_fleet, TABLES | (as_tags(CHANNELS) if eav else {})).report()
     report.run()
     assert sorted(report.table("measurement_dimension")["container_id"]) == [1, 2, 3, 4]
 
