@@ -109,3 +109,14 @@ def test_a_fleet_too_large_to_list_is_pooled_with_exact_totals(fleet, browse, tm
     tab.compare("vehicle")
     hours = [trace["y"][1] for trace in tab.traces("speeds")]
     assert hours == pytest.approx([sum(range(first, 2503, 3)) / 3600 for first in (1, 2, 3)])
+
+
+def test_report_without_containers(fleet, browse, tmp_path):
+    two_drives(fleet)
+    filters = {"metric_filters": [[{"column_name": "vehicle", "comparator": "==", "value": "bus"}]]}
+    report = speeding(fleet, container_filters=filters)
+    report.pages[0].add_aggregation(impulse.Limit("peak", report.query.channel(channel_name="speed").max() < 4))
+    report.run()
+    tab = browse(report.to_html(tmp_path / "page.html"))
+    assert "There are no containers." in tab.card("speeds").inner_text()
+    assert "1 of 1 without data" in tab.page.inner_text("#tiles")

@@ -32,9 +32,10 @@ def test_script_runs_as_written_whatever_the_channels_are_called(command, tmp_pa
     assert (tmp_path / "report.py").read_text() == "mine"
 
 
-def test_silver_without_a_tick_or_ranges(fleet, command, tmp_path):
+def test_raw_silver_without_a_tick_or_ranges(fleet, command, tmp_path):
     assert "ingest first" in command("init fleet.silver", 1)
     fleet.record(1, rpm=[800, 2000, 4321])
+    fleet.write("channels", {"container_id": 1, "channel_id": 1, "timestamp": [0, 1, 3], "value": [800.0, 4321, 900]})
     command("init fleet.silver")
     command("run report.py --html report.html")
     assert histogram_totals(tmp_path / "report.html") == {"time_at_rpm": 3}

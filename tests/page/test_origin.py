@@ -3,8 +3,10 @@
 import json
 import shutil
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
+import polars as pl
 import pytest
 from deltalake import DeltaTable
 
@@ -52,6 +54,8 @@ def test_command_shows_filters_and_versions(fleet, command, tmp_path):
     text = text_of(tmp_path / "r.html")
     assert "vehicle != &#39;bus&#39;" in text
     assert f"fleet.silver.channels</code> version {DeltaTable(fleet.path('channels')).version()}" in text
+    (tmp_path / "report.py").write_text("mine")
+    assert "left as it is" in command("html fleet.gold.r -o report.py", 1)
     assert "Did you mean 'r'?" in command("html fleet.gold.rr", 1)
     assert "are in 'ns', not 'us'" in command("html fleet.gold.r --time-unit us", 1)
 
@@ -172,8 +176,23 @@ def test_traces_are_read_as_the_run_read_them(fleet, path):
     assert np.nanmax(trace["lines"][0]["y"]) == pytest.approx(180)
 
 
-def test_report_without_containers(fleet, path):
-    two_drives(fleet)
-    filters = {"metric_filters": [[{"column_name": "vehicle", "comparator": "==", "value": "bus"}]]}
-    (report := speeding(fleet, container_filters=filters)).run()
-    assert data_of(report.to_html(path))["containers"]["count"] == 0
+def test_text_ids_fractional_times_and_bounds_that_are_timestamps(fleet, command, path):
+    start, keys = 1_700_000_000, {"container_id": "../a b", "channel_id": 1}
+    times = {"tstart": [start + 0.0, start + 0.5], "tend": [start + 0.5, start + 2.0]}
+    fleet.write("channels", {**keys, **times, "value": [50.0, 150.0]})
+    fleet.write("channel_metrics", [{**keys, "channel_name": "speed"}])
+    bounds = {"start_ts": datetime.fromtimestamp(start, UTC), "stop_ts": datetime.fromtimestamp(start + 3, UTC)}
+    rows = [{"container_id": "../a b", "vehicle": None, **bounds}, {"container_id": "empty", "vehicle": "van"}]
+    fleet.write("container_metrics", rows)
+    report = speeding(fleet, query_engine={"solver_config": {"channel_time_unit": "s"}})
+    report.add_event(impulse.ContainerEvent("drive"))
+    report.run()
+    data = data_of(report.to_html(path))
+    fast, drive = data["events"]
+    assert (data["containers"]["measured"], data["containers"]["seconds"]) == ([1, 0], [3, 0])
+    assert (fast["longest"]["offset"], fast["longest"]["length"]) == ([0.5], [1.5])
+    assert (drive["totals"]["count"], drive["totals"]["time"]) == ([1, 1], [3, 0])
+    command("export fleet.gold.r -o all.xlsx")
+    command("export fleet.gold.r -o cuts --event fast --margin 250ms")
+    cut = pl.read_csv(path.parent / "cuts" / "fast_1_container_a_b.csv")
+    assert cut["seconds", "speed"].rows() == [(-0.25, 50), (0, 150)]

@@ -77,7 +77,11 @@ def _candidates(survey: Survey) -> pl.DataFrame:
         containers=pl.len(),
         samples=pl.col("sample_count").sum(),
     )
-    order = [(pl.col("max") > pl.col("min")).fill_null(True), "containers", *map(pl.col(name).str.contains, _FAMILIAR)]
+    order: list[str | pl.Expr] = [
+        (pl.col("max") > pl.col("min")).fill_null(True),
+        "containers",
+        *map(pl.col(name).str.contains, _FAMILIAR),
+    ]
     ranked = totals.filter("usable").sort(name, "by_group", "by_unit")
     ranked = ranked.sort(*order, "samples", descending=True, maintain_order=True)
     return ranked.unique(name, keep="first", maintain_order=True)

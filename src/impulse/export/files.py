@@ -22,8 +22,9 @@ _FORMULA = r"^([=+\-@\t\r])"
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a path to write to, which takes the place of `path` once that has succeeded."""
-    if path.is_dir():
-        raise StorageError(f"{path} is a folder. Name a file.")
+    if path.exists() and not path.is_file():
+        raise StorageError(f"{path} is a folder or a device. Name a file.")
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:

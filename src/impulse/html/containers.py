@@ -30,6 +30,8 @@ def seconds_in(unit: str | None) -> float | None:
 
 
 class Containers:
+    rows: pl.DataFrame  # One per container, with its bounds, its slot and its label.
+
     def __init__(self, outcome: Outcome, capacity: Callable[[int], int]) -> None:
         """`capacity` tells how many slots there is room for, given the number of containers."""
         self.outcome, self.tick = outcome, seconds_in(outcome.tick)
@@ -77,8 +79,8 @@ class Containers:
             return self.dimensions.select(ID, *BOUNDS)
         ids, replay = self.dimensions.select(ID), self.outcome.replay
         with suppress(ImpulseError):  # The page then says that the recorded time is not known.
-            listed = replay and Silver(replay.pinned_db, replay.spark, replay.solver.config).containers
-            if listed is not None and set(BOUNDS) <= set(listed.columns):
+            listed = Silver(replay.pinned_db, replay.spark, replay.solver.config).containers if replay else ids
+            if set(BOUNDS) <= set(listed.columns):
                 listed = listed.select(ID, *BOUNDS).unique().unique(ID, keep="none")
                 return ids.join(listed, on=ID, how="left", maintain_order="left")
         return ids.with_columns(pl.lit(None).alias(name) for name in BOUNDS)

@@ -70,8 +70,8 @@ class Events:
     @cached_property
     def kept(self) -> pl.DataFrame:
         """The instances that the page holds: all of a rare event, else each slot's longest. `rank` counts from 1."""
-        quota = pl.when(pl.col("count").sum() <= MAX_INSTANCES).then(MAX_INSTANCES)
-        quota = quota.otherwise(pl.max_horizontal(LONGEST, MAX_INSTANCES // pl.col("slot").n_unique()))
+        few = pl.when(pl.col("count").sum() <= MAX_INSTANCES).then(MAX_INSTANCES)
+        quota = few.otherwise(pl.max_horizontal(LONGEST, MAX_INSTANCES // pl.col("slot").n_unique()))
         slots = self._totals.with_columns(quota=quota.over("event_id").cast(pl.Int64))
         # A slot has `quota` instances as long as the longest of that many marks, so no shorter one needs to be sorted.
         marks = self._marks.join(self._lanes.select(*_KEY, "lane"), on=["event_id", "lane"]).join(slots, on=_KEY)

@@ -38,7 +38,8 @@ class Histograms:
         cards = []
         for layout, rows in self._layouts:
             keys = ["visual_id", "slot", *(f"{prefix}bin_id" for prefix in layout.prefixes)]
-            totals = containers.slotted(self._filled(layout)).group_by(keys).agg(nw.col("hist_value").sum())
+            groups = containers.slotted(self._filled(layout)).group_by(keys)
+            totals = groups.agg(nw.col("hist_value").sum(), nw.col("event_id").max())
             of = split(self._outcome.collect(totals), "visual_id")
             cards += [self._card(layout, row, of(row["visual_id"]).sort(keys[1:])) for row in rows]
         return cards
@@ -46,8 +47,10 @@ class Histograms:
     def _card(self, layout: Layout, row: Mapping[str, Any], totals: pl.DataFrame) -> dict[str, Any]:
         about, shape = self._outcome.about("visual_id", row), _shape(layout, row)
         cells = totals["bin_id"] if layout is ONE_AXIS else totals["x_bin_id"] * shape[1] + totals["y_bin_id"]
+        events = {one["event_id"]: one["event_name"] for one in self._outcome.dimension("event_dimension")}
         return {
             **heading(self._outcome, "histogram", row),
+            "event": about.get("event") or events.get(totals["event_id"].max()),
             "type": row["agg_type"],
             "axes": [_axis(row, prefix, signal(about, at)) for at, prefix in enumerate(layout.prefixes)],
             "shape": shape,

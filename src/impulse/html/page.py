@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
+from impulse.errors import StorageError
 from impulse.export.files import replacing
 from impulse.html import overview
 from impulse.html.containers import Containers
@@ -44,6 +45,8 @@ def write_gold_html(
 
 
 def write_page(outcome: Outcome, path: Path) -> Path:
+    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        raise StorageError(f"{path} exists and is not named like a page, so it is left as it is. Name an .html file.")
     histograms = Histograms(outcome)
     containers = Containers(outcome, lambda count: min(histograms.capacity(count), _row_capacity(outcome)))
     events = Events(outcome, containers)

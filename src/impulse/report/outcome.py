@@ -149,7 +149,7 @@ def _unrecorded(gold: Gold) -> Outcome:
         prefixes = [path.name.removesuffix(f"_{MEASUREMENTS}") for path in beside]
         hint = suggest(gold.config.table_prefix, prefixes) if prefixes else "Check the warehouse, or run the report."
         raise TableNotFoundError(f"There are no gold tables {gold.config}_*. {hint}")
-    versions = {name: snapshot and snapshot.version for name, snapshot in pins.items()}
+    versions = {name: snapshot.version if snapshot else None for name, snapshot in pins.items()}
     return Outcome(
         gold.config.table_prefix,
         gold.engine,

@@ -63,9 +63,13 @@ function labelledEdges(edges, fit) {
   const all = indices(edges.length);
   if (edges.length <= fit) return all;
   const finite = edges.filter(Number.isFinite);
-  const step = roundStep(finite.at(-1) - finite[0], fit);
-  const round = all.filter((at) => Math.abs(edges[at] / step - Math.round(edges[at] / step)) < 1e-6);
-  if (round.length > 2 && !isUneven(finite)) return round;
+  const [width, least] = [finite[1] - finite[0], Math.ceil((edges.length - 1) / fit)];
+  const isWhole = (value) => Math.abs(value - Math.round(value)) < 1e-6;
+  for (let every = least; every <= 3 * least && !isUneven(finite); every++) {
+    const step = every * width;
+    const round = all.filter((at) => isWhole(edges[at] / step));
+    if (round.length > 2 && isWhole(100 / (step / 10 ** Math.floor(Math.log10(step))))) return round;
+  }
   return all.filter((at) => at % Math.ceil(edges.length / fit) === 0);
 }
 
@@ -73,7 +77,7 @@ function edgeAxis({ name, unit, edges }, room, gap) {
   const texts = Array.from(edges, (edge) => number(edge, 6));
   const fit = Math.max(2, Math.floor(room / (gap ?? 16 + 7 * largest(texts.map((text) => text.length)))));
   const tickvals = labelledEdges(edges, fit);
-  const ticks = { tickvals, ticktext: tickvals.map((at) => texts[at]), ticks: "outside", ticklen: 4, tickcolor: "#c5ccd6", tickangle: 0 };
+  const ticks = { tickvals, ticktext: tickvals.map((at) => texts[at]), ticks: "outside", ticklen: 4, tickcolor: "#c5ccd6", tickangle: 0, ticklabeloverflow: "allow" };
   return axis(withUnit(name, unit), { ...ticks, range: [0, edges.length - 1], showgrid: false, showline: true });
 }
 

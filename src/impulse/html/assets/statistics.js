@@ -1,6 +1,6 @@
 // Statistics: a summary of every chosen row, and the rows that the page holds.
 
-const TABLE_WIDTH = 16; // Columns of numbers. More go into a further table, so that each fits on paper.
+const TABLE_WIDTH = 12; // Columns of numbers. More go into a further table, so that each fits on paper.
 const MEASURES = {
   Highest: ({ highest }) => highest,
   Average: ({ sum: added, count }) => added / count,
@@ -21,7 +21,7 @@ function statisticsCard(card, view) {
     const values = card.values.subarray(at * card.rows.slot.length, (at + 1) * card.rows.slot.length);
     return { title: label, group: channel, unit, adds, values, show: alignedNumbers(values), results: byGroup(view, card.summary, rowsOf[at]) };
   });
-  const parts = indices(Math.ceil(columns.length / TABLE_WIDTH)).map((at) => columns.slice(at * TABLE_WIDTH, (at + 1) * TABLE_WIDTH));
+  const parts = splitColumns(columns);
   const rowTable = (part) => {
     const numbers = part.map((column) => ({ ...column, value: (at) => column.values[at] }));
     return table([...instanceColumns(view, card.rows, card.instants), ...numbers], held, { noun, first: held.length <= 15 ? 15 : 10 });
@@ -34,6 +34,18 @@ function statisticsCard(card, view) {
     el("div", { class: "whole rows" }, el("h4", {}, `Each ${noun}`), parts.map(rowTable)),
     held.length < total && note(`This table holds and sorts only ${number(held.length)} of the ${counted(total, noun)}: ${which}. The summary covers them all.`),
   ];
+}
+
+// A channel's columns stay together where they can.
+function splitColumns(columns) {
+  const width = Math.ceil(columns.length / Math.ceil(columns.length / TABLE_WIDTH));
+  const parts = [[]];
+  for (const column of columns) {
+    const part = parts.at(-1);
+    if (part.length >= (column.group === part.at(-1)?.group ? TABLE_WIDTH : width)) parts.push([column]);
+    else part.push(column);
+  }
+  return parts;
 }
 
 function summaryTable(view, columns) {
