@@ -32,6 +32,7 @@ DATED = {
     "parts and clock": ("Year,Month,Day,Time,x", "2024,8,16,{h}:{m}:{s},{x}"),
     "parts under a date": ("Date: 2024-08-16\nHour,Minute,Second,x", "{h},{m},{s},{x}"),
     "packed date": ("Date,Time,x", "20240816,{h}:{m}:{s},{x}"),
+    "packed date and clock": ("Date,Time,x", "20240816,{h}{m}{s},{x}"),
     "packed stamp": ("timestamp,x", "20240816{h}{m}{s},{x}"),
     "basic ISO": ("Timestamp;x", "20240816T{h}{m}{s}000;{x}"),
     "packed clock": ("File created on 16/08/2024 @ 14:15\n\n[column names]\ntime x\n\n[data]", "{h}{m}{s}.00 00{x}"),

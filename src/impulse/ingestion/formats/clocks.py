@@ -2,7 +2,7 @@
 
 from impulse.errors import IngestError
 from impulse.ingestion.clock import SECOND
-from impulse.ingestion.formats.tabular.time_columns import TICKS, names_time, unit_of_time
+from impulse.ingestion.formats.time_names import TICKS, names_time, unit_of_time
 from impulse.ingestion.reader import LogFile
 
 NO_TIME = "no time axis (give --time-column or --sample-rate)"

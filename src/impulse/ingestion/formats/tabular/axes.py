@@ -12,7 +12,8 @@ from impulse.ingestion.clock import DAY, SECOND, from_labview, nanoseconds
 from impulse.ingestion.formats.tabular.dates import parse_by_format, parse_stamps, zone_offset
 from impulse.ingestion.formats.tabular.numbers import to_numbers, trimmed
 from impulse.ingestion.formats.tabular.table import Column, Table
-from impulse.ingestion.formats.tabular.time_columns import TICKS, Block, scaled_tick, unit_of_time
+from impulse.ingestion.formats.tabular.time_columns import Block
+from impulse.ingestion.formats.time_names import TICKS, scaled_tick, unit_of_time
 from impulse.ingestion.reader import Axis, LogFile
 
 _UNIX_YEARS = (9e8 * SECOND, 4.2e9 * SECOND)  # 1998 to 2103.
@@ -124,7 +125,7 @@ def _typed(column: Column, table: Table, file: LogFile, pattern: str | None = No
     known = pl.Series(np.isfinite(cells.to_numpy()))
     if not known.any():
         return pl.Series([None], dtype=pl.Duration("ns")).new_from_index(0, len(cells))
-    if not file.options.time_unit and (tick := scaled_tick(column)):
+    if not file.options.time_unit and (tick := scaled_tick(column.label, column.declared_unit)):
         cells, unit = cells * tick, "ns"
     times = _from_numbers(cells if known.all() else cells.filter(known), unit, column.name, file)
     return times if known.all() else times.clear(len(cells)).scatter(known.arg_true(), times)

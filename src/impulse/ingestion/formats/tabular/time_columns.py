@@ -3,42 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 
 import polars as pl
 
 from impulse.errors import IngestError, suggest
-from impulse.ingestion.clock import DAY, SECOND
+from impulse.ingestion.clock import SECOND
 from impulse.ingestion.formats.tabular.dates import CLOCK, respelled
 from impulse.ingestion.formats.tabular.numbers import trimmed
 from impulse.ingestion.formats.tabular.table import Column
-from impulse.ingestion.formats.tabular.time_parts import with_half_days_joined, with_parts_joined
-from impulse.ingestion.names import name_and_unit, words
+from impulse.ingestion.formats.tabular.time_parts import with_half_days_joined, with_packed_clock, with_parts_joined
+from impulse.ingestion.formats.time_names import TIME, may_be_time, names_time, unit_of_time, unnumbered
+from impulse.ingestion.names import words
 from impulse.ingestion.reader import LogFile
 from impulse.series.ticks import NANOSECONDS
-
-TICKS = NANOSECONDS | {"d": DAY}
-_UNITS = {
-    "ns": "ns|nsecs?|nanos|nanosec|nanoseconds?",
-    "us": "[uµμ]s|[uµμ]sec|micros|microseconds?",
-    "ms": "ms|msecs?|millis|milliseconds?",
-    "s": "s|secs?|seconds?|sek|sekunden",
-    "min": "mins?|minutes?|minuten",
-    "h": "h|hrs?|hours?",
-    "d": "d|days?",
-}
-_TIME = r"time|zeit|temps|tiempo|tempo|tijd|tid|czas|时间|時間|時刻|시간|время"
-_STAMP = rf"(?:{_TIME})(?: ?stamps?| ?stempel)?|date ?time|uhrzeit|heure|hora|horodatage|rtc|ts|t|elapsed|epoch|utc"
-_STAMP += "|uptime"
-_KIND = r"abs|absolute|rel|relative|elapsed|unix|epoch|utc|local|gps|device|system|log|sample|test|offset|boot|in"
-_KIND += r"|session|recording|measurement|experiment|pc|host"
-_ANY_UNIT = "|".join(_UNITS.values())
-_NAME = re.compile(
-    rf"(?:(?:{_KIND}) )*(?:{_STAMP})(?: (?:{_KIND}|of day|since start|{_ANY_UNIT}))*"
-    r"|x value|millis|micros|milliseconds|(?:elapsed )?(?:seconds|secs?)"
-)
-_MENTIONS_TIME = re.compile(rf"\b(?:{_STAMP})\b|(?:time|zeit|stamp)\b")
 
 
 @dataclass(frozen=True)
@@ -50,41 +28,6 @@ class Block:
     day: Column | None = None
     fraction: Column | None = None
     wall_clock: "Block | None" = None  # A coarser one, which tells when `time` began to count.
-
-
-def unit_of_time(name: str, unit: str | None) -> str | None:
-    """Return "s", "ms" and so on, if the unit or else the name's last word is such a unit."""
-    said = words(unit).split()[:1] if unit else words(name).split()[-1:]
-    said = [unit.lower()] if unit and len(unit) == 2 else said
-    return next((key for key, spelling in _UNITS.items() for word in said if re.fullmatch(spelling, word)), None)
-
-
-@lru_cache(maxsize=4096)
-def names_time(label: str, declared: str | None = None) -> bool:
-    """Tell whether a heading says that its column is the time axis.
-
-    >>> [names_time(label) for label in ("Time [s]", "timestamp_ms", "Zeit", "T [°C]", "Injection time")]
-    [True, True, True, False, False]
-    """
-    name, unit = name_and_unit(label, declared)
-    plain = words(re.sub(r"\(.*|\[.*|\s\d+ - .*", "", name))
-    if re.search(r"(?i)[\[( ](?:samples?|frames?)\W*$", f"{name} {unit or ''}"):
-        return False
-    return bool(_NAME.fullmatch(plain)) and (len(plain) > 2 or not unit or unit_of_time("", unit) is not None)
-
-
-@lru_cache(maxsize=4096)
-def may_be_time(label: str, declared: str | None = None) -> bool:
-    return names_time(label, declared) or bool(_MENTIONS_TIME.search(_unnumbered(name_and_unit(label)[0])))
-
-
-def scaled_tick(column: Column) -> float | None:
-    """Return the nanoseconds of a count in a unit such as "10 ms" or "1/100 s"."""
-    heading = column.declared_unit or column.label
-    if match := re.search(r"(?:^|[\[(])x?(1/)?(\d+(?:[.,]\d+)?) ?([^\W\d]+)[\])]?$", heading):
-        factor, unit = float(match[2].replace(",", ".")), unit_of_time("", match[3])
-        return TICKS[unit] * factor ** (-1 if match[1] else 1) if unit and factor else None
-    return 1e-3 if column.unit == "ps" else None
 
 
 def find_blocks(columns: Sequence[Column], file: LogFile) -> list[Block]:
@@ -108,12 +51,12 @@ def find_blocks(columns: Sequence[Column], file: LogFile) -> list[Block]:
 
 def _with_times_joined(columns: Sequence[Column]) -> Sequence[Column]:
     """Beside a column that has the whole time, an hour or a month is a channel like any other."""
-    columns = with_half_days_joined(columns)
+    columns = with_packed_clock(with_half_days_joined(columns))
     clocks = _clocks(columns)
     if any(column.dtype != pl.Time and not re.match(CLOCK, str(_cells(column).first())) for column in clocks):
         return columns
     named = [column for column in columns if names_time(column.label, column.declared_unit) and column.name != "T"]
-    if not clocks and not all(re.fullmatch(_UNITS["s"] + "|millis.*", words(column.name)) for column in named):
+    if not clocks and not all(re.fullmatch("secs?|seconds?|millis.*", words(column.name)) for column in named):
         return columns
     return with_parts_joined(columns, has_clock=bool(clocks))
 
@@ -130,10 +73,6 @@ def _holds_fractions(column: Column) -> bool:
     return bool(numbers.is_between(0, SECOND / NANOSECONDS[unit], closed="left").all()) and not numbers.is_sorted()
 
 
-def _unnumbered(name: str) -> str:
-    return words(re.sub(r"\d+|_duplicated_", " ", name))
-
-
 def _asked_for(wanted: str, columns: Sequence[Column]) -> list[Column]:
     for spell in (str.strip, str.casefold):
         if found := [column for column in columns if spell(wanted) in (spell(column.name), spell(column.label))]:
@@ -147,16 +86,16 @@ def _block_axes(columns: Sequence[Column]) -> list[Column]:
     for at, column in enumerate(columns):
         if not may_be_time(column.label, column.declared_unit) or (column.unit and not _is_timelike(column)):
             continue
-        rest = _unnumbered(column.name)
+        rest = unnumbered(column.name)
         for neighbour in [*columns[at + 1 : at + 2], *columns[max(at - 1, 0) : at]]:
             if not names_time(rest):
-                rest = re.sub(rf"\b{re.escape(_unnumbered(neighbour.name))}\b", "", rest).strip()
+                rest = re.sub(rf"\b{re.escape(unnumbered(neighbour.name))}\b", "", rest).strip()
         if names_time(rest):
-            axes.append((column, (rest, rest == _unnumbered(column.name))))
+            axes.append((column, (rest, rest == unnumbered(column.name))))
     alike = [column for column, style in axes if style == axes[0][1]]
     if len(alike) < 2:
         # `Time CAN, a, b, Time GPS, c`, where no column is just `Time`.
-        alike = [column for column in columns if re.match(rf"(?:{_TIME})(?: ?stamps?)? \w", words(column.name))]
+        alike = [column for column in columns if re.match(rf"(?:{TIME})(?: ?stamps?)? \w", words(column.name))]
         if len(alike) < 2 or alike[0] is not columns[0] or names_time(alike[0].label):
             return []
     apart = all(right.position - left.position > 1 for left, right in pairwise(alike))

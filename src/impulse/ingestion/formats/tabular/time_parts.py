@@ -1,7 +1,7 @@
 """A time that is spread over columns of numbers: year, month, day, hour, minute, second."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
@@ -10,6 +10,7 @@ import polars as pl
 
 from impulse.ingestion.clock import DAY
 from impulse.ingestion.formats.tabular.table import Column
+from impulse.ingestion.formats.time_names import unit_of_time
 from impulse.ingestion.names import words
 
 _PARTS = {
@@ -57,6 +58,27 @@ def with_half_days_joined(columns: Sequence[Column]) -> Sequence[Column]:
     return columns
 
 
+def with_packed_clock(columns: Sequence[Column]) -> Sequence[Column]:
+    """Beside a date such as 20240816, a time of 141559 is a time of day."""
+    date = _find_parts(columns).get("date")
+    time = next((column for column in columns if words(column.name) in ("time", "zeit", "uhrzeit")), None)
+    if (
+        not date
+        or not time
+        or time.holds_times
+        or unit_of_time("", time.unit)
+        or not _fits(_numbers(date).alias("date"))
+    ):
+        return columns
+    packed = _numbers(time)
+    parts = pl.DataFrame({"hour": packed // 10_000, "minute": packed // 100 % 100, "second": packed % 100})
+    if not all(map(_fits, parts)):
+        return columns
+    times = parts.select(_joined(parts.columns)).to_series()
+    clock = replace(time, dtype=times.dtype, load=times.clone, holds_times=True)
+    return [clock if column is time else column for column in columns]
+
+
 @lru_cache(maxsize=4096)
 def _is_part(name: str) -> bool:
     return any(re.fullmatch(spelling, words(name)) for spelling in _PARTS.values())
@@ -83,7 +105,7 @@ def _fits(cells: pl.Series) -> bool:
     return bool(cells.count() and is_whole and cells.is_between(lowest, highest).all())
 
 
-def _joined(parts: dict[str, Column]) -> pl.Expr:
+def _joined(parts: Collection[str]) -> pl.Expr:
     lengths = {"hour": 3600e9, "minute": 60e9, "second": 1e9}
     ticks = sum((pl.col(part) * lengths[part] for part in lengths if part in parts), pl.lit(0.0)).round().cast(pl.Int64)
     if "date" in parts:

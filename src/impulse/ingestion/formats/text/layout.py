@@ -10,8 +10,8 @@ from impulse.errors import IngestError
 from impulse.ingestion.formats.tabular.numbers import decimal_marks
 from impulse.ingestion.formats.tabular.preamble import Preamble
 from impulse.ingestion.formats.tabular.table import check_width
-from impulse.ingestion.formats.tabular.time_columns import may_be_time, names_time, unit_of_time
 from impulse.ingestion.formats.text.cells import Kind, Row, kind_of, split
+from impulse.ingestion.formats.time_names import may_be_time, names_time, unit_of_time
 from impulse.ingestion.names import looks_like_unit, repair
 
 _REMARK = re.compile(r"^\s*(?:#+|%+|//)(?:\s+|(?=[^\W\d])(?![A-Z/0]+[!?]?(?:[,;\t]|$)))")

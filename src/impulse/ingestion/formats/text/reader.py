@@ -16,9 +16,9 @@ from impulse.errors import IngestError
 from impulse.ingestion.formats.tabular.channels import table_channels
 from impulse.ingestion.formats.tabular.numbers import trimmed
 from impulse.ingestion.formats.tabular.table import Column, Table
-from impulse.ingestion.formats.tabular.time_columns import may_be_time, names_time
 from impulse.ingestion.formats.text.cells import HALF_DAY, Row, split
 from impulse.ingestion.formats.text.layout import Layout, find_layout
+from impulse.ingestion.formats.time_names import may_be_time, names_time
 from impulse.ingestion.reader import Channel, LogFile
 
 MAX_LINE = 2**20
