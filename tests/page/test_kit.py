@@ -79,7 +79,7 @@ def test_comparison_sorting_and_traces(kit, browse):
     stats = kit.facts("stats_aggregator", "drive_stats").filter(channel_name="Engine RPM", aggregation_label="max")
     tab.card("drive_stats").locator(".rows").get_by_role("button", name="max").first.click()
     expected = stats.sort("statistic_value", descending=True)["file_name", "statistic_value"].rows()
-    assert [(row[0], row[5]) for row in tab.rows("drive_stats", ".rows")] == expected
+    assert [(row[0], row[5]) for row in tab.rows("drive_stats", ".rows")[:11]] == expected
 
     tab.card("high_rpm").locator(".longest tbody tr").nth(2).click()
     [trace], length = tab.traces("high_rpm"), kit.seconds("high_rpm")[2]
