@@ -159,9 +159,3 @@ class MeasurementDB:
         if not uri:
             raise DefinitionError(f"The table {table} is needed, but {TABLE_SETTINGS[table]} is not set.")
         return self._read_table(spark, uri)
-
-    # SHIMS: the report layer still uses these names.
-    def _engine(self, spark: Any) -> Any:
-        return self.access.engine(spark)
-
-    _report_solver = property(lambda self: self.access.solver)

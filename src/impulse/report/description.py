@@ -49,7 +49,7 @@ def _bounds_unit(plan: Plan) -> str | None:
 
 def _reading(config: ImpulseConfig, db: MeasurementDB, settings: SolverConfig) -> dict[str, Any] | None:
     """Return what it takes to read silver as the run did, or None if that takes the user's code."""
-    engine, classes = config.query_engine, (type(db), type(db._report_solver), type(settings))
+    engine, classes = config.query_engine, (type(db), type(db.access.solver), type(settings))
     if classes != (MeasurementDB, DefaultSolver, SolverConfig) or engine.measurement_db_config:
         return None
     return {

@@ -62,7 +62,7 @@ class Replay:
         found = {}
         for uri in self.sources:
             try:
-                found[uri] = self.db._engine(self.spark).pin(uri)
+                found[uri] = self.db.access.engine(self.spark).pin(uri)
             except (TableNotFoundError, StorageError):
                 found[uri] = None
         return found
@@ -74,7 +74,7 @@ class Replay:
     def _has_changed(self, uri: str, then: Snapshot) -> bool:
         if (now := self._now[uri]) is None or now == then:
             return False
-        return not _descends(now, then) or bool(self.db._engine(self.spark).changes(uri, then, now, None))
+        return not _descends(now, then) or bool(self.db.access.engine(self.spark).changes(uri, then, now, None))
 
     @cached_property
     def pinned_db(self) -> MeasurementDB:
