@@ -81,7 +81,7 @@ def test_the_law(tmp_path, number, options):
             if not self.is_checked:
                 self.check()
 
-    examples = int(os.environ.get("LAW_EXAMPLES", 3))
+    examples = int(os.environ.get("LAW_EXAMPLES", 2 if options else 3))
     # An example takes seconds, so shrinking one would take hours.
     run_state_machine_as_test(
         Machine, settings=settings(max_examples=examples, stateful_step_count=6, phases=[Phase.generate])

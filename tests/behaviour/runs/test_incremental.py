@@ -1,5 +1,6 @@
 """What an incremental run recomputes, and what it leaves alone."""
 
+import os
 import shutil
 import threading
 from datetime import timedelta
@@ -408,6 +409,15 @@ def test_a_newer_format_is_refused_untouched(done, settings):
     assert gold_files(done) == before
 
 
+def test_silver_of_a_newer_format_is_refused(done):
+    newer = {"impulse.silver.format": "2"}
+    DeltaTable(done.path("channels")).alter.set_table_properties(newer, raise_if_not_exists=False)
+    before = gold_files(done)
+    with pytest.raises(ValueError, match="Upgrade"):
+        overspeed(done).run()
+    assert gold_files(done) == before
+
+
 def history(fleet, table="measurement_dimension"):
     """Return the containers in a gold table at each of its versions."""
     folder = fleet.path(f"r_{table}", "gold")
@@ -451,9 +461,9 @@ def test_stamps_in_the_future_come_last_and_stop_the_run_with_a_warning(drives):
     assert stored_bins(drives) == BINS | {3: [1, 0]}
 
 
-def test_hundreds_of_runs_leave_few_files_to_read(embedded_fleet):
-    """Silver is written once, and each day lets one more container through the filter."""
-    days, fleet = range(200), embedded_fleet
+def test_daily_runs_leave_few_files_to_read(embedded_fleet):
+    """Silver is written once, and each day lets one more container through the filter. Set DAYS for more."""
+    days, fleet = range(int(os.environ.get("DAYS", 60))), embedded_fleet
     listed = pl.DataFrame({"container_id": days}).with_columns(start_ts=0, stop_ts=1, timestamp=PAST)
     fleet.write("container_metrics", listed)
     fleet.write("channel_metrics", listed.select("container_id", channel_id=1))

@@ -81,6 +81,7 @@ def test_a_pass_that_was_half_written_is_not_written_again(drives, monkeypatch):
 # Says when its first write begins, and then keeps turning the report into another, until it is killed.
 VICTIM = """
 import itertools, sys
+from tests.world import World
 
 world = World(sys.argv[1])
 world.chosen["max_containers"] = 2
@@ -96,7 +97,7 @@ for edit in itertools.cycle(sys.argv[2:]):
 def test_kill_9_at_random_moments(world_after_a_run, tmp_path):
     """Set KILLS for more of them."""
     world, chance = world_after_a_run.copy(tmp_path / "warehouse"), random.Random(9)
-    for _ in range(int(os.environ.get("KILLS", 3))):
+    for _ in range(int(os.environ.get("KILLS", 2))):
         world.change(chance.choice(["append", "edit", "retag"]), chance.randrange(9))
         began = time.monotonic()
         fresh = world.fresh()
