@@ -15,6 +15,8 @@ from impulse.engines.spool import Spool
 from impulse.engines.streams import batches_of
 from impulse.engines.tasks import TASK_ROWS, channels_of, pack
 
+_LONG_STRETCH = 5_000
+
 
 @dataclass(frozen=True)
 class _Run:
@@ -71,7 +73,10 @@ def _sorted_run(batch: pl.DataFrame, ids: pl.Series, spool: Spool) -> _Run:
         stretches["value"].replace_strict(ids, pl.int_range(len(ids), eager=True), return_dtype=pl.Int64).to_numpy()
     )
     lengths = stretches["len"].to_numpy().astype(np.int64)
-    if (owners[1:] < owners[:-1]).any():
+    if len(owners) * _LONG_STRETCH < len(batch):  # Slices copy nothing.
+        starts, order = np.cumsum(lengths) - lengths, np.argsort(owners, kind="stable")
+        batch = pl.concat([batch.slice(starts[at], lengths[at]) for at in order])
+    elif (owners[1:] < owners[:-1]).any():
         batch = batch[np.argsort(np.repeat(owners, lengths), kind="stable")]
     present, where = np.unique(owners, return_inverse=True)
     offsets = np.r_[0, np.cumsum(np.bincount(where, lengths).astype(np.int64))]
