@@ -11,6 +11,8 @@ from impulse import Report
 
 SAMPLES = pa.schema({"container_id": "i8", "channel_id": "i4", "tstart": "i8", "tend": "i8", "value": "f8"})
 CHANNELS = pa.schema({"container_id": "i8", "channel_id": "i4", "channel_name": "string", "unit": "string"})
+TABLES = ["container_metrics", "channel_metrics", "channels", "poi_channels", "container_tags", "channel_tags"]
+TABLES += ["channel_mapping", "unit_conversion"]
 SETTINGS = {"channels": "channels_uri", "poi_channels": "poi_channels_uri"}
 
 
@@ -59,8 +61,7 @@ class Fleet:
 
     def config(self, sink=False, prefix="r", **sections):
         """Return a config whose source lists every silver table that has been written."""
-        known = "container_metrics channel_metrics channels poi_channels container_tags channel_tags channel_mapping unit_conversion"
-        tables = [table for table in known.split() if self.path(table).exists()]
+        tables = [table for table in TABLES if self.path(table).exists()]
         config = {"source": {SETTINGS.get(table, f"{table}_table"): f"fleet.silver.{table}" for table in tables}}
         if sink:
             config["unity_sink"] = {"catalog": "fleet", "schema": "gold", "table_prefix": prefix}
