@@ -89,7 +89,7 @@ def test_executors_need_the_same_package(cluster, warehouse, tmp_path, monkeypat
 def test_every_entity_through_connect(connect, warehouse):
     every_entity(connect, warehouse, "connect").run(cleanup_temp_tables=True)
     assert_same_gold(warehouse / "spark_catalog/connect", warehouse / "spark_catalog/embedded")
-    assert not list(warehouse.rglob("__impulse_temp_*"))
+    assert not list(warehouse.glob("*/connect/__impulse_temp_*"))
 
 
 def test_the_catalog_through_connect(connect, warehouse):

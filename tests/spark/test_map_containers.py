@@ -160,3 +160,27 @@ def test_only_the_owners_staging_tables_are_dropped(spark, schema, tmp_path):
         assert len(names()) == 2
         engine.drop_staging(Staging(schema, "Fleet"))
         assert [name.rpartition("_")[0] for name in names()] == ["__impulse_temp_fleet_b"]
+
+
+def test_thousands_of_containers_with_text_ids(spark, in_folder):
+    count = 2500  # Too many to list in a condition.
+    frame = spark.range(2 * count).selectExpr(
+        "concat('it''s ', id div 2) AS container_id", "CAST(id AS string) AS channel_id", "id * 1D AS value"
+    )
+    jobs = [Job(f"it's {k}", {"samples": [str(2 * k)]}, None) for k in range(count)]
+
+    def own_values(jobs, sources):
+        mine = {job.container_id: job.channels["samples"] for job in jobs}
+        rows = sources["samples"].iter_rows()
+        return {"rows": pa.table({"value": [value for one, channel, value in rows if channel in mine[one]]})}
+
+    found = in_folder.map_containers(jobs, {"samples": Source(frame)}, own_values, OUTPUTS)["rows"].toArrow()
+    assert sorted(found["value"].to_pylist()) == list(range(0, 2 * count, 2))
+
+
+def test_spark_reads_the_samples_if_executors_cannot_open_the_files(in_folder, tmp_path):
+    stored = source(in_folder, "direct")["samples"].stored
+    frame = in_folder.scan(TABLE).localCheckpoint()
+    for file in tmp_path.rglob("*.parquet"):
+        file.unlink()
+    assert sums_of(in_folder.map_containers(JOBS, {"samples": Source(frame, stored)}, add_up, OUTPUTS)) == SUMS
