@@ -5,6 +5,7 @@ import shutil
 from datetime import UTC, datetime, timedelta
 
 import narwhals as nw
+import polars as pl
 import pyarrow as pa
 from deltalake import DeltaTable
 
@@ -187,7 +188,7 @@ class World:
     def recreate(self, number):
         rows = pa.table(self._table("channels").scan())
         shutil.rmtree(self.fleet.path("channels"))
-        self.fleet.write("channels", rows.sort_by("tstart").slice(number % 3))
+        self.fleet.write("channels", pl.DataFrame(rows).sort(pl.all()).slice(number % 3))
 
     def remap(self, number):
         order = ["speed", "gps_speed"][:: -1 if number % 2 else 1]

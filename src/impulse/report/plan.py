@@ -101,7 +101,7 @@ def decide(before: RunState, now: RunState, evidence: Evidence, full: str | None
         entities,
         [key for key in before.entities if key not in now.entities],
         containers,
-        [key for key in before.containers if key not in now.containers],
+        sorted(before.containers.keys() - now.containers.keys(), key=lambda key: (len(key), key)),
         [name for name, layout in wanted.items() if layouts.get(name) != layout or (full and name in now.tables)],
         evidence.notes,
     )
