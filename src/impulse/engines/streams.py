@@ -44,7 +44,7 @@ def batches_of(frame: pl.LazyFrame, rows: int | None = None) -> Generator[pl.Dat
 
     with ThreadPoolExecutor(1) as pool:
         query = pool.submit(frame.sink_batches, put, chunk_size=rows, lazy=False)
-        query.add_done_callback(lambda _: queue.full() or queue.put_nowait(None))
+        query.add_done_callback(lambda _: None if queue.full() else queue.put_nowait(None))  # Wakes the loop.
         try:
             while not (query.done() and queue.empty()):
                 with suppress(Empty):
