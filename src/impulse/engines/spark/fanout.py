@@ -13,8 +13,8 @@ from impulse.engines.protocol import Job, Source
 from impulse.engines.spark import frames, sql, stages
 from impulse.engines.spark.session import no_pandas_warning
 from impulse.engines.spark.shipping import Courier, dumps
-from impulse.engines.tasks import channels_of
 
+_KEY = ["container_id", "channel_id"]
 _FEW_TASKS = 256
 _TASKS_PER_PARTITION = 16
 _JOBS_PER_CALL = 256
@@ -43,11 +43,11 @@ def general(
     """Spark reads the frames, and a shuffle brings each container's rows to its job."""
     pickled = [range(len(jobs)), [None] * len(jobs), list(map(dumps, jobs))]
     parcels = frames.from_arrow(spark, pa.table(pickled, schema=stages.PARCELS))
-    for name, source in sources.items():
-        if channels_of(jobs, name):
-            pack = courier.send(partial(stages.pack, name))
-            parcels = parcels.union(_wanted(spark, source.frame, jobs, name).mapInArrow(pack, parcels.schema))
     schemas = {name: _polars_schema(source.frame) for name, source in sources.items()}
+    for name, source in sources.items():
+        if len(keys := _keys(jobs, name, schemas[name])):
+            pack = courier.send(partial(stages.pack, name, keys.select("job", "channel_id")))
+            parcels = parcels.union(_wanted(spark, source.frame, keys).mapInArrow(pack, parcels.schema))
     stage = partial(stages.run_parcels, run, schemas, min(max_containers or _JOBS_PER_CALL, _JOBS_PER_CALL))
     by_job = parcels.repartition("job").sortWithinPartitions("job")
     return by_job.mapInArrow(courier.send(stage), frames.struct_type(run.schema))
@@ -57,18 +57,22 @@ def _polars_schema(frame: DataFrame) -> pl.Schema:
     return pl.DataFrame(frames.arrow_schema(frame).empty_table()).schema
 
 
-def _wanted(spark: SparkSession, frame: DataFrame, jobs: Sequence[Job], source: str) -> DataFrame:
-    """Return the rows that the jobs read, with the job's position in place of `container_id`."""
-    readers = [(at, job) for at, job in enumerate(jobs) if job.channels.get(source)]
-    containers, channels = [job.container_id for _, job in readers], channels_of(jobs, source)
-    # The join alone would do, but only conditions let Spark skip files and row groups.
-    for column, ids in (("container_id", containers), ("channel_id", channels)):
+def _keys(jobs: Sequence[Job], source: str, schema: pl.Schema) -> pl.DataFrame:
+    """Return a row for each channel that a job reads."""
+    rows = [(at, job.container_id, one) for at, job in enumerate(jobs) for one in set(job.channels.get(source, ()))]
+    keys = pl.DataFrame(rows, ["job", *_KEY], orient="row")
+    # An id that is too large for the source's type has no rows there.
+    return keys.cast({name: schema[name] for name in _KEY}, strict=False).drop_nulls()
+
+
+def _wanted(spark: SparkSession, frame: DataFrame, keys: pl.DataFrame) -> DataFrame:
+    """Return the rows that have one of the keys, with its position in place of both ids.
+
+    Most of the time goes to handing rows to Python, and that grows with the number of columns.
+    """
+    for column in _KEY:  # The join alone would do, but only conditions let Spark skip files and row groups.
+        ids = keys[column].unique().to_list()
         few = len(ids) <= _LISTED_IDS
         frame = frame.where(sql.one_of(column, ids) if few else F.col(column).between(min(ids), max(ids)))
-    keys = pl.DataFrame({"job": [at for at, _ in readers], "container_id": containers})
-    own_channels = [list(set(job.channels[source])) for _, job in readers]
-    if len(channels) > _LISTED_IDS or any(len(own) < len(channels) for own in own_channels):
-        keys = keys.with_columns(channel_id=pl.Series(own_channels)).explode("channel_id")
-    side = frames.from_arrow(spark, keys.cast({"job": pl.Int32}).to_arrow())
-    joined = frame.join(side.hint("broadcast") if len(keys) <= _BROADCAST_ROWS else side, keys.columns[1:])
-    return joined.select("job", *(column for column in frame.columns if column != "container_id"))
+    side = frames.from_arrow(spark, keys.select(*_KEY, key=pl.int_range(pl.len(), dtype=pl.Int32)).to_arrow())
+    return frame.join(side.hint("broadcast") if len(keys) <= _BROADCAST_ROWS else side, _KEY).drop(*_KEY)

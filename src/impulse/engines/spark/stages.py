@@ -65,9 +65,10 @@ def run_direct(evaluate: Evaluation, batches: Iterator[pa.RecordBatch]) -> Itera
         yield from evaluate(task.jobs, rows)
 
 
-def pack(source: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Turn samples with a `job` column into parcels. Spark shuffles and sorts those far faster than single rows."""
-    for rows in _gathered(batches):
+def pack(source: str, keys: pl.DataFrame, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Turn samples into parcels, which Spark shuffles far faster than single rows. `key` is a row of `keys`."""
+    for keyed in _gathered(batches):
+        rows = keys[keyed["key"]].hstack(keyed.drop("key"))
         parts = rows.partition_by("job", as_dict=True, include_key=False)
         contents = [part.write_ipc_stream(None).getvalue() for part in parts.values()]
         yield pa.record_batch([[job for (job,) in parts], [source] * len(parts), contents], schema=PARCELS)
@@ -94,7 +95,7 @@ def run_parcels(
     count = 0
 
     def evaluate_waiting() -> Iterator[pa.RecordBatch]:
-        rows = {name: pl.concat(parts.pop(name, []) or [empty.to_frame()]) for name, empty in sources.items()}
+        rows = {name: pl.concat(parts.pop(name, []) or [one.to_frame()])[one.names()] for name, one in sources.items()}
         return evaluate(jobs, rows)
 
     for _, of_job in groupby(parcels, key=lambda parcel: parcel[0]):
@@ -103,7 +104,7 @@ def run_parcels(
         for source, content in contents:
             if source is not None:
                 container = pl.lit(jobs[-1].container_id, sources[source]["container_id"]).alias("container_id")
-                parts[source].append(pl.read_ipc_stream(content).select(container, pl.all()))
+                parts[source].append(pl.read_ipc_stream(content).with_columns(container))
                 count += len(parts[source][-1])
         if count >= _PARCEL_ROWS or len(jobs) >= most:
             yield from evaluate_waiting()
