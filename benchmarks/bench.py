@@ -1,6 +1,7 @@
 """Runs each measurement in a fresh process. It imports nothing heavy, since a child inherits its peak memory."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -66,12 +67,20 @@ class Bench:
         ).stdout
         return json.loads(output.splitlines()[-1])
 
+    def on_warm(self, module: str, fleet: Path, *arguments: object) -> Figures:
+        """Call a module on a fleet whose files are in the page cache."""
+        with Path(os.devnull).open("wb") as nowhere:
+            for path in (fleet / "fleet" / "silver").rglob("*.parquet"):
+                with path.open("rb") as file:
+                    shutil.copyfileobj(file, nowhere, 1 << 20)
+        return self.call(module, fleet, *arguments)
+
     def fleet(self, name: str, copy: str = "") -> Path:
         """Return a fleet's warehouse. With `copy`, a new copy under that name, which may be written to."""
         return Path(self.call("fleets", self.folder, name, *(["--copy", copy] if copy else [])))
 
     def report(self, fleet: Path, *arguments: object, warm_up: str = "warm-up") -> Figures:
-        return self.call("run_report", fleet, "--warm-up", self.fleet(warm_up), *arguments)
+        return self.on_warm("run_report", fleet, "--warm-up", self.fleet(warm_up), *arguments)
 
     def full_run(self, fleet: Path, *arguments: object) -> Figures:
         shutil.rmtree(fleet / "fleet" / "gold", ignore_errors=True)

@@ -29,10 +29,10 @@ def _agree(name: str, ours: Figures, theirs: Figures) -> Row:
 def workload(bench: Bench) -> Iterator[Row]:
     fleet = bench.fleet("w", copy="scratch")
     floor, ours, whole, duckdb = bench.in_turn(
-        partial(bench.call, "scan_floor", fleet),
+        partial(bench.on_warm, "scan_floor", fleet),
         partial(bench.report, fleet, "--checksums"),
         partial(bench.full_run, fleet),
-        partial(bench.call, "duckdb_baseline", fleet),
+        partial(bench.on_warm, "duckdb_baseline", fleet),
     )
     yield _agree("DuckDB", ours, duckdb)
     yield at_most("W's compute pass / scan floor", ours["seconds"], floor["seconds"], 1.75)
@@ -42,7 +42,7 @@ def workload(bench: Bench) -> Iterator[Row]:
     if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
         yield Row("The Spark baseline and the Spark engine", "left out, because there is no Java")
         return
-    baseline = bench.call("spark_baseline", fleet)
+    baseline = bench.on_warm("spark_baseline", fleet)
     yield _agree("the Spark baseline", ours, baseline)
     yield faster("W's compute pass / warm Spark baseline", ours["seconds"], baseline["seconds"], 12)
     direct, general = (bench.report(fleet, "--spark", 4, "--checksums", *way) for way in ((), GENERAL))
@@ -101,7 +101,7 @@ def shapes(bench: Bench) -> Iterator[Row]:
         fleet = bench.fleet(name)
         ours, floor = bench.in_turn(
             partial(bench.report, fleet, *arguments, warm_up=warm_up),
-            partial(bench.call, "scan_floor", fleet, *channels),
+            partial(bench.on_warm, "scan_floor", fleet, *channels),
         )
         row = at_most(f"{label} / its scan floor", ours["seconds"], floor["seconds"], 4)
         yield row._replace(figures=f"{row.figures}, {ours['peak_mib']:,.0f} MiB")

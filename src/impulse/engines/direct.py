@@ -149,26 +149,36 @@ def _types(table: DeltaTable, stored: Stored) -> dict[str, pl.DataType]:
 def _pieces(table: DeltaTable, stored: Stored, ids: Sequence[Any]) -> Iterator[_Piece]:
     key = stored.columns["container_id"]
     used = {*stored.columns.values(), *(column for column, _ in stored.filters)}
-    root = table.table_uri.removeprefix("file://")
     actions = pa.table(table.get_add_actions(flatten=False))
-    uris = table.file_uris()
-    for action, uri in zip(actions.to_pylist(), uris, strict=True):
-        path = unquote(action["path"])
-        if not uri.endswith(path):
-            raise OSError(f"the log of {root} lists {path} where {uri} was expected")
-        partition = {name: value for name, value in (action.get("partition") or {}).items() if name in used}
-        low, high, nulls = ((action.get(part) or {}).get(key) for part in ("min", "max", "null_count"))
+    facts = [actions[name].to_pylist() for name in ("path", "size_bytes", "num_records")]
+    bounds = [_field(actions, part, key) for part in ("min", "max", "null_count")]
+    partitions = {
+        name: _field(actions, "partition", name) for name in table.metadata().partition_columns if name in used
+    }
+    for at, (uri, path, size, rows, low, high, nulls) in enumerate(
+        zip(table.file_uris(), *facts, *bounds, strict=True)
+    ):
+        if not uri.endswith(path := unquote(path)):
+            raise OSError(f"its log lists {path} where {uri} was expected")
+        partition = {name: values[at] for name, values in partitions.items()}
         if key in partition:
             low, high, nulls = partition[key], partition[key], 0
         if not (jobs := _between(ids, low, high)):
             continue
         only = low if isinstance(low, int) and low == high and nulls == 0 else None
         file = _File(uri, tuple(partition.items()), only)
-        rows = action["size_bytes"] // 8 if action["num_records"] is None else action["num_records"]
+        rows = size // 8 if rows is None else rows
         if len(jobs) > 1 and rows > TASK_ROWS and key not in partition:
             yield from _row_groups(pq.read_metadata(path, filesystem=delta.file_system(table)), file, key, ids)
         else:
             yield _Piece(file, rows, jobs)
+
+
+def _field(actions: pa.Table, part: str, column: str) -> list[Any]:
+    """Return a statistic or the partition value of each file; None where the log has none."""
+    if part not in actions.column_names or (at := actions[part].type.get_field_index(column)) < 0:
+        return [None] * len(actions)
+    return list(actions[part].flatten()[at].to_pylist())
 
 
 def _row_groups(metadata: Any, file: _File, key: str, ids: Sequence[Any]) -> Iterator[_Piece]:

@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
@@ -26,6 +26,9 @@ from impulse.progress import progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_MANY_JOBS = 32
+_TINY_ROWS = 10_000
 
 
 class EmbeddedEngine:
@@ -84,12 +87,14 @@ class EmbeddedEngine:
         if not jobs:
             return {name: self.from_arrow(schema.empty_table()) for name, schema in outputs.items()}
         workers = min(pl.thread_pool_size(), max_containers or len(jobs))
-        spool, stop = Spool(), threading.Event()
+        spool, stop, one_at_a_time = Spool(), threading.Event(), threading.Lock()
         parts: dict[str, list[Callable[[], pa.Table]]] = {name: [] for name in outputs}
         with progress("Evaluating containers", len(jobs)) as advance:
 
             def run(task: DirectTask | GeneralTask) -> dict[str, Callable[[], pa.Table]]:
-                tables = fn(_Stoppable(task.jobs, stop), task.read())
+                frames = task.read()
+                with one_at_a_time if _is_mostly_python(task.jobs, frames) else nullcontext():
+                    tables = fn(_Stoppable(task.jobs, stop), frames)
                 advance(len(task.jobs))
                 return {name: spool.put(table) for name, table in tables.items() if table.num_rows}
 
@@ -124,6 +129,11 @@ class EmbeddedEngine:
 
 def _spooled(schema: pa.Schema, parts: Sequence[Callable[[], pa.Table]]) -> pl.LazyFrame:
     return lazy_batches(schema, lambda _: (part() for part in parts))
+
+
+def _is_mostly_python(jobs: Sequence[Job], frames: Mapping[str, pl.DataFrame]) -> bool:
+    """On many tiny containers, threads lose more by passing the GIL at every kernel than they gain."""
+    return len(jobs) >= _MANY_JOBS and sum(map(len, frames.values())) < _TINY_ROWS * len(jobs)
 
 
 class _Stoppable(list[Job]):

@@ -20,28 +20,35 @@ _LONG_STRETCH = 5_000
 
 @dataclass(frozen=True)
 class _Run:
-    """A stretch of the stream, sorted by job."""
+    """A stretch of the stream, sorted by job and without its container_id."""
 
     table: Callable[[], pa.Table]
     jobs: NDArray[np.integer]  # The jobs that have rows here.
     offsets: NDArray[np.int64]  # Where the rows of each begin, and then the end.
 
-    def rows_of(self, jobs: range) -> list[pa.Table]:
-        start, stop = self.offsets[np.searchsorted(self.jobs, [jobs.start, jobs.stop])]
-        return [self.table().slice(start, stop - start)] if stop > start else []
+    def rows_of(self, jobs: range, ids: pl.Series) -> list[pl.DataFrame]:
+        first, last = np.searchsorted(self.jobs, [jobs.start, jobs.stop])
+        if first == last:
+            return []
+        offsets = self.offsets[first : last + 1]
+        rows = pl.DataFrame(self.table().slice(offsets[0], offsets[-1] - offsets[0]))
+        if len(jobs) == 1:
+            return [rows]
+        return [rows.with_columns(container_id=ids.gather(np.repeat(self.jobs[first:last], np.diff(offsets))))]
 
 
 @dataclass(frozen=True)
 class GeneralTask:
     jobs: Sequence[Job]
     positions: range
+    ids: pl.Series  # Of all jobs.
     runs: Mapping[str, tuple[pl.Schema, Sequence[_Run]]]
 
     def read(self) -> dict[str, pl.DataFrame]:
         frames = {}
         for name, (schema, runs) in self.runs.items():
-            parts = [part for run in runs for part in run.rows_of(self.positions)]
-            frames[name] = pl.DataFrame(pa.concat_tables(parts)) if parts else schema.to_frame()
+            parts = [part for run in runs for part in run.rows_of(self.positions, self.ids)]
+            frames[name] = pl.concat(parts) if parts else schema.to_frame()
         return frames
 
 
@@ -55,7 +62,8 @@ def plan_general(
         for run in runs[name][1]:
             rows[run.jobs] += np.diff(run.offsets)
     ranges = pack(rows.tolist(), len(jobs), workers, max_containers)
-    return [GeneralTask(jobs[at.start : at.stop], at, runs) for at in ranges]
+    ids = pl.Series([job.container_id for job in jobs])
+    return [GeneralTask(jobs[at.start : at.stop], at, ids, runs) for at in ranges]
 
 
 def _regroup(frame: pl.LazyFrame, jobs: Sequence[Job], name: str, spool: Spool) -> list[_Run]:
@@ -80,4 +88,4 @@ def _sorted_run(batch: pl.DataFrame, ids: pl.Series, spool: Spool) -> _Run:
         batch = batch[np.argsort(np.repeat(owners, lengths), kind="stable")]
     present, where = np.unique(owners, return_inverse=True)
     offsets = np.r_[0, np.cumsum(np.bincount(where, lengths).astype(np.int64))]
-    return _Run(spool.put(batch.to_arrow()), present, offsets)
+    return _Run(spool.put(batch.drop("container_id").to_arrow()), present, offsets)

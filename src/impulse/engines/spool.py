@@ -16,7 +16,7 @@ from impulse.engines.delta import storage_errors
 class Spool:
     """Its file has no name, so nothing is left behind even after a kill."""
 
-    def __init__(self, budget: int = 96 << 20) -> None:
+    def __init__(self, budget: int = 32 << 20) -> None:
         self._room = budget
         self._lock = threading.Lock()
 
