@@ -67,7 +67,7 @@ class TimeSeriesExpression(Node, Operators["TimeSeriesOp"]):
     udf = staticmethod(udf)
 
     def alias(self, alias_name: str) -> Self:
-        """Return the same computation under a name, which `solve` gives to its column."""
+        """Return a named copy. `solve` calls its column by that name."""
         if not isinstance(alias_name, str):
             raise OperandError(f"An alias must be a string, not {type(alias_name).__name__}.")
         named = copy.copy(self)

@@ -68,7 +68,7 @@ def locate(starts: Times, ends: Times, points: Times) -> Indices:
 
 @kernel
 def equal_points(a: Times, b: Times) -> tuple[Indices, Indices]:
-    """Pair equal instants. Repeats pair off in order, and the side with fewer reuses its last."""
+    """Pair equal instants. Repeats go first with first; surplus ones take the other side's last."""
     n, m = len(a), len(b)
     left, right = np.empty(n + m, np.int64), np.empty(n + m, np.int64)
     i = j = count = 0

@@ -51,7 +51,7 @@ class QuerySolver(ABC):
 
     @abstractmethod
     def filter_container_tags(self, spark: Any, query: "QueryBuilder") -> Frame:
-        """Return the container_id of those that pass the tag filters."""
+        """Apply the tag filters, and return a frame of container_id."""
 
     @abstractmethod
     def filter_container_metrics(

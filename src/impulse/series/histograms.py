@@ -107,7 +107,7 @@ def bin_series(
 ) -> Floats:
     """Add each piece's weight to the bin of its values. Without `weights`, a piece weighs its length in ticks.
 
-    A piece is the overlap of one sample of each signal with one of the intervals. There are one or two axes.
+    Pieces are cut at every boundary of the signals and of the intervals. There are one or two axes.
     """
     shape = [len(axis) - 1 for axis in edges]
     if weights is None:

@@ -58,7 +58,7 @@ class PointsInTimeSeries(Valued):
         return types.ArrayType(types.ArrayType(types.DoubleType()))
 
     def where(self, other: Intervals | PointsInTime) -> "PointsInTimeSeries":
-        """Keep the points that the intervals cover, or whose instant is among the given ones."""
+        """Keep the points inside the given intervals, or at the given instants."""
         wanted: Series
         if isinstance(other, Intervals):
             wanted = other._disjoint()

@@ -132,7 +132,7 @@ class SampleSeries(Spans, Valued):
             return self._with_values(areas.cumsum())
 
     def integral(self, per: str = "s") -> "SampleSeries":
-        """Return the exact running integral, with time counted in `per`. Each sample holds the total at its end.
+        """Accumulate value times length, measuring length in `per`. A sample's result includes that sample.
 
         >>> SampleSeries([0, 1800], [1800, 3600], [100, 60], time_unit="s").integral(per="h").values
         array([50., 80.])

@@ -130,7 +130,7 @@ def distance(
 
 
 class Weighted(Binned):
-    """A piece is the overlap of one sample of each signal with the event's instances, overlapping ones merged."""
+    """Weighs pieces, which are cut at every boundary of the signals and of the event's merged instances."""
 
     @abstractmethod
     def __init__(
