@@ -3,6 +3,7 @@
 import argparse
 import json
 import resource
+import shutil
 import time
 import warnings
 from pathlib import Path
@@ -33,15 +34,16 @@ def main(options: argparse.Namespace) -> dict[str, Any]:
     warnings.simplefilter("ignore", impulse.ImpulseWarning)
     spark = impulse.local_spark({"spark.driver.memory": "4g"}) if options.spark else None
 
-    def run(warehouse: Path, **arguments: Any) -> tuple[impulse.Report, float]:
+    def run(warehouse: Path) -> tuple[impulse.Report, float]:
         began = time.perf_counter()
         report = workload.blank_report(warehouse, spark, options.sink, **options.query_engine)
         getattr(workload, options.report[0])(report, *map(int, options.report[1:]))
-        report.run(**arguments)
+        report.run()
         return report, time.perf_counter() - began
 
     if options.warm_up:
-        run(options.warm_up, persist_results=False)
+        shutil.rmtree(options.warm_up / "fleet" / "gold", ignore_errors=True)
+        run(options.warm_up)
     figures: dict[str, Any] = {"startup_seconds": time.perf_counter() - BEGAN}
     report, first = run(options.warehouse)
     later = [run(options.warehouse)[1] for _ in range(options.spark - 1)]

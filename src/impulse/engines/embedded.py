@@ -86,7 +86,8 @@ class EmbeddedEngine:
     ) -> dict[str, pl.LazyFrame]:
         if not jobs:
             return {name: self.from_arrow(schema.empty_table()) for name, schema in outputs.items()}
-        workers = min(pl.thread_pool_size(), max_containers or len(jobs))
+        # One more than there are cores, since a worker often waits for the disk or for the GIL.
+        workers = min(pl.thread_pool_size() + 1, max_containers or len(jobs))
         spool, stop, one_at_a_time = Spool(), threading.Event(), threading.Lock()
         parts: dict[str, list[Callable[[], pa.Table]]] = {name: [] for name in outputs}
         with progress("Evaluating containers", len(jobs)) as advance:

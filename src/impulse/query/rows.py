@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from impulse.engines.protocol import Id
 from impulse.errors import DataError, DefinitionError, listing
@@ -16,6 +17,7 @@ from impulse.errors import DataError, DefinitionError, listing
 Columns: TypeAlias = Mapping[str, Any]
 
 _MANY = (np.ndarray, pa.Array, list)
+_PLAIN = {pa.int32(): np.int32, pa.int64(): np.int64, pa.float64(): np.float64}
 
 
 @dataclass
@@ -61,7 +63,7 @@ class Gatherer:
         for column in self._schema:
             try:
                 columns.append(_joined(parts.get(column.name, [None]), counts, column.type))
-            except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+            except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
                 raise DataError(f"A result does not fit the column {column.name!r} ({column.type}): {error}") from None
         return pa.RecordBatch.from_arrays(columns, schema=self._schema)
 
@@ -73,15 +75,23 @@ def _joined(parts: Sequence[Any], counts: Sequence[int], kind: pa.DataType) -> p
     if isinstance(first, np.ndarray):
         if len({part.dtype for part in parts}) > 1:  # NumPy would round epoch nanoseconds to join them with floats.
             return pa.concat_arrays([_joined([part], counts, kind) for part in parts])
-        return _as(pa.array(np.concatenate(parts), from_pandas=True), kind)
+        return _from_numpy(np.concatenate(parts), kind)
     if isinstance(first, pa.Array):
         return _as(pa.concat_arrays(parts), kind)
     if isinstance(first, list):
         return pa.array([cell for part in parts for cell in part], kind, from_pandas=True)
-    values = pa.array(parts, kind, from_pandas=True)
-    if pa.types.is_integer(kind) and not values.null_count:
-        return pa.array(np.repeat(values.to_numpy(), counts))
-    return values.take(np.repeat(np.arange(len(parts)), counts))
+    if type(first) is int and kind in _PLAIN:
+        return _from_numpy(np.repeat(np.array(parts, _PLAIN[kind]), counts), kind)
+    return pa.array(parts, kind, from_pandas=True).take(np.repeat(np.arange(len(parts)), counts))
+
+
+def _from_numpy(values: NDArray[Any], kind: pa.DataType) -> pa.Array:
+    if type(values) is not np.ndarray or values.ndim != 1 or values.dtype != _PLAIN.get(kind, np.void):
+        return _as(pa.array(values, from_pandas=True), kind)
+    # pa.array() takes ten times as long, and gives up the GIL for it.
+    has_nan = values.dtype.kind == "f" and np.isnan(values).any()
+    valid = pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little")) if has_nan else None
+    return pa.Array.from_buffers(kind, len(values), [valid, pa.py_buffer(values)])
 
 
 def _as(values: pa.Array, kind: pa.DataType) -> pa.Array:

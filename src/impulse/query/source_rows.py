@@ -1,6 +1,7 @@
 """Finding one channel's rows in a frame that holds many, and handing them over as arrays."""
 
 from bisect import bisect_left, bisect_right
+from functools import reduce
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -43,12 +44,14 @@ def _spans(frame: pl.DataFrame, only: Id) -> dict[tuple[Id, Id], tuple[int, int]
     if frame.is_empty():
         return {}
     keys = [frame[name] for name in ("container_id", "channel_id") if name in frame]
-    changes = np.zeros(len(frame), np.bool_)
-    for key in keys:
-        codes = (key if key.dtype.is_integer() else key.rle_id()).to_numpy()
-        changes[1:] |= codes[1:] != codes[:-1]
-    starts = [0, *np.flatnonzero(changes).tolist()]
-    heads = [[only] * len(starts), *(key[starts].to_list() for key in keys)][-2:]
+    codes = [_Chunks(key if key.dtype.is_integer() else key.rle_id()).between(0, len(frame)) for key in keys]
+    changes = reduce(np.logical_or, (code[1:] != code[:-1] for code in codes))
+    starts = [0, *(np.flatnonzero(changes) + 1).tolist()]
+    firsts = (
+        code[starts] if key.dtype.is_integer() else key[starts].to_numpy()
+        for key, code in zip(keys, codes, strict=True)
+    )
+    heads = [[only] * len(starts), *(first.tolist() for first in firsts)][-2:]
     spans = dict(zip(zip(*heads, strict=True), pairwise([*starts, len(frame)]), strict=True))
     return spans if len(spans) == len(starts) else {}
 
