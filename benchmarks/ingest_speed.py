@@ -3,7 +3,7 @@
 The floor decodes the file with `polars.read_csv` or asammdf, and writes the finished rows as Parquet. Each figure is
 the least of three runs in a fresh process, without its imports.
 
-    python benchmarks/ingest_speed.py FOLDER [--scale 0.1]
+    python -m benchmarks.ingest_speed FOLDER [--scale 0.1]
 """
 
 import argparse
@@ -123,4 +123,4 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--scale", type=float, default=1.0, help="factor on the files' sizes")
     options = parser.parse_args()
-    print(json.dumps(run(options.folder, options.scale), indent=2))
+    print(json.dumps(run(options.folder, options.scale)))
