@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: demo test lint check-install bench api lock
+.PHONY: demo test test-spark lint check-install bench api lock
 
 demo: .venv/has-core
 	$(BIN)/impulse demo
@@ -11,6 +11,10 @@ demo: .venv/has-core
 test: .venv/has-all
 	@$(BIN)/python -m impulse.engines.spark.jars > /dev/null || echo "The Spark tests cannot run on this machine."
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+test-spark: .venv/has-all
+	$(BIN)/python -m impulse.engines.spark.jars > /dev/null
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m spark --all-on-spark $(ARGS)
 
 lint: .venv/has-all
 	$(BIN)/ruff check .

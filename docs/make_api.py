@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import typing
 from collections import defaultdict
 from enum import Enum
 from functools import cache
@@ -10,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 import impulse
-from impulse import TimeSeriesOp, TimeSeriesUDF
+from impulse.expr.selectors import Leaf
 
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """# API
@@ -21,16 +22,17 @@ TOPICS = {
     "ingestion": "Ingest ([manual](ingest.md))",
     "series": "Series ([manual](expressions.md))",
     "expr": "Lazy expressions ([manual](expressions.md))",
+    "explore": "Looking at data ([manual](queries.md))",
     "query": "Queries, DBs and solvers ([manual](queries.md))",
-    "report": "Reports, entities and their config ([manual](reports.md))",
+    "report": "Reports and their config ([manual](reports.md))",
+    "entities": "Entities ([manual](entities.md))",
     "": "Errors and the rest",
 }
 
 
 def signature(thing):
-    is_value = inspect.isclass(thing) and issubclass(
-        thing, BaseException | Enum | BaseModel | TimeSeriesOp | TimeSeriesUDF
-    )
+    not_called = BaseException | dict | Enum | BaseModel | impulse.TimeSeriesExpression
+    is_value = inspect.isclass(thing) and issubclass(thing, not_called) and not issubclass(thing, Leaf)
     if is_value or not callable(thing) or inspect.isabstract(thing) or thing is impulse.Reader:
         return ""
     shown = []
@@ -70,11 +72,11 @@ def entry(name, thing, indent=""):
 
 
 def render():
-    public = {name: getattr(impulse, name) for name in impulse.__all__ if not name.isupper()}
+    public = {name: getattr(impulse, name) for name in dir(impulse) if not name.isupper()}
     classes = {thing for thing in public.values() if inspect.isclass(thing)}
     topics = defaultdict(list)
     for name, thing in public.items():
-        if inspect.ismodule(thing):
+        if inspect.ismodule(thing) or typing.get_origin(thing):  # The latter is an annotation, such as Bins.
             continue
         layer = thing.__module__.split(".")[1]
         lines = topics[layer if layer in TOPICS else ""]

@@ -24,7 +24,7 @@ report = impulse.Report(
 )
 
 torque = report.query.channel(channel_name="engine_torque")
-kilometres = report.query.channel(channel_name="vehicle_speed").integral(per="h").max()
+kilometres = report.query.channel(channel_name="vehicle_speed").total(per="h")
 damage_per_1000_km = torque.miner_damage(SHAFT) / kilometres * 1000
 
 page = impulse.Page(1)

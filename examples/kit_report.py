@@ -27,7 +27,7 @@ warming = coolant - report.query.channel(channel_name="Intake Air Temperature")
 
 drive = impulse.ContainerEvent("drive")
 high_rpm = impulse.BasicEvent("high_rpm", rpm > 2000)
-slow_down = impulse.PointsInTimeEvent("slow_down", (speed > 100).end_points(), desc="Back to 100 km/h or less")
+slow_down = impulse.PointsInTimeEvent("slow_down", (speed > 100).becomes_false(), desc="Back to 100 km/h or less")
 fast_then_high_rpm = impulse.SequenceOfEvents("fast_then_high_rpm", [speed > 100, rpm > 3000])
 five_min = impulse.TimeWindowEvent("five_min", "5min")
 for event in (drive, high_rpm, slow_down, fast_then_high_rpm, five_min):

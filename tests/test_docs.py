@@ -11,7 +11,7 @@ import pytest
 from docs import make_api
 from impulse.cli.main import main
 from impulse.demo import fleet
-from tests.shared import ROOT
+from tests.support.shared import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^```(\w+)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -19,7 +19,7 @@ BLOCK = re.compile(r"^```(\w+)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 def runnable(page):
     blocks = BLOCK.findall(page.read_text())
-    return [block for block in blocks if block[0] in ("python", "pycon") or re.search("(?m)^impulse ", block[2])]
+    return [one for one in blocks if one[0] in ("python", "pycon", "toml") or re.search("(?m)^impulse ", one[2])]
 
 
 def case(page):
@@ -42,9 +42,9 @@ def test_examples_run(page, on_spark, demo_folder, tmp_path, monkeypatch, reques
     monkeypatch.delenv("IMPULSE_WAREHOUSE", raising=False)
     names = {"__name__": "docs"}
     for kind, title, code in runnable(page):
+        if file := re.search(r'title="(.+)"', title):
+            Path(file[1]).write_text(code)
         if kind == "python":
-            if file := re.search(r'title="(.+)"', title):
-                Path(file[1]).write_text(code)
             exec(compile(code, page.name, "exec"), names)
         elif kind == "pycon":
             examples = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
 
 # The table property in which ingest notes the version of silver's format, and the newest that this release knows.
 FORMAT_PROPERTY = "impulse.silver.format"
-FORMAT = 1
+FORMAT = 2
+# A property of container_metrics. It is "true" while containers are taken out to be put back changed.
+CHANGING_PROPERTY = "impulse.silver.changing"
 
 _CONTAINER = {"container_id": "long"}
 _CHANNEL = _CONTAINER | {"channel_id": "integer"}

@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 import impulse as im
-from impulse.report.state import FORMAT_VERSION
+from impulse.gold.record import FORMAT_VERSION
 
 SPEEDS = {"first": [90, 140, 90, 150, 0], "second": [30, 30, 120, 0]}  # One reading a second.
 

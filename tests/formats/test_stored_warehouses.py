@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from impulse.report.state import FORMAT_VERSION, RESULTS_VERSION
+import impulse
+from impulse.gold.record import FORMAT_VERSION, RESULTS_VERSION
 from tests.formats.make_warehouse import SPEEDS, ingest, report
+from tests.page.drives import data_of
 
-STORED = {1: 1}  # For each format version, the results version that its archive was made with.
+STORED = {1: 1, 2: 2}  # For each format version, the results version that its archive was made with.
 FACTS = [
     *("event_instance_fact", "histogram_fact", "histogram2d_fact", "stats_aggregator_fact", "limit_fact"),
     *("calculated_channel_fact", "calculated_channel_metrics"),
@@ -27,21 +29,39 @@ def test_the_current_format_is_among_them():
     assert FORMAT_VERSION in STORED
 
 
-@pytest.mark.parametrize("version", STORED)
-def test_a_stored_warehouse_opens_and_continues_incrementally(version, tmp_path):
-    with tarfile.open(Path(__file__).with_name(f"format_{version}.tar.xz")) as archive:
+@pytest.fixture(params=STORED)
+def version(request, tmp_path):
+    with tarfile.open(Path(__file__).with_name(f"format_{request.param}.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
+    return request.param
+
+
+def test_a_stored_warehouse_gives_its_page_and_one_run_corrects_it(version, tmp_path):
+    page = impulse.write_gold_html("kept.gold.r", tmp_path / "page.html", warehouse=tmp_path)
+    assert sum(data_of(page)["pages"][0]["cards"][0]["values"]) == 7
+    assert data_of(page)["events"][0]["traces"]
+
+    kept = report(tmp_path)
+    speed = kept.query.channel(channel_name="speed")
+    slopes = kept.query.select(speed.derivative().max().alias("most")).solve().sort("container_id")
+    assert slopes["most"].to_list() == [60, 90]  # The second holds 30 for two readings, and then is at 120.
+    kept.run()
+    assert kept.table("limit_fact").sort("container_id")["status", "coverage"].rows() == [("fail", 1), ("pass", 1)]
+    assert kept.table("histogram_outside_fact")["outside"].to_list() == [0] * 4
+
+
+def test_a_stored_warehouse_opens_and_continues_incrementally(version, tmp_path):
     kept = report(tmp_path)
     assert seconds(kept) == [2, 2, 2, 1]
     before = {table: rows(kept, table) for table in FACTS}
 
     outcome = ingest(tmp_path, SPEEDS | {"third": [110, 110, 110, 0]})
-    assert [file.status for file in outcome.files] == ["skipped", "skipped", "added"]
+    again = "replaced" if version == 1 else "skipped"  # Format 1 lost the times of joined readings.
+    assert [file.status for file in outcome.files] == [again, again, "added"]
     kept.run()
     assert seconds(kept) == [2, 2, 2, 1, 0, 3]
-    assert list(kept.summary.containers.values()) == ["new"]
     if STORED[version] == RESULTS_VERSION:  # Otherwise a fix has changed numbers, and all are rightly recomputed.
-        assert not kept.summary.entities
+        assert (list(kept.summary.containers.values()), kept.summary.entities) == (["new"], {})
         assert [table for table in FACTS if not set(before[table]) < set(rows(kept, table))] == []
 
     (fresh := report(tmp_path, "fresh")).run()

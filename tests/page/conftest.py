@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from impulse.cli.main import main
-from tests.fleet import Fleet
 from tests.page.browser import Tab
+from tests.support.fleet import Fleet
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 

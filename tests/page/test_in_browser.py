@@ -59,7 +59,7 @@ def test_limits_and_durability(fleet, browse, tmp_path):
     assert tab.card("peak").bounding_box()["y"] < tab.card("spectrum").bounding_box()["y"]
     assert "1 of 1 failed" in tab.page.inner_text("#tiles")
     assert "speed.max() < 4" in tab.card("peak").inner_text()
-    assert tab.rows("peak") == [["Container 1", "fail", 5], ["Container 3", "no_data", None]]
+    assert tab.rows("peak") == [["Container 1", "fail", 5, 1], ["Container 3", "no_data", None, 0]]
     assert tab.traces("spectrum")[0]["y"] == [2, 2]
     tab.card("matrix").get_by_text("Numbers").click()
     tab.card("matrix").locator("table").wait_for()
@@ -69,6 +69,31 @@ def test_limits_and_durability(fleet, browse, tmp_path):
     tab.choose("car")
     assert "1 of 1 passed" in tab.page.inner_text("#tiles")
     assert "also fails in 1 container" in tab.card("peak").inner_text()
+
+
+def test_what_lies_outside_the_bins_or_the_coverage_shows(fleet, browse, tmp_path):
+    record(fleet, 1, "van", 10, 50, 50, 150)
+    record(fleet, 2, "car", 150, math.nan, math.nan, math.nan)
+    report = fleet.report(sink=True, measurement_dimensions=["container_id", "vehicle"])
+    speed, page = report.query.channel(channel_name="speed"), impulse.Page(1)
+    report.add_page(page)
+    page.add_aggregation(impulse.HistogramDuration("speeds", speed, [20, 100]))
+    page.add_aggregation(impulse.Histogram2DDuration("map", speed, speed, [0, 100], [20, 200]))
+    page.add_aggregation(impulse.Limit("top", speed.max() < 200))
+    report.run()
+    tab = browse(report.to_html(tmp_path / "page.html"))
+
+    assert "10 s (20 %) below 20 km/h, and 20 s (40 %) above 100 km/h" in tab.card("speeds").inner_text()
+    assert "30 s (60 %) outside the grid" in tab.card("map").inner_text()
+    assert "least coverage 25 %, and 90 % is needed" in tab.card("top").inner_text()
+    assert tab.rows("top") == [["Container 2", "no_data", 150, 0.25]]
+    tab.shares()
+    assert tab.traces("speeds")[0]["y"] == [40]
+    tab.card("speeds").get_by_text("Numbers").click()
+    tab.card("speeds").locator("table").first.wait_for()
+    assert tab.rows("speeds") == [[0, 0.4], ["below 20 km/h", 0.2], ["above 100 km/h", 0.4]]
+    tab.choose("car")
+    assert "10 s (100 %) above 100 km/h" in tab.card("speeds").inner_text()
 
 
 def sawtooth(fleet, lengths):

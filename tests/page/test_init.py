@@ -9,7 +9,8 @@ def histogram_totals(path):
     return {card["name"]: sum(card["values"]) for card in data_of(path)["pages"][0]["cards"] if "axes" in card}
 
 
-def test_script_runs_as_written_whatever_the_channels_are_called(command, tmp_path):
+@pytest.mark.parametrize(("file", "twin"), [("report.py", "twin.toml"), ("report.toml", "twin.py")])
+def test_it_runs_as_written_whatever_the_channels_are_called(file, twin, command, tmp_path):
     odd = 'a"""\\ {{ 1 }}\n🚗'
     common = {"time [s]": [0, 1, 2, 3], "class": [0.01, 0.02, 0.07, 0.3], odd: [-5, 7, 10**7, 3], "code": list("abcd")}
     logs = {
@@ -17,8 +18,10 @@ def test_script_runs_as_written_whatever_the_channels_are_called(command, tmp_pa
         "two": pl.DataFrame({**common, "1st speed [mph]": [0, 30, 60, 60], "report": 1}),
     }
     impulse.ingest(logs, "my.silver", warehouse=tmp_path / "elsewhere", tags={"rig": "B"}, max_gap="inf")
-    assert "impulse run report.py" in command("init my.silver --warehouse elsewhere")
-    command("run report.py --html report.html")
+    assert f"impulse run {file}" in command(f"init my.silver --warehouse elsewhere -o {file}")
+    command(f"run {file} --html report.html")
+    command(f"init my.silver --warehouse elsewhere -o {twin}")
+    assert "up to date" in command(f"plan {twin}")
 
     data = data_of(tmp_path / "report.html")
     recorded, totals = sum(data["containers"]["seconds"]), histogram_totals(tmp_path / "report.html")
@@ -32,10 +35,12 @@ def test_script_runs_as_written_whatever_the_channels_are_called(command, tmp_pa
     assert (tmp_path / "report.py").read_text() == "mine"
 
 
-def test_raw_silver_without_a_tick_or_ranges(fleet, command, tmp_path):
+@pytest.mark.parametrize("file", ["report.py", "report.toml"])
+def test_raw_silver_without_a_tick_or_ranges(file, fleet, command, tmp_path):
     assert "ingest first" in command("init fleet.silver", 1)
     fleet.record(1, rpm=[800, 2000, 4321])
     fleet.write("channels", {"container_id": 1, "channel_id": 1, "timestamp": [0, 1, 3], "value": [800.0, 4321, 900]})
-    command("init fleet.silver")
-    command("run report.py --html report.html")
+    fleet.write("channel_tags", {"container_id": 1, "channel_id": 1, "key": "sensor", "value": "hall"})
+    command(f"init fleet.silver -o {file}")
+    command(f"run {file} --html report.html")
     assert histogram_totals(tmp_path / "report.html") == {"time_at_rpm": 3}

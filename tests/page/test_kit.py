@@ -8,7 +8,7 @@ from deltalake import DeltaTable
 
 import impulse
 from impulse.html import write_gold_html
-from tests.shared import ROOT, SHARED, needs_shared
+from tests.support.shared import ROOT, SHARED, needs_shared
 
 pytestmark = needs_shared
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 import impulse
 from impulse import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries
 from impulse.errors import DataError
-from impulse.html.thinning import line_of
+from impulse.series.thinning import line_of
 from tests.page.drives import speeding, two_drives
 
 

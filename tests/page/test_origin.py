@@ -12,8 +12,8 @@ from deltalake import DeltaTable
 
 import impulse
 from impulse.errors import DataError, DefinitionError
+from impulse.gold.record import ContainerState
 from impulse.html import write_gold_html
-from impulse.report.state import ContainerState
 from tests.page.drives import data_of, record, speeding, text_of, two_drives
 
 

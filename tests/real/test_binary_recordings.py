@@ -1,11 +1,13 @@
 """The public MDF and TDMS recordings give the facts that their README states."""
 
+from io import BytesIO
+
 import numpy as np
 import pytest
 
 from impulse.errors import ImpulseWarning, IngestError
-from tests.binary_logs import Ingested, read
-from tests.shared import SHARED, needs_shared
+from tests.support.binary_logs import Ingested, read, readings
+from tests.support.shared import SHARED, needs_shared
 
 pytestmark = needs_shared
 MDF, TDMS = SHARED / "data" / "mdf", SHARED / "data" / "tdms"
@@ -72,6 +74,25 @@ def test_obd_frames_of_an_unfinalised_file(tmp_path):
         silver = Ingested(MDF / "canedge-wwh-obd.MF4", tmp_path, dbc=MDF / "OBD-v4.4.dbc")
     assert count_and_range(silver, "S22F4PID0D_VehicleSpeed") == (137, 0, 79)
     assert count_and_range(silver, "S22F4PID0C_EngineRPM") == (136, 0, 1869.25)
+
+
+def test_obd_answers_equal_what_asammdf_and_cantools_make_of_them():
+    import cantools
+    from asammdf import MDF as Library
+
+    message = cantools.database.load_file(MDF / "OBD-v4.4.dbc", strict=False).get_message_by_name("OBD_RX_EXT")
+    with Library(BytesIO((MDF / "canedge-wwh-obd.MF4").read_bytes())) as mdf:
+        frames = mdf.get("CAN_DataFrame.DataBytes", group=0)
+    expected = {}
+    for time, data in zip(frames.timestamps, map(bytes, frames.samples), strict=True):
+        if data[0] < 8 and data[1] == 0x62:  # An answer in one frame.
+            for name, value in message.decode(data[:8], decode_choices=False).items():
+                expected.setdefault(name, []).append((time, value))
+    _, channels = read(MDF / "canedge-wwh-obd.MF4", dbc=[MDF / "OBD-v4.4.dbc"])
+    measured = [name for name in expected if name.startswith("S22F4PID") and "_" in name]
+    assert {"S22F4PID0D_VehicleSpeed", "S22F4PID0C_EngineRPM"} <= set(measured)
+    for name in measured:
+        np.testing.assert_allclose(readings(channels[name]), expected[name], rtol=1e-12, err_msg=name)
 
 
 def test_uds_answers_are_joined(tmp_path):

@@ -8,9 +8,9 @@ from jsonschema import Draft202012Validator
 
 from impulse import ImpulseConfig
 from impulse.report.config_schema import config_schema
-from tests.behaviour.query import test_db  # noqa: F401 (registers MyMeasurementDB)
-from tests.configs import SOURCE
-from tests.shared import SHARED, needs_shared
+from tests.query import test_db  # noqa: F401 (registers MyMeasurementDB)
+from tests.support.configs import SOURCE
+from tests.support.shared import SHARED, needs_shared
 
 
 def examples(page):

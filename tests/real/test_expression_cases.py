@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from impulse import series
-from tests.shared import SHARED, needs_shared
-from tests.signals import channel, evaluate
+from tests.support.shared import SHARED, needs_shared
+from tests.support.signals import channel, evaluate
 
 pytestmark = needs_shared
 

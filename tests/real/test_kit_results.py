@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import impulse
-from tests.entities import Tables
-from tests.shared import ROOT, SHARED, needs_shared
+from tests.support.entities import Tables
+from tests.support.shared import ROOT, SHARED, needs_shared
 
 pytestmark = needs_shared
 

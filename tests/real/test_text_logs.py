@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 import impulse
-from tests.behaviour.ingest.support import read, utc
-from tests.shared import SHARED, needs_shared
+from tests.ingestion.support import read, utc
+from tests.support.shared import SHARED, needs_shared
 
 pytestmark = needs_shared
 DATA = SHARED / "data"

@@ -5,9 +5,9 @@ import math
 import pytest
 
 import impulse as im
-from tests.entities import channels, outcome_of
-from tests.fleet import Fleet
-from tests.shared import SHARED, needs_shared
+from tests.support.entities import channels, outcome_of
+from tests.support.fleet import Fleet
+from tests.support.shared import SHARED, needs_shared
 
 
 @needs_shared

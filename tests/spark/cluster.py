@@ -12,7 +12,7 @@ import pytest
 
 import impulse
 from tests.spark.every_entity import SILVER, assert_same_gold, blank, every_entity, one_histogram, record
-from tests.spark_fixtures import TINY_DATA
+from tests.support.spark_fixtures import TINY_DATA
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from tests.shared import ROOT
+from tests.support.shared import ROOT
 
 
 def test_on_a_cluster_and_through_spark_connect(spark_installed, tmp_path):

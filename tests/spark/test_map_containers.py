@@ -11,7 +11,7 @@ import pytest
 from deltalake import write_deltalake
 
 from impulse.engines import engine_for
-from impulse.engines.protocol import Job, Source, Staging, Stored
+from impulse.engines.protocol import Job, SampleSource, Staging, Stored
 from impulse.errors import DefinitionError, StorageError, UserFunctionError
 
 TABLE = "c.s.channels"
@@ -36,9 +36,9 @@ def silver(tmp_path):
 def source(engine, way):
     frame = engine.scan(TABLE)
     if way == "general":
-        return {"samples": Source(frame)}
+        return {"samples": SampleSource(frame)}
     # The frame is left empty, so the sums come out right only if the files are read.
-    return {"samples": Source(frame.limit(0), Stored(TABLE, None, {name: name for name in frame.columns}, []))}
+    return {"samples": SampleSource(frame.limit(0), Stored(TABLE, None, {name: name for name in frame.columns}, []))}
 
 
 def add_up(jobs, sources):
@@ -105,7 +105,7 @@ def test_an_error_arrives_as_it_was_raised(in_folder):
 
 def test_a_lost_file_is_named(in_folder, tmp_path):
     frame = in_folder.scan(TABLE)
-    sources = {"samples": Source(frame, source(in_folder, "direct")["samples"].stored)}
+    sources = {"samples": SampleSource(frame, source(in_folder, "direct")["samples"].stored)}
     for file in tmp_path.rglob("*.parquet"):
         file.unlink()
     with pytest.raises(StorageError, match=r"\.parquet"):
@@ -142,7 +142,9 @@ def test_a_catalog_is_never_read_around(spark, in_catalog, schema, tmp_path):
     spark.sql(f"CREATE SCHEMA {schema}")
     spark.sql(f"CREATE TABLE {schema}.t USING delta LOCATION '{tmp_path}/c/s/channels'")
     allowed = in_catalog.scan(f"{schema}.t").where("container_id != 1")
-    sources = {"samples": Source(allowed, Stored(f"{schema}.t", None, {name: name for name in allowed.columns}, []))}
+    sources = {
+        "samples": SampleSource(allowed, Stored(f"{schema}.t", None, {name: name for name in allowed.columns}, []))
+    }
     assert sums_of(in_catalog.map_containers(JOBS, sources, add_up, OUTPUTS)) == [(1, 0), *SUMS[1:]]
 
 
@@ -174,7 +176,7 @@ def test_thousands_of_containers_with_text_ids(spark, in_folder):
         rows = sources["samples"].iter_rows()
         return {"rows": pa.table({"value": [value for one, channel, value in rows if channel in mine[one]]})}
 
-    found = in_folder.map_containers(jobs, {"samples": Source(frame)}, own_values, OUTPUTS)["rows"].toArrow()
+    found = in_folder.map_containers(jobs, {"samples": SampleSource(frame)}, own_values, OUTPUTS)["rows"].toArrow()
     assert sorted(found["value"].to_pylist()) == list(range(0, 2 * count, 2))
 
 
@@ -183,4 +185,4 @@ def test_spark_reads_the_samples_if_executors_cannot_open_the_files(in_folder, t
     frame = in_folder.scan(TABLE).localCheckpoint()
     for file in tmp_path.rglob("*.parquet"):
         file.unlink()
-    assert sums_of(in_folder.map_containers(JOBS, {"samples": Source(frame, stored)}, add_up, OUTPUTS)) == SUMS
+    assert sums_of(in_folder.map_containers(JOBS, {"samples": SampleSource(frame, stored)}, add_up, OUTPUTS)) == SUMS

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 import impulse
-from tests.shared import ROOT, SHARED, needs_shared
 from tests.spark.every_entity import SILVER, assert_same_gold, blank, every_entity, one_histogram, record
+from tests.support.shared import ROOT, SHARED, needs_shared
 
 
 @pytest.fixture

@@ -136,9 +136,9 @@ def test_a_missing_table_is_named(spark, in_catalog, in_folder, tmp_path, name):
 
 def test_silver_of_a_newer_format_is_refused(spark, in_catalog, in_folder, schema, tmp_path):
     spark.sql(f"CREATE SCHEMA {schema} LOCATION '{tmp_path}/{schema.replace('.', '/')}'")
-    spark.sql(f"CREATE TABLE {schema}.t (id long) USING delta TBLPROPERTIES (impulse.silver.format = 2)")
+    spark.sql(f"CREATE TABLE {schema}.t (id long) USING delta TBLPROPERTIES (impulse.silver.format = 99)")
     for engine in (in_catalog, in_folder, engine_for(None, tmp_path)):
-        with pytest.raises(DataError, match=r"format 2.*Upgrade"):
+        with pytest.raises(DataError, match=r"format 99.*Upgrade"):
             engine.pin(f"{schema}.t")
 
 

@@ -2,12 +2,13 @@
 
 import argparse
 
-from impulse.cli.main import add_warehouse_option
+from impulse.cli.arguments import add_warehouse_option
+from impulse.time_units import TICK_UNITS
 
 
 def add_gold_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("prefix", metavar="CATALOG.SCHEMA.PREFIX", help="the report's unity_sink")
     parser.add_argument(
-        "--time-unit", choices=("s", "ms", "us", "ns"), help="the unit of the timestamps, if the run did not know it"
+        "--time-unit", choices=TICK_UNITS, help="the unit of the timestamps, if the run did not know it"
     )
     add_warehouse_option(parser)

@@ -9,19 +9,11 @@ import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from impulse.cli import commands
 from impulse.cli.printing import complain
 from impulse.errors import ImpulseError, UserFunctionError
-
-Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-
-
-def add_warehouse_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--warehouse", metavar="FOLDER", help="folder or URL of the tables (default: $IMPULSE_WAREHOUSE or ./warehouse)"
-    )
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -105,6 +97,6 @@ def _user_frames(cause: BaseException) -> str:
         Path(__file__).parents[1],
         *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")),
     ]
-    frames = traceback.extract_tb(cause.__traceback__)
-    own = [frame for frame in frames if not any(map(Path(frame.filename).is_relative_to, libraries))]
+    frames = vars(cause).get("_executor_frames") or traceback.extract_tb(cause.__traceback__)
+    own = [frame for frame in frames if not any(map(Path(frame[0]).is_relative_to, libraries))]
     return "".join(traceback.format_list(own))

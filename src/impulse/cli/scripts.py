@@ -1,67 +1,107 @@
-"""Running a user's report script."""
+"""Getting the reports of a user's script or report file."""
 
 import argparse
+import importlib
 import os
 import runpy
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from impulse.cli.main import add_warehouse_option
+from impulse.cli.arguments import add_warehouse_option
 from impulse.errors import DefinitionError, OperandError, UnknownMethodError, warn
 
 if TYPE_CHECKING:
-    from impulse.report.host import Host
+    from impulse.report.command_context import CommandContext
     from impulse.report.report import Report
 
 
 def add_script_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("script", type=Path, metavar="REPORT.py", help="a Python file that defines a Report")
+    parser.add_argument("script", type=Path, metavar="REPORT", help="a Python script, or a report file (.toml)")
+    parser.add_argument(
+        "--import",
+        dest="imports",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="first import this module or .py file, which has kinds, DBs or solvers of your own",
+    )
     add_warehouse_option(parser)
     parser.add_argument("--spark", action="store_true", help="use a local Spark session")
 
 
-def host_for(arguments: argparse.Namespace) -> "Host":
+def context_for(arguments: argparse.Namespace) -> "CommandContext":
     from impulse.engines.warehouse import Warehouse
-    from impulse.report.host import Host
+    from impulse.report.command_context import CommandContext
 
     if not arguments.spark:
-        return Host(warehouse=arguments.warehouse)
+        return CommandContext(warehouse=arguments.warehouse)
     from impulse.engines.spark import local_spark
 
     # A new session's catalog is empty, so the tables are those of the warehouse.
-    return Host(local_spark(), arguments.warehouse, default_warehouse=Warehouse.at().root)
+    return CommandContext(local_spark(), arguments.warehouse, default_warehouse=Warehouse.at().root)
 
 
 def load_reports(
-    path: Path, warehouse: str | os.PathLike[str] | None = None, host: "Host | None" = None
+    path: Path,
+    warehouse: str | os.PathLike[str] | None = None,
+    command: "CommandContext | None" = None,
+    imports: Sequence[str] = (),
 ) -> list["Report"]:
-    """Run the script as Python would, and return the reports that it made."""
-    from impulse.report.host import Host
+    """Run the script as Python would, and return the reports that it made. A report file makes one."""
+    from impulse.report.command_context import CommandContext
+    from impulse.report.report import Report
 
-    host = host or Host(warehouse=None if warehouse is None else os.fspath(warehouse))
+    command = command or CommandContext(warehouse=None if warehouse is None else os.fspath(warehouse))
     if not path.is_file():
         raise DefinitionError(f"There is no file {path}. `impulse init CATALOG.SCHEMA` writes a first report script.")
+    with replace(command, dry=True, reports=[], skipped={}).active():  # A module may make and run a report of its own.
+        for name in imports:
+            _import(name)
+    if ".toml" in path.name.lower() and path.suffix != ".py":  # Notepad saves report.toml.txt.
+        with command.active():
+            return [Report.load(path)]
     try:
-        with host.hosting(), _as_main(path):
+        with command.active(), _as_main(path):
             # Notebooks on a cluster find `spark` defined, and scripts that were exported from them count on it.
-            runpy.run_path(str(path), {"spark": host.spark}, "__main__")
+            runpy.run_path(str(path), {"spark": command.spark}, "__main__")
     except (Exception, SystemExit) as error:
-        _handle(error, path, host)
-    if not host.reports:
-        raise DefinitionError(f"{path} makes no Report. It needs a line such as report = Report(name, config=config).")
-    return host.reports
+        _handle(error, path, command)
+    if not command.reports:
+        raise DefinitionError(f"{path} makes no Report. It needs a line such as Report(name, source='fleet.silver').")
+    return command.reports
 
 
-def _handle(error: Exception | SystemExit, path: Path, host: "Host") -> None:
+def _import(name: str) -> None:
+    file = Path(name) if name.endswith(".py") else None
+    if file and not file.is_file():
+        raise DefinitionError(f"--import {name}: there is no such file.")
+    _make_importable(file.resolve().parent if file else Path.cwd())
+    module = file.stem if file else name
+    try:
+        found = getattr(importlib.import_module(module), "__file__", None)
+    except ModuleNotFoundError as error:
+        raise DefinitionError(f"--import {name}: there is no module {error.name}.") from None
+    if file and not (found and file.samefile(found)):
+        raise DefinitionError(f"--import {name}: Python has another module named {module}. Rename the file.")
+
+
+def _make_importable(folder: Path) -> None:
+    # It stays so, because a UDF may import its helpers only when it is called.
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+
+
+def _handle(error: Exception | SystemExit, path: Path, command: "CommandContext") -> None:
     if isinstance(error, SystemExit) and not error.code:
         return
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
     place = f"{path}, line {lines[-1]}" if lines else str(path)
-    if host.skipped:  # Most likely it has tripped over the results that a dry run does not make.
+    if command.skipped:  # Most likely it has tripped over the results that a dry run does not make.
         warn(f"The script stopped at {place}, with {error!r}. Reports that it makes after that are not planned.")
     elif type(error) in (DefinitionError, OperandError, UnknownMethodError):
         raise type(error)(f"{place}: {error}") from None
@@ -71,9 +111,7 @@ def _handle(error: Exception | SystemExit, path: Path, host: "Host") -> None:
 
 @contextmanager
 def _as_main(path: Path) -> Iterator[None]:
-    # The folder stays importable, because a UDF may import its helpers only when it is called.
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.insert(0, folder)
+    _make_importable(path.resolve().parent)
     arguments, sys.argv = sys.argv, [str(path)]
     try:
         yield

@@ -1,67 +1,67 @@
-"""Writing a report script that fits a silver schema."""
+"""Writing a first report that fits a silver schema."""
 
 import json
-import keyword
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import jinja2
 import polars as pl
 
 from impulse.engines.warehouse import Warehouse
-from impulse.errors import DataError, TableNotFoundError
-from impulse.ingestion.survey import Survey
+from impulse.errors import DataError
+from impulse.expr.formula import is_name, selector_call
+from impulse.ingestion.catalog import Catalog
 from impulse.ingestion.tables import CHANNELS, CONTAINERS, SCHEMAS
-from impulse.query.silver import TABLE_SETTINGS
+from impulse.query.builder import QueryBuilder
+from impulse.query.silver.discovery import find_tables
+from impulse.report.definition import GRID_KEYS, grid_code, toml_string, variable_name
 from impulse.report.report import Report
 
 _CHOSEN = 4
 _FAMILIAR = ("(?i)speed|rpm|veloc", "(?i)torque", "(?i)coolant")
-_TAKEN = ("impulse", "report", "page", "high", "range", "signals", "names")
+_TAKEN = ("impulse", "report", "page", "is_high", "high", "rises", "math", "signals", "names")
 
 
-def starter_script(schema: str, warehouse: str | None) -> str:
-    survey = Survey(schema, warehouse)
-    catalog, name = survey.schema.split(".")
-    is_raw = "tstart" not in survey.engine.schema(survey.engine.scan(f"{survey.schema}.{CHANNELS}")).names
-    config: dict[str, Any] = {"source": _source(survey)} | ({"query_engine": {"data_type": "RAW"}} if is_raw else {})
-    candidates = _candidates(survey)
-    channels = _with_ranges(candidates.head(3 * _CHOSEN).to_dicts(), config, warehouse)[:_CHOSEN]
+def starter(schema: str, warehouse: str | None, path: Path) -> str:
+    """Return the text for `path`: a report file if its name ends in .toml, and else a script."""
+    catalog = Catalog(schema, warehouse)
+    catalog_name, name = catalog.schema.split(".")
+    is_raw = "tstart" not in catalog.engine.schema(catalog.engine.scan(f"{catalog.schema}.{CHANNELS}")).names
+    config: dict[str, Any] = {"query_engine": {"data_type": "RAW"}} if is_raw else {}
+    if "channel_tags_table" in find_tables(catalog.engine, catalog.schema):  # The names come from channel_metrics.
+        config["source"] = {"channel_tags_table": None}
+    query = Report("init", config=config, source=catalog.schema, warehouse=warehouse).query
+    channels = _with_ranges(_candidates(catalog).head(3 * _CHOSEN).to_dicts(), query)[:_CHOSEN]
     if not channels:
-        raise DataError(f"{survey.schema} has no channel of numbers with a name of its own. See `impulse channels`.")
-    _name_variables(channels)
+        raise DataError(f"{catalog.schema} has no channel of numbers with a name of its own. See `impulse channels`.")
+    taken = set(_TAKEN)
+    for channel in channels:
+        channel["variable"] = _variable(channel["channel_name"], taken)
+    is_file = path.suffix.lower() == ".toml"
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
-    environment.filters["literal"] = _literal
-    return environment.from_string(files("impulse.cli").joinpath("starter.py.txt").read_text("utf-8")).render(
-        schema=survey.schema,
-        name=f"{catalog}_{name}",
+    environment.filters |= {"literal": toml_string if is_file else _literal, "code": grid_code}
+    template = files("impulse.cli").joinpath("starter.toml.txt" if is_file else "starter.py.txt")
+    return environment.from_string(template.read_text("utf-8")).render(
+        file=path.name if re.fullmatch(r"[\w.-]+", path.name) else "FILE",
+        schema=catalog.schema,
+        name=f"{catalog_name}_{name}",
         config=config,
-        sink={"catalog": catalog, "schema": "gold", "table_prefix": "report" if name == "silver" else name},
-        dimensions=_dimensions(survey.containers),
+        sink=f"{catalog_name}.gold.{'report' if name == 'silver' else name}",
+        dimensions=_dimensions(catalog.containers),
         warehouse=warehouse and Warehouse.at(warehouse).root,
         channels=channels,
-        others=survey.stored_channels()["channel_name"].n_unique() - len(channels),
-        knows_tick="time_unit" in survey.containers and not survey.containers["time_unit"].has_nulls(),
+        others=catalog.stored_channels()["channel_name"].n_unique() - len(channels),
+        knows_tick="time_unit" in catalog.containers and not catalog.containers["time_unit"].has_nulls(),
     )
 
 
-def _source(survey: Survey) -> dict[str, str]:
-    source = {}
-    for table in (CONTAINERS, "container_tags", "channel_metrics", CHANNELS):
-        try:
-            survey.engine.pin(f"{survey.schema}.{table}")
-        except TableNotFoundError:
-            continue
-        source[TABLE_SETTINGS[table]] = f"{survey.schema}.{table}"
-    return source
-
-
-def _candidates(survey: Survey) -> pl.DataFrame:
+def _candidates(catalog: Catalog) -> pl.DataFrame:
     """Return selectors that match at most one channel of a container, and in one unit. The most useful come first."""
-    rows = survey.stored_channels().drop_nulls("channel_name")
+    rows = catalog.stored_channels().drop_nulls("channel_name")
     name = "channel_name"
     rows = rows.with_columns(
         by_group=pl.when(pl.struct("container_id", name).is_duplicated().any().over(name)).then("group"),
@@ -87,13 +87,13 @@ def _candidates(survey: Survey) -> pl.DataFrame:
     return ranked.unique(name, keep="first", maintain_order=True)
 
 
-def _with_ranges(rows: Sequence[dict[str, Any]], config: Mapping[str, Any], warehouse: str | None) -> list[Any]:
-    """Return the channels that have readings, each with its `keywords`, `bins` and `threshold`."""
+def _with_ranges(rows: Sequence[dict[str, Any]], query: QueryBuilder) -> list[Any]:
+    """Return the channels that have readings, each with its `keywords`, `formula`, `bins` and `threshold`."""
     for row in rows:
         keywords = {"channel_name": row["channel_name"], "group": row["by_group"], "unit": row["by_unit"]}
         row["keywords"] = {key: text for key, text in keywords.items() if text is not None}
+        row["formula"] = selector_call(query.channel(**row["keywords"])).replace("channel_name=", "", 1)
     if rows and all(row["min"] is None for row in rows):  # Silver from elsewhere may not list them.
-        query = Report("init", config=config, warehouse=warehouse).query
         signals = [query.channel(**row["keywords"]) for row in rows]
         ends = [end for one in signals for end in (one.min(), one.max())]
         solved = query.select(*(end.alias(str(at)) for at, end in enumerate(ends))).solve()
@@ -103,11 +103,11 @@ def _with_ranges(rows: Sequence[dict[str, Any]], config: Mapping[str, Any], ware
     return [row | _bins(row["min"], row["max"]) for row in known]
 
 
-def _bins(low: float, high: float) -> dict[str, str]:
-    """Return the code for round edges that take in both values, and for a round level near the top.
+def _bins(low: float, high: float) -> dict[str, Any]:
+    """Return round edges that take in both values, and a round level near the top.
 
     >>> _bins(-35, 412), _bins(0.02, 0.3)["bins"]
-    ({'bins': 'range(-50, 426, 25)', 'threshold': '300'}, '[step / 50 for step in range(1, 16)]')
+    ({'bins': {'from': -50, 'to': 425, 'step': 25}, 'threshold': 300}, {'from': 0.02, 'to': 0.3, 'step': 0.02})
     """
     width = max(high - low, abs(high) * 1e-9) if high > low else abs(high) or 1.0
     power = math.floor(math.log10(width / 20))
@@ -117,19 +117,16 @@ def _bins(low: float, high: float) -> dict[str, str]:
     last = max(math.ceil(high * parts / whole), first + 1)
     first, last = first - (first * whole / parts > low), last + (last * whole / parts < high)
     level = first + (last - first) * 3 // 4
-    if parts == 1:
-        return {"bins": f"range({first * whole}, {last * whole + 1}, {whole})", "threshold": str(level * whole)}
-    return {"bins": f"[step / {parts} for step in range({first}, {last + 1})]", "threshold": str(level / parts)}
+    *grid, threshold = (count * whole if parts == 1 else count / parts for count in (first, last, 1, level))
+    return {"bins": dict(zip(GRID_KEYS, grid, strict=True)), "threshold": threshold}
 
 
-def _name_variables(channels: Sequence[dict[str, Any]]) -> None:
-    taken = set(_TAKEN)
-    for channel in channels:
-        name = re.sub(r"[^a-z0-9]+", "_", channel["channel_name"].lower())[:30].strip("_")
-        name = name if name.isidentifier() else f"channel_{name}".strip("_")
-        while name in taken or keyword.iskeyword(name):
-            name += "_"
-        taken.add(channel.setdefault("variable", name))
+def _variable(channel_name: str, taken: set[str]) -> str:
+    name = variable_name(channel_name, taken, "channel")
+    while f"{name}_bins" in taken or not is_name(name):
+        name = variable_name(name, taken, "channel")
+    taken.add(f"{name}_bins")
+    return name
 
 
 def _dimensions(containers: pl.DataFrame) -> list[str]:
@@ -143,4 +140,4 @@ def _dimensions(containers: pl.DataFrame) -> list[str]:
 
 def _literal(value: Any) -> str:
     """Return text, or a list or a dict of texts, as Python code. JSON's strings are Python's too."""
-    return "None" if value is None else json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False)

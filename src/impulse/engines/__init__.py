@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from impulse.engines.embedded import EmbeddedEngine
+from impulse.engines.embedded.engine import EmbeddedEngine
 from impulse.engines.protocol import Engine
 from impulse.engines.warehouse import Warehouse
 from impulse.errors import OperandError

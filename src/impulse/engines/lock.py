@@ -14,7 +14,7 @@ import filelock
 import polars as pl
 import pyarrow as pa
 
-from impulse.engines.delta import storage_errors
+from impulse.engines.failures import storage_errors
 from impulse.engines.protocol import Engine, Scope
 from impulse.errors import BusyError, StorageError, TableNotFoundError
 

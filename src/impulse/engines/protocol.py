@@ -35,7 +35,7 @@ class Changes:
 
 @dataclass(frozen=True)
 class Stored:
-    """Says that a source's frame is nothing but this table, renamed and filtered, so its files may be read directly."""
+    """The Delta table behind a source whose frame only renames and filters it, so its files may be read directly."""
 
     table: str
     version: int | None
@@ -44,7 +44,7 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Source:
+class SampleSource:
     """Rows of samples or points: `container_id`, `channel_id`, and just the columns that are needed."""
 
     frame: Frame
@@ -105,7 +105,7 @@ class Engine(Protocol):
     def map_containers(
         self,
         jobs: Sequence[Job],
-        sources: Mapping[str, Source],
+        sources: Mapping[str, SampleSource],
         fn: Evaluator,
         outputs: Mapping[str, pa.Schema],
         *,
@@ -119,6 +119,7 @@ class Engine(Protocol):
 
         With `scope=None` the content and the columns are replaced, and an empty scope appends; both create the table
         and its schema if need be. With any other scope, the table has these columns and `rows` lie in the scope.
+        A row that has a `_created_at` keeps it.
         """
 
     def compact(self, table: str) -> None:

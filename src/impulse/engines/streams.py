@@ -1,33 +1,45 @@
 """Between lazy Polars frames and streams of batches."""
 
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, Full, Queue
+from typing import TypeAlias
 
 import polars as pl
-import pyarrow as pa
 from polars.io.plugins import register_io_source
+
+Narrowing: TypeAlias = Callable[[pl.LazyFrame], pl.LazyFrame]
 
 POLL_SECONDS = 0.1  # Under Polars' signal handler, a wait without a timeout does not notice Ctrl-C.
 
 
-def lazy_batches(schema: pa.Schema, batches: Callable[[list[str] | None], Iterable[pa.Table]]) -> pl.LazyFrame:
-    """Return a frame that streams `batches(columns)` whenever it is collected."""
+def lazy_batches(
+    schema: Mapping[str, pl.DataType], batches: Callable[[Narrowing, pl.Expr | None], Iterable[pl.DataFrame]]
+) -> pl.LazyFrame:
+    """Return a frame that streams `batches(narrow, condition)` whenever it is collected.
+
+    Each batch must have gone through `narrow`, which picks rows and columns. Only rows that meet `condition` pass it.
+    """
 
     def source(
         columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
     ) -> Iterator[pl.DataFrame]:
-        for batch in batches(columns or None):
-            frame = pl.DataFrame(batch)[:limit]
-            limit = None if limit is None else limit - len(frame)
-            frame = frame if predicate is None else frame.filter(predicate)
-            yield frame.select(columns) if columns else frame
-            if limit == 0:
+        def narrow(rows: pl.LazyFrame) -> pl.LazyFrame:
+            rows = rows if predicate is None else rows.filter(predicate)
+            return rows.select(pl.selectors.by_name(columns)) if columns else rows
+
+        if limit is None:
+            yield from batches(narrow, predicate)
+            return
+        seen = 0
+        for batch in batches(lambda rows: rows.head(limit), None):  # The limit counts rows before the predicate.
+            yield narrow(batch.lazy().head(limit - seen)).collect()
+            if (seen := seen + len(batch)) >= limit:
                 return
 
-    return register_io_source(source, schema=pl.DataFrame(schema.empty_table()).schema)
+    return register_io_source(source, schema=dict(schema), is_pure=True)
 
 
 def batches_of(frame: pl.LazyFrame, rows: int | None = None) -> Generator[pl.DataFrame, None, None]:

@@ -10,13 +10,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from impulse.errors import DataError, DefinitionError, StorageError, suggest
+from impulse.engines.protocol import Id
+from impulse.entities.views import EventView
+from impulse.errors import DataError, DefinitionError, StorageError, listing, suggest
 from impulse.export.files import write_table
 from impulse.export.tables import named
-from impulse.report.events import ContainerEvent
-from impulse.report.instances import TABLE, exact_bounds
-from impulse.report.outcome import Outcome
-from impulse.report.replay import Window, selector_of
+from impulse.gold.contents import StoredEntity, stored_entities
+from impulse.gold.instances import exact_bounds
+from impulse.gold.pinned_silver import Window, selector_of
+from impulse.gold.results import Results
 from impulse.series import SampleSeries
 from impulse.series.ticks import Tick
 
@@ -26,7 +28,7 @@ _OWN_COLUMNS = ("tstart", "tend", "seconds", "in_event")
 
 
 def export_cuts(
-    outcome: Outcome,
+    results: Results,
     event: str,
     folder: Path,
     form: str,
@@ -34,35 +36,51 @@ def export_cuts(
     margin: str | float = 0,
     channels: Sequence[str] = (),
     longest: int | None = None,
-) -> list[Path]:
-    """Write a file per instance into an empty folder, and `instances`, which lists them. Returns those of instances."""
-    row, tick = _event(outcome, event), Tick(outcome.tick, declared=bool(outcome.tick))
+) -> tuple[list[Path], list[Id]]:
+    """Write a file per instance into an empty folder, and `instances`, which lists them.
+
+    Returns the files of instances, and the containers that have none because their samples are gone.
+    """
+    entities = stored_entities(results)
+    stored, tick = _event(results, entities, event), Tick(results.tick, declared=bool(results.tick))
     if (width := tick.ticks(margin)) < 0 or (longest is not None and longest < 1):
         raise DefinitionError("--margin cannot be negative, and --longest must be at least 1.")
-    if outcome.replay is None:
-        cause = "reads silver with code of its own" if outcome.entities else "has no run record that names its silver"
+    if results.pinned_silver is None:
+        cause = "reads silver with code of its own" if results.entities else "has no run record that names its silver"
         raise DataError(f"Cannot cut samples, because the report {cause}. Use query.series() in its script.")
-    wanted = _channels(outcome.about("event_id", row).get("channels", []), channels, event)
+    wanted = _channels(stored.channels, channels, event)
     if folder.exists() and any(folder.iterdir()):
         raise StorageError(f"{folder} is not empty. Name a new folder, so that old and new files do not mix.")
-    listed = _instances(outcome, row, longest, form)
+    listed, gone = _instances(named(results, entities, stored.fact_table), stored, longest, form), []
     groups = listed.partition_by("container_id")
     for at in range(0, len(groups), _AT_ONCE):
         asked = {rows["container_id"][0]: rows.to_dicts() for rows in groups[at : at + _AT_ONCE]}
         windows = {one: [widened(exact_bounds(row), width) for row in rows] for one, rows in asked.items()}
-        for one, cuts in outcome.replay.cut(list(wanted.values()), windows, _clipped_all).items():
+        found = results.pinned_silver.cut(list(wanted.values()), windows, _clipped_all)
+        gone += [one for one in asked if one not in found]
+        for one, cuts in found.items():
             for instance, cut in zip(asked[one], cuts, strict=True):
                 table = _side_by_side(dict(zip(wanted, cut, strict=True)), exact_bounds(instance), tick)
                 write_table(table.lazy(), folder / instance["file"])
+    if groups and len(gone) == len(groups):
+        raise DataError(f"There is nothing to cut. {gone_note(gone)}")
+    listed = listed.with_columns(pl.when(~pl.col("container_id").is_in(gone)).then("file"))
     write_table(listed.lazy(), folder / f"instances.{form}")
-    return [folder / name for name in listed["file"]]
+    return [folder / name for name in listed["file"].drop_nulls()], gone
 
 
-def _event(outcome: Outcome, name: str) -> Mapping[str, Any]:
-    events = {row["event_name"]: row for row in outcome.dimension("event_dimension")}
+def gone_note(containers: Sequence[Id]) -> str:
+    return (
+        f"Silver no longer has the samples that the run read of container{'s' * (len(containers) > 1)} "
+        f"{listing(containers, 10)}."
+    )
+
+
+def _event(results: Results, entities: Sequence[StoredEntity], name: str) -> StoredEntity:
+    events = {one.name: one for one in entities if isinstance(one.view, EventView)}
     if name not in events:
-        raise DefinitionError(f"{outcome.name} has no event {name!r}. {suggest(name, events)}")
-    if events[name]["event_type"] == ContainerEvent.kind:
+        raise DefinitionError(f"{results.name} has no event {name!r}. {suggest(name, events)}")
+    if events[name].view == EventView(tiles="container"):
         raise DefinitionError(f"{name!r} stands for whole containers, so there is nothing to cut. Name another event.")
     return events[name]
 
@@ -92,8 +110,8 @@ def _channels(own: Sequence[Mapping[str, Any]], names: Sequence[str], event: str
     return columns
 
 
-def _instances(outcome: Outcome, event: Mapping[str, Any], longest: int | None, form: str) -> pl.DataFrame:
-    rows = named(outcome, TABLE).filter(event_id=event["event_id"])
+def _instances(rows: pl.LazyFrame, event: StoredEntity, longest: int | None, form: str) -> pl.DataFrame:
+    rows = rows.filter(event_id=event.id)
     order = ["container_id", "start_ts", "start_ts_exact", "end_ts"]
     if longest is not None:
         length = pl.coalesce(pl.col("end_ts_exact") - pl.col("start_ts_exact"), pl.col("end_ts") - pl.col("start_ts"))
@@ -102,7 +120,7 @@ def _instances(outcome: Outcome, event: Mapping[str, Any], longest: int | None, 
         raise DataError(f"That would be {count:,} files, and the limit is {MAX_FILES:,}. Choose some with --longest.")
     listed = rows.sort(order).collect()
     names = [
-        f"{_safe(event['event_name'])}_{at:0{len(str(count))}}_container_{_safe(one)}.{form}"
+        f"{_safe(event.name)}_{at:0{len(str(count))}}_container_{_safe(one)}.{form}"
         for at, one in enumerate(listed["container_id"], 1)
     ]
     return listed.insert_column(0, pl.Series("file", names, pl.String))

@@ -2,37 +2,19 @@
 
 import json
 import math
-import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from impulse.engines.delta import storage_errors
-from impulse.errors import DataError, StorageError
+from impulse.errors import DataError
+from impulse.report.replacing import replacing
 
 SHEET_ROWS = 1_048_575  # Below the header.
 _CELL_LENGTH = 32_767
 _FORMULA = r"^([=+\-@\t\r])"
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a path to write to, which takes the place of `path` once that has succeeded."""
-    if path.exists() and not path.is_file():
-        raise StorageError(f"{path} is a folder or a device. Name a file.")
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with storage_errors(f"write {path}"):
-            yield draft
-            draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_table(rows: pl.LazyFrame, path: Path) -> None:

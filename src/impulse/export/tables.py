@@ -6,21 +6,25 @@ from pathlib import Path
 import polars as pl
 
 from impulse.engines.protocol import CREATED_AT
+from impulse.entities.events.event import INSTANCE_TABLE
+from impulse.entities.views import EventView
 from impulse.export.files import write_table, write_workbook
-from impulse.report.events import ContainerEvent
-from impulse.report.gold import MEASUREMENTS
-from impulse.report.instances import TABLE, instances
-from impulse.report.outcome import Outcome
+from impulse.gold.contents import StoredEntity, stored_entities
+from impulse.gold.instances import instances
+from impulse.gold.results import Results
+from impulse.gold.tables import MEASUREMENTS
 from impulse.series.ticks import NANOSECONDS
 
 _LABELS = r"^(name|(x_|y_)?(channel_name|bins_unit)|values_unit|identity)$"
 _FIRST_DATE = 1e17  # In epoch nanoseconds, the year 1973. Earlier times count from something else.
 
 
-def export_tables(outcome: Outcome, target: Path, form: str, tables: Sequence[str] = ()) -> list[Path]:
-    """Write one workbook, or a file per table into a folder. The outcome must be on the embedded engine."""
-    chosen = tables or sorted(outcome.tables, key=lambda name: (not name.endswith("_fact"), name))
-    frames = {name: named(outcome, name) for name in chosen}
+def export_tables(results: Results, target: Path, form: str, tables: Sequence[str] = ()) -> list[Path]:
+    """Write one workbook, or a file per table into a folder. The results must be on the embedded engine."""
+    entities = stored_entities(results)
+    facts = {table for one in entities for table in one.fact_tables}
+    chosen = tables or sorted(results.tables, key=lambda name: (name not in facts, name))
+    frames = {name: named(results, entities, name) for name in chosen}
     if form == "xlsx":
         write_workbook(frames, target)
         return [target]
@@ -30,27 +34,31 @@ def export_tables(outcome: Outcome, target: Path, form: str, tables: Sequence[st
     return paths
 
 
-def named(outcome: Outcome, table: str) -> pl.LazyFrame:
-    """Return a table with the labels of its entities, events and containers in front."""
-    rows = _timed_instances(outcome) if table == TABLE else _scan(outcome, table)
-    if table.endswith("_dimension"):
+def named(results: Results, entities: Sequence[StoredEntity], table: str) -> pl.LazyFrame:
+    """Return a table. A fact table has the labels of its entities, events and containers in front."""
+    rows = _timed_instances(results, entities) if table == INSTANCE_TABLE else _scan(results, table)
+    if not (owners := [one for one in entities if table in one.fact_tables]):
         return rows
-    if table != TABLE and "event_instance_id" in rows.collect_schema() and TABLE in outcome.tables:
-        key = ["container_id", "event_id", "event_instance_id"]
-        times = _timed_instances(outcome).drop("start_ts_exact", "end_ts_exact")
+    events = [one for one in entities if isinstance(one.view, EventView)]
+    key = [name for name in ("container_id", "event_id", "event_instance_id") if name in rows.collect_schema()]
+    if table != INSTANCE_TABLE and "event_instance_id" in key and INSTANCE_TABLE in results.tables:
+        times = _timed_instances(results, entities).drop("start_ts_exact", "end_ts_exact")
         rows = rows.join(times, on=key, how="left", maintain_order="left")
-    rows = _with_labels(rows, _scan(outcome, MEASUREMENTS).drop("config_hash"), "container_id", "container_")
-    if "event_dimension" in outcome.tables:
-        rows = _with_labels(rows, _scan(outcome, "event_dimension").select("event_id", "event_name"), "event_id")
-    if (dimension := f"{table.rpartition('_')[0]}_dimension") in outcome.tables:
-        labels = _scan(outcome, dimension)
-        for key_column in {"visual_id", "channel_id"} & set(labels.collect_schema()):
-            rows = _with_labels(rows, labels.select(key_column, _LABELS), key_column)
-    return rows
+    rows = _with_labels(rows, _scan(results, MEASUREMENTS).drop("config_hash"), "container_id", "container_")
+    if events:
+        names = pl.LazyFrame(
+            [(one.id, one.name) for one in events], {"event_id": pl.Int32, "event_name": pl.String}, orient="row"
+        )
+        rows = _with_labels(rows, names, "event_id")
+    if owners[0] in events:
+        return rows
+    dimensions = sorted({one.dimension_table for one in owners}, reverse=True)  # One axis before two.
+    labels = pl.concat((_scan(results, name) for name in dimensions), how="diagonal")
+    return _with_labels(rows, labels.select(owners[0].id_column, _LABELS), owners[0].id_column)
 
 
-def _scan(outcome: Outcome, table: str) -> pl.LazyFrame:
-    rows: pl.LazyFrame = outcome.scan(table).to_native()
+def _scan(results: Results, table: str) -> pl.LazyFrame:
+    rows: pl.LazyFrame = results.scan(table).to_native()
     return rows.drop(CREATED_AT, strict=False)
 
 
@@ -63,15 +71,15 @@ def _with_labels(rows: pl.LazyFrame, labels: pl.LazyFrame, key: str, prefix: str
     return joined.select(pl.selectors.by_name(*names.values(), *own))
 
 
-def _timed_instances(outcome: Outcome) -> pl.LazyFrame:
+def _timed_instances(results: Results, entities: Sequence[StoredEntity]) -> pl.LazyFrame:
     """Add `start_time` and `duration_s` where the unit of the bounds is known."""
-    rows: pl.LazyFrame = instances(outcome).to_native().drop(CREATED_AT, strict=False)
-    if outcome.tick is None:
+    rows: pl.LazyFrame = instances(results).to_native().drop(CREATED_AT, strict=False)
+    if results.tick is None:
         return rows.drop("length")
-    kinds = {row["event_id"]: row["event_type"] for row in outcome.dimension("event_dimension")}
-    whole = pl.col("event_id").is_in([one for one, kind in kinds.items() if kind == ContainerEvent.kind])
-    sure = outcome.description.get("bounds", {}).get("unit")
-    scale = pl.when(whole).then(pl.lit(sure and NANOSECONDS[sure], pl.Int64)).otherwise(NANOSECONDS[outcome.tick])
+    tiling = [one.id for one in entities if isinstance(one.view, EventView) and one.view.tiles == "container"]
+    whole = pl.col("event_id").is_in(tiling)
+    sure = results.description.get("bounds", {}).get("unit")
+    scale = pl.when(whole).then(pl.lit(sure and NANOSECONDS[sure], pl.Int64)).otherwise(NANOSECONDS[results.tick])
     rounded = (pl.col("start_ts") * scale).cast(pl.Int64, strict=False)
     start = pl.when(rounded >= _FIRST_DATE).then(pl.coalesce(pl.col("start_ts_exact") * scale, rounded))
     return rows.with_columns(

@@ -2,14 +2,22 @@
 
 from impulse.expr.conditions import MetricExpression, MetricOp, MetricSelector, TagExpression, TagOp, TagSelector
 from impulse.expr.expression import TimeSeriesExpression, TimeSeriesOp, TimeSeriesUDF, udf
+from impulse.expr.formula import write
 from impulse.expr.program import Program
 from impulse.expr.selectors import TimeSeriesAliasSelector, TimeSeriesSelector
+from impulse.expr.typed import Boolean, Condition, Number, Points, PointSeries, Signal
 
 __all__ = [
+    "Boolean",
+    "Condition",
     "MetricExpression",
     "MetricOp",
     "MetricSelector",
+    "Number",
+    "PointSeries",
+    "Points",
     "Program",
+    "Signal",
     "TagExpression",
     "TagOp",
     "TagSelector",
@@ -20,3 +28,5 @@ __all__ = [
     "TimeSeriesUDF",
     "udf",
 ]
+
+TimeSeriesExpression._write = write

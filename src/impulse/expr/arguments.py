@@ -4,14 +4,18 @@ import hashlib
 import uuid
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from impulse.expr.nodes import Node
+from impulse.fingerprint.user_code import Shape
 from impulse.series.base import Series
+from impulse.series.cycles import SNCurve
 from impulse.series.histograms import Weighting
 
 _PLAIN = (type(None), bool, int, float, str, bytes, timedelta, range, np.number, np.bool_)
@@ -38,6 +42,7 @@ class Nest:
 class Arguments:
     args: tuple[Any, ...]
     kwargs: Mapping[str, Any]
+    copied: bool = False  # They are for an operation of ours, and nothing outside can change them.
 
     def fill(self, values: Sequence[Any], constant: Callable[[Series], Series]) -> tuple[list[Any], dict[str, Any]]:
         """Put the children's values in the slots, and pass each eager series through `constant`."""
@@ -53,7 +58,11 @@ class Arguments:
         return [filled(item) for item in self.args], {name: filled(item) for name, item in self.kwargs.items()}
 
     def identity(self) -> str:
-        return repr(([identity(item) for item in self.args], {k: identity(v) for k, v in self.kwargs.items()}))
+        return identity((self.args, tuple(self.kwargs.items())), self.copied)
+
+    def definition(self) -> Shape:
+        """Return what a fingerprint takes of them."""
+        return Shape("arguments", [list(map(_defined, self.args)), {k: _defined(v) for k, v in self.kwargs.items()}])
 
     def is_fixed(self) -> bool:
         """Tell whether no argument can be changed from outside."""
@@ -83,25 +92,44 @@ def split(
                 return Nest(type(item), items, tuple(item) if is_dict else ())
         if snapshot and isinstance(item, Iterator):
             return slotted(list(item))  # It could be used only once.
+        if snapshot and isinstance(item, Weighting) and type(item.math_fct_kwargs) is dict:
+            return replace(item, math_fct_kwargs=dict(item.math_fct_kwargs))
         return item.copy() if snapshot and isinstance(item, np.ndarray) else item
 
-    return Arguments(tuple(map(slotted, args)), {name: slotted(item) for name, item in kwargs.items()}), children
+    positional = tuple(map(slotted, args))
+    return Arguments(positional, {name: slotted(item) for name, item in kwargs.items()}, snapshot), children
 
 
-def identity(item: Any) -> str:
-    """Return text that two arguments share only if they are sure to act alike within this process."""
-    if isinstance(item, (*_PLAIN, Slot)):
+def identity(item: Any, copied: bool = False) -> str:
+    """Return text that two arguments share only if they are sure to act alike within this process.
+
+    An operation of ours has `copied` its arrays, and takes a NumPy number for a plain one. A user's function may not.
+    """
+    if copied and isinstance(item, np.generic) and item.dtype.kind in "biufU":
+        item = item.item()
+    if isinstance(item, (*_PLAIN, Slot, Decimal, Fraction)):
         return f"{type(item).__name__}:{item!r}"
     if isinstance(item, Nest):
-        return repr((item.kind.__name__, list(map(identity, item.keys)), list(map(identity, item.items))))
+        return f"{item.kind.__name__}:{identity((item.keys, item.items), copied)}"
     if type(item) is tuple:
-        return repr(tuple(map(identity, item)))
-    if isinstance(item, Weighting) and not item.math_fct_kwargs:
-        return repr(item)
+        return f"({', '.join(identity(inner, copied) for inner in item)})"
+    if copied and type(item) in (dict, Weighting, SNCurve):
+        fields = item if type(item) is dict else vars(item)
+        return f"{type(item).__name__}:{identity(tuple(fields.items()), copied)}"
+    if copied and type(item) is np.ndarray and not item.dtype.hasobject:
+        return f"array:{item.dtype}:{item.shape}:{hashlib.sha256(item.tobytes()).hexdigest()}"
     if isinstance(item, Series) and not getattr(item, "_holds_strings", False):
         content = hashlib.sha256(b"".join(array.tobytes() for array in item._arrays())).hexdigest()
         return f"{type(item).__name__}:{item.tstarts.dtype}:{item.tick}:{content}"
     return _token(item)
+
+
+def _defined(item: Any) -> Any:
+    if isinstance(item, Slot):
+        return Shape(f"slot {item.index}")
+    if isinstance(item, Nest):
+        return Shape(f"nested {item.kind.__name__}", [item.keys, list(map(_defined, item.items))])
+    return Shape("weighting", [vars(item)]) if isinstance(item, Weighting) else item
 
 
 def _is_fixed(item: Any) -> bool:

@@ -8,14 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from impulse.errors import DefinitionError, OperandError, suggest
+from impulse.expr.cast_types import CAST_TYPES
 from impulse.expr.nodes import Node, walk
-from impulse.series.operators import COMPARISONS, SYMBOLS, Operators, is_number, unsupported
+from impulse.series.operators import COMPARISONS, SYMBOLS, Operators, is_number, type_name, unsupported
 
-CAST_TYPES = ("string", "int", "long", "double", "float", "boolean", "date", "timestamp")
 MAX_COMPARISONS = 100_000
 
 
-class _Condition(Node, Operators[Any]):
+class _ContainerTerm(Node, Operators[Any]):
     _kind: ClassVar[str]
     _size = 0  # Comparisons, with shared ones counted each time.
 
@@ -30,7 +30,7 @@ class _Condition(Node, Operators[Any]):
         return {node.key for node in walk([self]) if isinstance(node, _Selector)}
 
 
-class TagExpression(_Condition):
+class TagExpression(_ContainerTerm):
     """A tag, or a condition on tags."""
 
     _kind = "Tag"
@@ -40,7 +40,7 @@ class TagExpression(_Condition):
         return self._keys()
 
 
-class MetricExpression(_Condition):
+class MetricExpression(_ContainerTerm):
     """A column of `container_metrics`, or a condition on such columns."""
 
     _kind = "Metric"
@@ -50,7 +50,7 @@ class MetricExpression(_Condition):
         return self._keys()
 
 
-class _Selector(_Condition):
+class _Selector(_ContainerTerm):
     def __init__(self, key: str, *details: object) -> None:
         if not isinstance(key, str):
             raise OperandError(f"The name of a {self._kind.lower()} must be a string, not {type(key).__name__}.")
@@ -58,19 +58,19 @@ class _Selector(_Condition):
         self._link(repr(self._definition()))
 
     def _text(self) -> Iterable[str | Node]:
-        return [f"{self._kind}Selector<{self.key}>"]
+        return [f"{self._label}<{self.key}>"]
 
     def _definition(self) -> tuple[object, ...]:
         return (self.key, *self._details)
 
 
-class _Op(_Condition):
+class _Op(_ContainerTerm):
     def __init__(self, op: str, left: Any, right: Any) -> None:
         self.op = op
         operands = [_plain(left), _plain(right)]
         self._check(operands)
-        children = [operand for operand in operands if isinstance(operand, _Condition)]
-        self._literals = {side: value for side, value in enumerate(operands) if not isinstance(value, _Condition)}
+        children = [operand for operand in operands if isinstance(operand, _ContainerTerm)]
+        self._literals = {side: value for side, value in enumerate(operands) if not isinstance(value, _ContainerTerm)}
         self._size = sum(child._size for child in children) or 1
         if self._size > MAX_COMPARISONS:
             raise DefinitionError(f"A condition can hold {MAX_COMPARISONS:,} comparisons. Test a common tag instead.")
@@ -78,14 +78,16 @@ class _Op(_Condition):
 
     @property
     def left(self) -> Any:
+        """The operand on the left: a selector, a condition or a value."""
         return self._literals[0] if 0 in self._literals else self._children[0]
 
     @property
     def right(self) -> Any:
+        """The operand on the right: a selector, a condition or a value."""
         return self._literals[1] if 1 in self._literals else self._children[-1]
 
     def _check(self, operands: list[Any]) -> None:
-        own = [operand for operand in operands if isinstance(operand, _Condition) and operand._kind == self._kind]
+        own = [operand for operand in operands if isinstance(operand, _ContainerTerm) and operand._kind == self._kind]
         kind = self._kind.lower()
         if self.op in COMPARISONS:
             fits = [_is_literal(operand) for operand in operands].count(True) + len(own) == 2
@@ -98,12 +100,12 @@ class _Op(_Condition):
             advice = f"Both sides must be comparisons of {kind}s, each in brackets. Pass other conditions separately."
         else:
             advice = f"A {kind} can only be compared."
-        types = " and ".join(type(operand).__name__ for operand in operands)
+        types = " and ".join(map(type_name, operands))
         raise OperandError(f"{SYMBOLS.get(self.op, self.op)} is not defined for {types}. {advice}")
 
     def _text(self) -> Iterable[str | Node]:
         left, right = (side if isinstance(side, Node) else str(side) for side in (self.left, self.right))
-        return [f"{self._kind}Op<{self.op}(", left, ",", right, ")>"]
+        return [f"{self._label}<{self.op}(", left, ",", right, ")>"]
 
     def _definition(self) -> tuple[object, ...]:
         # A literal's type decides how a tag is cast, so 1 and 1.0 differ here.
@@ -117,6 +119,8 @@ class TagSelector(_Selector, TagExpression):
     TagOp<and_(TagOp<ge(TagSelector<year>,2020)>,TagOp<eq(TagSelector<make>,Seat)>)>
     """
 
+    _label = "TagSelector"
+
     def __init__(self, key: str, cast_type: str | None = None) -> None:
         name = cast_type.value if isinstance(cast_type, Enum) else cast_type
         self.cast_type = None if name is None else str(name).strip().lower()
@@ -128,6 +132,8 @@ class TagSelector(_Selector, TagExpression):
 class MetricSelector(_Selector, MetricExpression):
     """A column of `container_metrics`."""
 
+    _label = "MetricSelector"
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
 
@@ -135,9 +141,13 @@ class MetricSelector(_Selector, MetricExpression):
 class TagOp(_Op, TagExpression):
     """A comparison of a tag, or two such conditions joined by `&` or `|`."""
 
+    _label = "TagOp"
+
 
 class MetricOp(_Op, MetricExpression):
     """A comparison of a metric, or two such conditions joined by `&` or `|`."""
+
+    _label = "MetricOp"
 
 
 def _plain(value: Any) -> Any:

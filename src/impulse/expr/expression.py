@@ -6,24 +6,26 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from impulse.errors import DefinitionError, OperandError, UnknownMethodError, suggest
 from impulse.expr import arguments
 from impulse.expr.calls import (
     Call,
+    CallContext,
     FunctionCall,
     HistogramCall,
     MethodCall,
     OperatorCall,
-    Scope,
+    UfuncCall,
     is_lazy_method,
     lazy_methods,
 )
 from impulse.expr.nodes import Node, walk
 from impulse.series.base import Series
 from impulse.series.histograms import Weighting
-from impulse.series.operators import Operators, is_number, unsupported
+from impulse.series.operators import FUNCTIONS, Operators, is_number, unsupported
+from impulse.series.samples import tried
 from impulse.series.ticks import ANY_TICK
 
 _PROBING = threading.RLock()  # Warning filters are global.
@@ -40,29 +42,38 @@ def udf(
     func: Callable[..., Any] | None = None,
     container_tags: Sequence[str] | None = None,
     container_metrics: Sequence[str] | None = None,
+    *,
+    version: object = None,
 ) -> Callable[..., Any]:
     """Turn a function of series into one of expressions. Use it as `udf(f)`, `@udf` or `@udf(container_tags=[...])`.
 
-    The function gets its own copies of the series, not aligned, and must also cope with empty ones.
+    The function gets its own copies of the series, not aligned, and must also cope with empty ones. One that is not
+    known to be pure, because it reads a file for instance, is recomputed on every run. A `version` vouches for it:
+    change that whenever what the function reads has changed.
     """
     tags, metrics = _names("container_tags", container_tags), _names("container_metrics", container_metrics)
     if func is None:
-        return functools.partial(udf, container_tags=tags, container_metrics=metrics)
+        return functools.partial(udf, container_tags=tags, container_metrics=metrics, version=version)
     if not callable(func):
         raise OperandError(f"A function is needed, not {type(func).__name__}.")
 
     @functools.wraps(func, updated=())
     def lazy(*args: Any, **kwargs: Any) -> TimeSeriesUDF:
-        return TimeSeriesUDF(func, args, kwargs, tags, metrics)
+        return TimeSeriesUDF(func, args, kwargs, tags, metrics, version)
 
     return lazy
 
 
-class TimeSeriesExpression(Node, Operators["TimeSeriesOp"]):
-    """A computation over the channels of one container. It has the operators and methods of the four series types."""
+class TimeSeriesExpression(Node, Operators[Any]):
+    """A computation over the channels of one container.
+
+    Most are a `Signal`, a `Condition`, `Points`, a `PointSeries` or a `Number`. One whose type is not known, such as
+    the result of your own function, takes the operators and methods of them all.
+    """
 
     alias_name: str | None = None
     _example: Any = None  # Its value on empty series, once that is known.
+    _write: ClassVar[Callable[[Any], str]]  # The printer imports every kind of node, so `impulse.expr` hands it down.
 
     udf = staticmethod(udf)
 
@@ -79,57 +90,25 @@ class TimeSeriesExpression(Node, Operators["TimeSeriesOp"]):
         func: Callable[..., Any],
         container_tags: Sequence[str] | None = None,
         container_metrics: Sequence[str] | None = None,
-    ) -> "TimeSeriesUDF":
-        """Call `func` on the evaluated expression. See `udf`."""
-        applied: TimeSeriesUDF = udf(container_tags=container_tags, container_metrics=container_metrics)(func)(self)
-        return applied
+        *,
+        version: object = None,
+    ) -> Any:
+        """Call `func` on the evaluated expression. The result is an expression of unknown type. See `udf`."""
+        return udf(None, container_tags, container_metrics, version=version)(func)(self)
 
-    def histogram(self, bins: Any) -> "TimeSeriesOp":
-        """Return the ticks spent in each bin, for `select`."""
-        return _histogram([self], [bins], None, Weighting())
-
-    def histogram2d(self, y_selection: Any, x_bins: Any, y_bins: Any) -> "TimeSeriesOp":
-        """Return the ticks spent in each pair of bins, for `select`."""
-        return _histogram([self, y_selection], [x_bins, y_bins], None, Weighting())
-
-    def histogram_custom_weights(
-        self,
-        bins: Any,
-        weights: Any,
-        channel_interp_kind: str = "previous",
-        weights_interp_kind: str = "previous",
-        math_fct_for_weights: str | None = None,
-        math_fct_kwargs: Mapping[str, Any] | None = None,
-        weight_type: str | None = None,
-    ) -> "TimeSeriesOp":
-        """Like `histogram`, adding up a weight signal. The two `interp_kind` arguments have no effect."""
-        return _histogram([self], [bins], weights, Weighting(weight_type, math_fct_for_weights, math_fct_kwargs))
-
-    def histogram2d_custom_weights(
-        self,
-        y_selection: Any,
-        weights_selection: Any,
-        x_bins: Any,
-        y_bins: Any,
-        channel_interp_kind: str = "previous",
-        weights_interp_kind: str = "previous",
-        math_fct_for_weights: str | None = None,
-        math_fct_kwargs: Mapping[str, Any] | None = None,
-        weight_type: str | None = None,
-    ) -> "TimeSeriesOp":
-        """Like `histogram2d`, adding up a weight signal. The two `interp_kind` arguments have no effect."""
-        weighting = Weighting(weight_type, math_fct_for_weights, math_fct_kwargs)
-        return _histogram([self, y_selection], [x_bins, y_bins], weights_selection, weighting)
+    def formula(self) -> str:
+        """Return it as text that `impulse.formula` reads back. One with your own function in it cannot be read back."""
+        return TimeSeriesExpression._write(self)
 
     def evaluation_type(self) -> type:
         """Return the class of the result, found by evaluating on empty series."""
         if self._example is None:
-            scope = Scope(ANY_TICK)
+            context = CallContext(ANY_TICK)
             found: dict[str, Any] = {}
             with probing():
                 for node in walk([self], lambda node: node._children if node._example is None else ()):
                     if node._example is None:
-                        node._example = node._probe([found[child.digest] for child in node._children], scope)
+                        node._example = node._probe([found[child.digest] for child in node._children], context)
                     found[node.digest] = node._example
         return type(self._example)
 
@@ -159,13 +138,16 @@ class TimeSeriesExpression(Node, Operators["TimeSeriesOp"]):
         """Return the columns of `container_metrics` that its functions declare."""
         return {key for node in walk([self]) if isinstance(node, TimeSeriesUDF) for key in node._call.container_metrics}
 
-    def __getattr__(self, name: str) -> Callable[..., "TimeSeriesOp"]:
+    def __repr__(self) -> str:
+        return f"<{self._type_name()} {self.formula()}>"
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
         if name.startswith("_"):
             raise AttributeError(name)
         if not is_lazy_method(name):
             known = (known for known in dir(self) if not known.startswith("_"))
             raise UnknownMethodError(f"An expression has no method {name!r}. {suggest(name, known)}")
-        return lambda *args, **kwargs: TimeSeriesOp(MethodCall, name, (self, *args), kwargs)
+        return lambda *args, **kwargs: UntypedOp(MethodCall, name, (self, *args), kwargs)
 
     def __dir__(self) -> Iterable[str]:
         return {*super().__dir__(), *lazy_methods()}
@@ -174,12 +156,25 @@ class TimeSeriesExpression(Node, Operators["TimeSeriesOp"]):
         operands = (other, self) if reflected else (self, other)
         if not (isinstance(other, TimeSeriesExpression | Series | str) or is_number(other)):
             raise unsupported(name, *operands)
-        return TimeSeriesOp(OperatorCall, name, operands, {})
+        return self._operation(name, operands, other)
 
     def _unary(self, name: str) -> "TimeSeriesOp":
-        return TimeSeriesOp(OperatorCall, name, (self,), {})
+        return self._operation(name, (self,), None)
 
-    def _probe(self, values: Sequence[Any], scope: Scope) -> Any:
+    def _operation(self, name: str, operands: tuple[Any, ...], other: Any) -> "TimeSeriesOp":
+        result = self._operator_result(name, other)
+        if result is None:
+            raise unsupported(name, *operands)
+        return result(UfuncCall if name in FUNCTIONS else OperatorCall, name, operands, {})
+
+    def _operator_result(self, name: str, other: Any) -> "type[TimeSeriesOp] | None":
+        """Return the class of an operator's result, or None if it does not take the other operand."""
+        return UntypedOp
+
+    def _type_name(self) -> str:
+        return self._label
+
+    def _probe(self, values: Sequence[Any], context: CallContext) -> Any:
         raise NotImplementedError
 
     def _selectors(self) -> Sequence[Any]:
@@ -189,33 +184,83 @@ class TimeSeriesExpression(Node, Operators["TimeSeriesOp"]):
         return {name: value for name, value in super()._state().items() if name != "_example"}
 
 
+class Binnable(TimeSeriesExpression):
+    """An expression that is a signal, or may be one."""
+
+    def histogram(self, bins: Any) -> TimeSeriesExpression:
+        """Return the ticks spent in each bin, for `select`."""
+        return _histogram([self], [bins], None, Weighting())
+
+    def histogram2d(self, y_selection: Any, x_bins: Any, y_bins: Any) -> TimeSeriesExpression:
+        """Return the ticks spent in each pair of bins, for `select`."""
+        return _histogram([self, y_selection], [x_bins, y_bins], None, Weighting())
+
+    def histogram_custom_weights(
+        self,
+        bins: Any,
+        weights: Any,
+        channel_interp_kind: str = "previous",
+        weights_interp_kind: str = "previous",
+        math_fct_for_weights: str | None = None,
+        math_fct_kwargs: Mapping[str, Any] | None = None,
+        weight_type: str | None = None,
+    ) -> TimeSeriesExpression:
+        """Like `histogram`, adding up a weight signal. The two `interp_kind` arguments have no effect."""
+        return _histogram([self], [bins], weights, Weighting(weight_type, math_fct_for_weights, math_fct_kwargs))
+
+    def histogram2d_custom_weights(
+        self,
+        y_selection: Any,
+        weights_selection: Any,
+        x_bins: Any,
+        y_bins: Any,
+        channel_interp_kind: str = "previous",
+        weights_interp_kind: str = "previous",
+        math_fct_for_weights: str | None = None,
+        math_fct_kwargs: Mapping[str, Any] | None = None,
+        weight_type: str | None = None,
+    ) -> TimeSeriesExpression:
+        """Like `histogram2d`, adding up a weight signal. The two `interp_kind` arguments have no effect."""
+        weighting = Weighting(weight_type, math_fct_for_weights, math_fct_kwargs)
+        return _histogram([self, y_selection], [x_bins, y_bins], weights_selection, weighting)
+
+
 class Computed(TimeSeriesExpression):
     """An expression that is computed from others."""
 
     _call: Call
 
-    def _probe(self, values: Sequence[Any], scope: Scope) -> Any:
-        return self._call.evaluate(values, scope)
+    def _probe(self, values: Sequence[Any], context: CallContext) -> Any:
+        return self._call.evaluate(values, context)
 
     def _text(self) -> Iterable[str | Node]:
-        return [f"{type(self).__name__}<{self._call.name}(", *self._call.arguments.text(self._children), ")>"]
+        return [f"{self._label}<{self._call.name}(", *self._call.arguments.text(self._children), ")>"]
 
     def _definition(self) -> tuple[object, ...]:
         return (self._call,)
 
 
 class TimeSeriesOp(Computed):
-    """An operator, a method or a histogram."""
+    """An expression that applies an operator, a method or a histogram to others."""
+
+    _label = "TimeSeriesOp"
 
     def __init__(self, kind: type[Call], name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         slotted, children = arguments.split(args, kwargs, TimeSeriesExpression, snapshot=True)
         self._call = kind(name, slotted)
-        self._link(f"{kind.__name__} {name} {slotted.identity()}", children, slotted.is_fixed())
+        self._link(f"{kind.label} {name} {slotted.identity()}", children, slotted.is_fixed())
 
 
-class TimeSeriesUDF(Computed):
-    """A call of a user's function."""
+# Python turns `a > b` into `b < a` if b's class derives from a's, which would change the stored hash. So no class that
+# has instances derives from another such class, and TimeSeriesOp itself has none.
+class UntypedOp(TimeSeriesOp, Binnable):
+    """An operation whose result is of unknown type, or is a tuple, an array or a histogram."""
 
+
+class TimeSeriesUDF(Computed, Binnable):
+    """A call of your own function, as `udf` and `apply` make it. Its type is not known until it is evaluated."""
+
+    _label = "TimeSeriesUDF"
     _call: FunctionCall
 
     def __init__(
@@ -225,19 +270,24 @@ class TimeSeriesUDF(Computed):
         kwargs: Mapping[str, Any],
         tags: tuple[str, ...],
         metrics: tuple[str, ...],
+        version: object = None,
     ) -> None:
         slotted, children = arguments.split(args, kwargs, TimeSeriesExpression, snapshot=False)
         named = function.func if isinstance(function, functools.partial) else function
-        self._call = FunctionCall(getattr(named, "__name__", type(named).__name__), slotted, function, tags, metrics)
-        self._link(repr((arguments.identity(function), slotted.identity(), tags, metrics)), children, fixed=False)
+        name = getattr(named, "__name__", type(named).__name__)
+        self._call = FunctionCall(name, slotted, function, tags, metrics, version)
+        identity = (arguments.identity(function), slotted.identity(), tags, metrics, arguments.identity(version))
+        self._link(repr(identity), children, fixed=False)
 
     def _definition(self) -> tuple[object, ...]:
-        call = self._call
-        return (call.function, call.arguments, call.container_tags, call.container_metrics)
+        return self._call.definition()
+
+    def _function_name(self) -> str:
+        return self._call.name
 
 
 def _histogram(axes: list[Any], bins: list[Any], weights: Any, weighting: Weighting) -> TimeSeriesOp:
-    return TimeSeriesOp(HistogramCall, "histogram", (axes, bins, weights, weighting), {})
+    return UntypedOp(HistogramCall, "histogram", (axes, bins, weights, tried(weighting)), {})
 
 
 def _names(parameter: str, names: Iterable[str] | None) -> tuple[str, ...]:

@@ -2,22 +2,24 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from impulse.errors import DefinitionError, OperandError
+from impulse.fingerprint.declared import Declared
+from impulse.fingerprint.user_code import Shape
 
 MAX_DEPTH = 100_000
 MAX_TEXT = 1_000_000
 
 
-class Node:
+class Node(Declared):
     """Immutable. `digest` identifies what it computes."""
+
+    _label: ClassVar[str]  # Its kind in digests, fingerprints and text, all of which are stored.
 
     digest: str
     _children: tuple[Any, ...]
     _depth: int
-    _fixed: bool  # It refers to nothing that can change, such as a function's globals.
-    _fingerprint: str | None = None  # Kept only if it is fixed.
 
     def _link(self, identity: str, children: Sequence["Node"] = (), fixed: bool = True) -> None:
         self._children = tuple(children)
@@ -27,7 +29,7 @@ class Node:
             raise DefinitionError(
                 f"An expression can be {MAX_DEPTH:,} operations deep. Do the rest in a function, with apply."
             )
-        text = "\n".join([type(self).__name__, *(child.digest for child in children), identity])
+        text = "\n".join([self._label, *(child.digest for child in children), identity])
         self.digest = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
     def _text(self) -> Iterable["str | Node"]:
@@ -38,10 +40,16 @@ class Node:
         """Return all that decides its result, apart from its children."""
         raise NotImplementedError
 
+    def _shape(self) -> Shape:
+        return Shape(self._label, [*self._definition(), *self._children])
+
     def _state(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_children"}
 
     def __repr__(self) -> str:
+        return str(self)
+
+    def __str__(self) -> str:
         parts, size = [], 0
         pending: list[str | Node] = [self]
         while pending and size <= MAX_TEXT:  # Shared subtrees can make the full text exponentially long.
@@ -55,7 +63,7 @@ class Node:
 
     def __bool__(self) -> bool:
         raise OperandError(
-            f"A {type(self).__name__} has no truth value. Use & and | in place of 'and' and 'or', with each comparison "
+            "An expression has no truth value. Use & and | in place of 'and' and 'or', with each comparison "
             "in brackets: (a < x) & (x < b), not a < x < b."
         )
 

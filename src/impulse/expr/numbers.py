@@ -1,11 +1,16 @@
 """Find the parts of an expression that give one number per container."""
 
+import math
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from impulse.expr.calls import OperatorCall
 from impulse.expr.expression import Computed, TimeSeriesExpression
 from impulse.expr.nodes import walk
-from impulse.series.operators import COMPARISONS
+from impulse.expr.selectors import Leaf
+from impulse.series.operators import COMPARISONS, LOGIC
 
 
 def is_number(expression: TimeSeriesExpression) -> bool:
@@ -18,6 +23,40 @@ def is_truth(expression: TimeSeriesExpression) -> bool:
 
 def numbers_in(expression: TimeSeriesExpression) -> list[TimeSeriesExpression]:
     return [node for node in walk([expression]) if is_number(node)]
+
+
+def channels_in(expression: TimeSeriesExpression) -> list[TimeSeriesExpression]:
+    """Return its selectors of signals. One with aliases counts as one."""
+    return [node for node in walk([expression]) if isinstance(node, Leaf) and node.value_type is None]
+
+
+class Truth:
+    """Decides a condition on numbers in three values. A comparison is unknown if any number in it is NaN."""
+
+    def __init__(self, condition: TimeSeriesExpression) -> None:
+        self.numbers = numbers_in(condition)  # The condition itself comes last.
+        place = {node.digest: at for at, node in enumerate(self.numbers)}
+        self._steps: list[tuple[int, Any, list[int]]] = []
+        for node in walk([condition], lambda node: node._children if _logic(node) else ()):
+            parts = node._children if _logic(node) else numbers_in(node)
+            self._steps.append((place[node.digest], _logic(node), [place[part.digest] for part in parts]))
+
+    def of(self, values: Sequence[Any]) -> bool | None:
+        """Return the outcome, given the values of `numbers`."""
+        found: dict[int, bool | None] = {}
+        for at, call, parts in self._steps:
+            if call is None:
+                found[at] = None if any(math.isnan(values[part]) for part in parts) else bool(values[at])
+                continue
+            operands = call.arguments.fill([found[part] for part in parts], None)[0]
+            settled = call.name != "invert" and (call.name == "or_") in operands
+            found[at] = (call.name == "or_") if settled else None if None in operands else bool(values[at])
+        return found[at]
+
+
+def _logic(node: TimeSeriesExpression) -> OperatorCall | None:
+    call = node._call if isinstance(node, Computed) else None
+    return call if isinstance(call, OperatorCall) and call.name in LOGIC else None
 
 
 def compared_number(condition: TimeSeriesExpression) -> TimeSeriesExpression | None:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from impulse.errors import DefinitionError, OperandError
-from impulse.expr.calls import Call, FunctionCall, Scope
+from impulse.expr.calls import Call, CallContext, FunctionCall, HistogramCall, MethodCall
 from impulse.expr.expression import Computed, TimeSeriesExpression, probing
 from impulse.expr.nodes import walk
 from impulse.expr.selectors import TimeSeriesAliasSelector, TimeSeriesSelector
+from impulse.series.samples import NEED_READINGS
 from impulse.series.ticks import Tick
 
 MAX_OPERATIONS = 1_000_000
@@ -43,6 +44,7 @@ class Program:
         functions = [step.action for step in self._steps if isinstance(step.action, FunctionCall)]
         self.container_tags = {name for call in functions for name in call.container_tags}
         self.container_metrics = {name for call in functions for name in call.container_metrics}
+        self.needs_readings = any(_needs_readings(step.action) for step in self._steps)
         if not functions:
             self._examples = {}
 
@@ -62,13 +64,15 @@ class Program:
         if self._examples is None:
             self.probe(tick, False)
         assert self._examples is not None
-        return self._run(read, Scope(tick, False, container_id, tags, metrics), self._examples)
+        return self._run(read, CallContext(tick, False, container_id, tags, metrics), self._examples)
 
     def probe(self, tick: Tick, float_axis: bool) -> list[Any]:
         """Evaluate on empty series, which shows the type and the time axis of each result, and any mistake."""
         examples: dict[int, Any] = {}
         with probing():
-            values = list(self._run(lambda i: self.inputs[i].empty_series(tick, float_axis), Scope(tick), examples))
+            values = list(
+                self._run(lambda i: self.inputs[i].empty_series(tick, float_axis), CallContext(tick), examples)
+            )
         self._examples = examples
         return values
 
@@ -78,21 +82,27 @@ class Program:
         self.inputs.append(node)
         return len(self.inputs) - 1
 
-    def _run(self, read: Callable[[int], Any], scope: Scope, examples: dict[int, Any]) -> Iterator[Any]:
+    def _run(self, read: Callable[[int], Any], context: CallContext, examples: dict[int, Any]) -> Iterator[Any]:
         live: dict[int, Any] = {}
         for position, (action, operands, drops) in enumerate(self._steps):
             if action is None:
                 yield live[operands[0]]
             elif isinstance(action, int):
-                live[position] = read(action)._frozen(scope.tick)
+                live[position] = read(action)._frozen(context.tick)
             else:
-                live[position] = action.evaluate([live[operand] for operand in operands], scope)
+                live[position] = action.evaluate([live[operand] for operand in operands], context)
                 if isinstance(action, FunctionCall):
-                    if scope.probing:
+                    if context.probing:
                         examples[position] = live[position]
-                    live[position] = action.conform(live[position], examples[position], scope)
+                    live[position] = action.conform(live[position], examples[position], context)
             for operand in drops:
                 del live[operand]
+
+
+def _needs_readings(action: Call | int | None) -> bool:
+    if isinstance(action, HistogramCall):
+        return action.arguments.args[-1].math_fct_for_weights is not None
+    return isinstance(action, FunctionCall) or (isinstance(action, MethodCall) and action.name in NEED_READINGS)
 
 
 def _deepest_first(node: TimeSeriesExpression) -> list[Any]:

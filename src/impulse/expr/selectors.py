@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 
 from impulse.errors import DefinitionError, OperandError, listing
-from impulse.expr.calls import Scope
+from impulse.expr.calls import CallContext
 from impulse.expr.conditions import TagOp
 from impulse.expr.expression import TimeSeriesExpression
 from impulse.expr.nodes import Node
+from impulse.expr.typed import PointSeries, Signal
 from impulse.series import PointsInTimeSeries, SampleSeries, SeriesValueType
 from impulse.series.ticks import Tick
 
 
 class Leaf(TimeSeriesExpression):
+    """An expression that reads a channel."""
+
     value_type: SeriesValueType | None  # None for samples; else what its points hold.
 
     @property
@@ -22,7 +25,7 @@ class Leaf(TimeSeriesExpression):
         """A non-negative 63-bit number that is the same in every process."""
         return int(self.digest[:16], 16) >> 1
 
-    def with_alias(self, *others: "Leaf") -> "TimeSeriesAliasSelector":
+    def with_alias(self, *others: Any) -> Any:
         """Read the first of these selectors that finds a channel in the container."""
         return TimeSeriesAliasSelector(self, *others)
 
@@ -34,12 +37,18 @@ class Leaf(TimeSeriesExpression):
         values = np.empty(0, object if self.value_type is SeriesValueType.STRING else np.float64)
         return PointsInTimeSeries.trusted(times, values, tick)
 
-    def _probe(self, values: Sequence[Any], scope: Scope) -> Any:
-        return self.empty_series(scope.tick)
+    def _probe(self, values: Sequence[Any], context: CallContext) -> Any:
+        return self.empty_series(context.tick)
 
 
 class TimeSeriesSelector(Leaf):
     """The channel whose tags meet a condition. With `uses_alias`, the condition is on the channel mapping."""
+
+    _label = "TimeSeriesSelector"
+
+    def __new__(cls, expr: TagOp, uses_alias: bool = False, *, value_type: SeriesValueType | None = None) -> Any:
+        typed = SignalSelector if value_type is None else PointSeriesSelector
+        return object.__new__(typed if cls is TimeSeriesSelector else cls)
 
     def __init__(self, expr: TagOp, uses_alias: bool = False, *, value_type: SeriesValueType | None = None) -> None:
         if not isinstance(expr, TagOp):
@@ -63,10 +72,16 @@ class TimeSeriesSelector(Leaf):
 class TimeSeriesAliasSelector(Leaf):
     """The first of several selectors that finds a channel in the container."""
 
-    def __init__(self, *aliases: Leaf) -> None:
+    _label = "TimeSeriesAliasSelector"
+
+    def __new__(cls, *aliases: Any) -> Any:
         if not aliases or not all(isinstance(alias, Leaf) for alias in aliases):
             given = listing(type(alias).__name__ for alias in aliases)
             raise OperandError(f"with_alias takes channel selectors, but got {given}.")
+        typed = SignalAliasSelector if aliases[0].value_type is None else PointSeriesAliasSelector
+        return object.__new__(typed if cls is TimeSeriesAliasSelector else cls)
+
+    def __init__(self, *aliases: TimeSeriesExpression) -> None:
         self.selectors: tuple[TimeSeriesSelector, ...] = tuple(leaf for one in aliases for leaf in one._selectors())
         self.value_type = self.selectors[0].value_type
         if any(selector.value_type != self.value_type for selector in self.selectors):
@@ -83,3 +98,19 @@ class TimeSeriesAliasSelector(Leaf):
 
     def _definition(self) -> tuple[object, ...]:
         return tuple(selector.digest for selector in self.selectors)
+
+
+class SignalSelector(TimeSeriesSelector, Signal):
+    """A channel of samples."""
+
+
+class PointSeriesSelector(TimeSeriesSelector, PointSeries):
+    """A channel of points."""
+
+
+class SignalAliasSelector(TimeSeriesAliasSelector, Signal):
+    """The first of several channels of samples that a container has."""
+
+
+class PointSeriesAliasSelector(TimeSeriesAliasSelector, PointSeries):
+    """The first of several channels of points that a container has."""

@@ -11,34 +11,28 @@ import narwhals as nw
 import polars as pl
 
 from impulse.engines.protocol import CREATED_AT
+from impulse.entities.events.bounds import BOUNDS
 from impulse.errors import ImpulseError
-from impulse.html.cards import packed
-from impulse.query.silver import Silver
-from impulse.report.events.bounds import BOUNDS
-from impulse.report.gold import MEASUREMENTS
-from impulse.report.outcome import Outcome
-from impulse.series.ticks import NANOSECONDS
+from impulse.gold.contents import stored_entities
+from impulse.gold.results import Results
+from impulse.gold.tables import MEASUREMENTS
+from impulse.html.packing import packed
+from impulse.series.ticks import EARLIEST_DATE, LATEST_DATE, seconds_in
 
 MAX_SLOTS = 2500
 ID = "container_id"
-# As epoch seconds, the years 1973 and 2286. A time outside of these counts from something else.
-EARLIEST_DATE, LATEST_DATE = 1e8, 1e10
-
-
-def seconds_in(unit: str | None) -> float | None:
-    return None if unit is None else NANOSECONDS[unit] / 1e9
 
 
 class Containers:
     rows: pl.DataFrame  # One per container, with its bounds, its slot and its label.
 
-    def __init__(self, outcome: Outcome, capacity: Callable[[int], int]) -> None:
+    def __init__(self, results: Results, capacity: Callable[[int], int]) -> None:
         """`capacity` tells how many slots there is room for, given the number of containers."""
-        self.outcome, self.tick = outcome, seconds_in(outcome.tick)
-        listed = outcome.collect(outcome.scan(MEASUREMENTS)).drop("config_hash", CREATED_AT, strict=False)
+        self.results, self.tick = results, seconds_in(results.tick)
+        listed = results.collect(results.scan(MEASUREMENTS)).drop("config_hash", CREATED_AT, strict=False)
         listed = listed.rename({name: ID for name in listed.columns if name.casefold() == ID})
         self.has_dimensions = ID in listed.columns
-        self.dimensions = (listed if self.has_dimensions else _ids(outcome)).sort(ID)
+        self.dimensions = (listed if self.has_dimensions else _ids(results)).sort(ID)
         self._set_bounds()
         self.texts = pl.DataFrame([self._as_text(column) for column in self.dimensions])
         room = min(MAX_SLOTS, capacity(len(self)))
@@ -53,11 +47,15 @@ class Containers:
         return self.rows["slot"].n_unique()
 
     def slotted(self, facts: nw.LazyFrame[Any]) -> nw.LazyFrame[Any]:
-        return self.outcome.joined(facts, self.rows.select(ID, "slot"), [ID])
+        return self.results.joined(facts, self.rows.select(ID, "slot"), [ID])
+
+    def listed(self, rows: pl.DataFrame) -> dict[str, Any]:
+        """Return what a table needs to name the container of each row."""
+        return {"slot": packed(rows["slot"], "i4"), "label": rows["label"].to_list()}
 
     def _set_bounds(self) -> None:
         """Give `rows` a `start` and a `stop`, of which one stands for `bound_unit` seconds if that is known."""
-        bounds, told = self._stored_bounds(), self.outcome.description.get("bounds", {})
+        bounds, told = self._stored_bounds(), self.results.description.get("bounds", {})
         self.counts_from_start = told.get("origin") == "container_start"
         self.bound_unit = seconds_in(told.get("unit")) or self.tick
         self._is_sure = bool(told.get("unit"))
@@ -77,9 +75,9 @@ class Containers:
     def _stored_bounds(self) -> pl.DataFrame:
         if set(BOUNDS) <= set(self.dimensions.columns):
             return self.dimensions.select(ID, *BOUNDS)
-        ids, replay = self.dimensions.select(ID), self.outcome.replay
+        ids, pinned_silver = self.dimensions.select(ID), self.results.pinned_silver
         with suppress(ImpulseError):  # The page then says that the recorded time is not known.
-            listed = Silver(replay.pinned_db, replay.spark, replay.solver.config).containers if replay else ids
+            listed = pinned_silver.containers() if pinned_silver else ids
             if set(BOUNDS) <= set(listed.columns):
                 listed = listed.select(ID, *BOUNDS).unique().unique(ID, keep="none")
                 return ids.join(listed, on=ID, how="left", maintain_order="left")
@@ -147,10 +145,11 @@ class Containers:
         }
 
 
-def _ids(outcome: Outcome) -> pl.DataFrame:
+def _ids(results: Results) -> pl.DataFrame:
     """Find the containers of a report whose measurement_dimensions leave their ids out."""
-    facts = [outcome.scan(table) for table in outcome.tables if table.endswith("_fact")]
-    found = [outcome.collect(frame.select(ID).unique()) for frame in facts]
+    tables = {table for one in stored_entities(results) for table in one.fact_tables}
+    facts = [results.scan(table) for table in results.tables if table in tables]
+    found = [results.collect(frame.select(ID).unique()) for frame in facts]
     kind = found[0].schema[ID] if found else pl.String
-    recorded = pl.DataFrame({ID: list(outcome.state.containers if outcome.state else ())}, {ID: pl.String})
+    recorded = pl.DataFrame({ID: list(results.state.containers if results.state else ())}, {ID: pl.String})
     return pl.concat([*found, recorded.cast({ID: kind})], how="vertical_relaxed").unique()

@@ -1,6 +1,7 @@
 """Puts the page together: one file with its data, its code and Plotly inside."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -9,27 +10,28 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from impulse.errors import StorageError
-from impulse.export.files import replacing
+from impulse.gold.contents import StoredEntity, stored_entities
+from impulse.gold.results import Results, stored_results
 from impulse.html import overview
+from impulse.html.cards import cards_for
+from impulse.html.cards.events import Events
 from impulse.html.containers import Containers
-from impulse.html.events import LONGEST, Events
-from impulse.html.histograms import Histograms
-from impulse.html.limits import limit_cards
-from impulse.html.statistics import statistics_cards
+from impulse.html.kept import without_outdated
 from impulse.html.templates import TEMPLATES, asset
-from impulse.html.traces import add_traces
-from impulse.report.outcome import Outcome, outcome_of, stored_outcome
+from impulse.report.last_results import results_of
+from impulse.report.replacing import replacing
 
 if TYPE_CHECKING:
     from impulse.report.report import Report
 
 _MAX_ROWS = 500_000
-_SCRIPTS = ("format", "dom", "data", "table", "charts", "choice", "histogram", "statistics", "limits", "event", "main")
+_SCRIPTS: tuple[str, ...] = ("format", "dom", "data", "table", "charts", "choice")
+_SCRIPTS += ("histogram", "curve", "rows", "statistics", "limits", "event", "main")
 
 
 def write_report(report: "Report", path: str | os.PathLike[str]) -> Path:
     """Write the page for a report's last run."""
-    return write_page(outcome_of(report), Path(path))
+    return write_page(results_of(report), Path(path))
 
 
 def write_gold_html(
@@ -41,27 +43,33 @@ def write_gold_html(
     time_unit: str | None = None,
 ) -> Path:
     """Write the page for the gold tables `catalog.schema.prefix`. `time_unit` is for those whose tick is not known."""
-    return write_page(stored_outcome(prefix, warehouse, spark).with_tick(time_unit), Path(path))
+    return write_page(stored_results(prefix, warehouse, spark).with_tick(time_unit), Path(path))
 
 
-def write_page(outcome: Outcome, path: Path) -> Path:
+def write_page(results: Results, path: Path) -> Path:
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise StorageError(f"{path} exists and is not named like a page, so it is left as it is. Name an .html file.")
-    histograms = Histograms(outcome)
-    containers = Containers(outcome, lambda count: min(histograms.capacity(count), _row_capacity(outcome)))
-    events = Events(outcome, containers)
-    event_cards = events.cards()
-    add_traces(outcome, events, event_cards)
-    cards = [*histograms.cards(containers), *statistics_cards(outcome, containers, events)]
+    results = without_outdated(results)
+    entities = [one for one in stored_entities(results) if one.fact_table in results.tables]
+    groups = cards_for(results, entities)
+    room = max(1, _MAX_ROWS // max(1, sum(group.rows_per_slot() for group in groups)))
+    containers = Containers(results, lambda count: min([room, *(group.capacity(count) for group in groups)]))
+    events = Events(results, containers, entities)
+    drawn = {card["key"]: (group.section, card) for group in groups for card in group.draw(containers, events)}
+    sections = defaultdict(list)
+    for entity in entities:
+        section, card = drawn[entity.key]
+        sections[section].append(card)
     data = {
         "containers": containers.data(),
-        "limits": limit_cards(outcome, containers),
-        "pages": _pages(_in_script_order(outcome, cards)),
-        "events": _in_script_order(outcome, event_cards),
+        "limits": sections["limits"],
+        "pages": _pages(entities, sections["pages"]),
+        "events": sections["events"],
     }
     text = TEMPLATES.get_template("page.html").render(
         data=data,
-        **overview.facts(outcome, containers),
+        calculated=sections["calculated"],
+        **overview.facts(results, containers),
         style=Markup(asset("page.css")),
         plotly=Markup(files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")),
         script=Markup("\n".join(asset(f"{name}.js") for name in _SCRIPTS)),
@@ -71,18 +79,14 @@ def write_page(outcome: Outcome, path: Path) -> Path:
     return path
 
 
-def _row_capacity(outcome: Outcome) -> int:
-    """Return for how many slots there is room for longest instances and summaries of statistics."""
-    statistics = outcome.dimension("stats_aggregator_dimension")
-    columns = sum(len(row["channel_names"] or ()) * len(row["statistics"] or ()) for row in statistics)
-    return max(1, _MAX_ROWS // max(1, columns + LONGEST * len(outcome.dimension("event_dimension"))))
-
-
-def _in_script_order(outcome: Outcome, cards: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    order = {key: at for at, key in enumerate(outcome.entities)}
-    return sorted(cards, key=lambda card: (order.get(card["key"], 0), card["name"]))
-
-
-def _pages(cards: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    numbers = sorted({card["page"] for card in cards})
-    return [{"number": number, "cards": [card for card in cards if card["page"] == number]} for number in numbers]
+def _pages(entities: Sequence[StoredEntity], cards: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Pages with one number are shown as one, under all their titles."""
+    by_key, pages = {one.key: one for one in entities}, []
+    for number in sorted({by_key[card["key"]].page for card in cards}, key=lambda one: (one is None, one)):
+        titles = dict.fromkeys(one.page_title for one in entities if one.page == number and one.page_title)
+        own = [card for card in cards if by_key[card["key"]].page == number]
+        untitled = "Other results" if number is None else f"Page {number}"  # An older record may not tell the page.
+        pages.append(
+            {"number": "other" if number is None else number, "title": ", ".join(titles) or untitled, "cards": own}
+        )
+    return pages

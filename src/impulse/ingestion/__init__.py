@@ -1,6 +1,5 @@
-"""From log files to silver tables."""
+"""From log files to silver tables. Names are imported on first use, so that `impulse --help` stays quick."""
 
-from impulse.ingestion.api import ingest, remove
-from impulse.ingestion.summary import FileResult, IngestSummary
+import lazy_loader
 
-__all__ = ["FileResult", "IngestSummary", "ingest", "remove"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,27 +5,27 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 import pyarrow as pa
 
-from impulse.engines.protocol import Job, Source, Stored
+from impulse.engines.protocol import Job, SampleSource, Stored
 from impulse.errors import DataError
-from impulse.ingestion.survey import Survey
+from impulse.ingestion.catalog import Catalog
 from impulse.ingestion.tables import CHANNELS
-from impulse.series.ticks import NANOSECONDS
+from impulse.time_units import NANOSECONDS
 
 _KEY = ["container_id", "channel_id"]
 _COLUMNS = [*_KEY, "tstart", "tend", "value"]
 
 
-def findings(survey: Survey) -> pl.DataFrame:
+def findings(catalog: Catalog) -> pl.DataFrame:
     """Return a row for each channel of each container that has something to report.
 
     Times are in `time_unit`: seconds if silver declares its tick, else ticks. `usual_unit` is set where most containers
     have another unit under that name.
     """
-    channels = survey.stored_channels()
-    containers = survey.containers.select(pl.selectors.by_name("container_id", "file_name", require_all=False))
-    tick = survey.containers.get_column("time_unit", default=pl.Series([None] * len(containers), dtype=pl.String))
+    channels = catalog.stored_channels()
+    containers = catalog.containers.select(pl.selectors.by_name("container_id", "file_name", require_all=False))
+    tick = catalog.containers.get_column("time_unit", default=pl.Series([None] * len(containers), dtype=pl.String))
     containers = containers.with_columns(scale=tick.replace_strict(NANOSECONDS, default=None) / 1e9)
-    rows = containers.join(channels, "container_id").join(_measured(survey, channels), _KEY, how="left")
+    rows = containers.join(channels, "container_id").join(_measured(catalog, channels), _KEY, how="left")
     unit = pl.col("unit").fill_null("")
     usual = unit.mode().sort().first().over("channel_name")
     # Two sensors that share a name within each container may well differ in unit.
@@ -44,15 +44,15 @@ def findings(survey: Survey) -> pl.DataFrame:
     return rows.filter(remarkable | pl.col("no_values")).sort(_KEY)
 
 
-def _measured(survey: Survey, channels: pl.DataFrame) -> pl.DataFrame:
-    table, engine = f"{survey.schema}.{CHANNELS}", survey.engine
+def _measured(catalog: Catalog, channels: pl.DataFrame) -> pl.DataFrame:
+    table, engine = f"{catalog.schema}.{CHANNELS}", catalog.engine
     snapshot = engine.pin(table)
     version = snapshot.version if snapshot else None
     frame = engine.scan(table, version)
     if missing := [name for name in _COLUMNS if name not in frame.collect_schema()]:
         raise DataError(f"{table} has no column {missing[0]!r}. Only run-length encoded samples can be checked.")
     frame = frame.select(_COLUMNS)
-    source = Source(frame, Stored(table, version, {name: name for name in _COLUMNS}, ()))
+    source = SampleSource(frame, Stored(table, version, {name: name for name in _COLUMNS}, ()))
     own = channels.group_by("container_id").agg("channel_id").sort("container_id")
     jobs = [Job(container_id, {CHANNELS: ids}, None) for container_id, ids in own.iter_rows()]
     id_type = frame.collect_schema()["container_id"]

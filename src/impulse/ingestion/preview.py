@@ -6,19 +6,18 @@ from typing import Any
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats import reader_for
-from impulse.ingestion.ledger import Task
-from impulse.ingestion.recording import Recording
+from impulse.ingestion.normalize.recording import Recording
 from impulse.ingestion.settings import Settings
-from impulse.ingestion.sources import Source
+from impulse.ingestion.sources import LogSource, name_date
 from impulse.ingestion.summary import cause
 
 
 def preview(path: str | Path, **options: Any) -> dict[str, Any]:
     """Return what would be stored, as plain data. The options are those of `ingest`."""
-    settings, source = Settings.of(**options), Source(Path(path).expanduser().absolute())
+    settings, source = Settings.of(**options), LogSource(Path(path).expanduser().absolute())
     try:
-        task = Task.of(source, settings)
-        reader, file = reader_for(source), task.log_file(settings)
+        tags = settings.tags_for(source.path)
+        reader, file = reader_for(source), source.log_file(settings.options, name_date(source.name))
         recording = Recording(file, reader.read(file), settings.max_gap)
         deque(recording.rows(), maxlen=0)
     except Exception as error:
@@ -28,7 +27,7 @@ def preview(path: str | Path, **options: Any) -> dict[str, Any]:
         "format": reader.name,
         "start_ts": recording.start,
         "stop_ts": recording.stop,
-        "tags": file.tags | task.tags,
+        "tags": file.tags | tags,
         "notes": file.notes,
         "warnings": file.warnings,
         "channels": [vars(channel) for channel in recording.channels],

@@ -6,7 +6,7 @@ stamps, dropouts, units in names, and telling equal names apart.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,10 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impulse.errors import IngestError
+from impulse.ingestion.options import ReadOptions
 
 HEAD_BYTES = 65_536
 MAX_CHANNELS = 100_000
 MAX_UNPACKED_BYTES = 256 * 2**30
+
+
+class NoTimeAxisError(IngestError):
+    """Nothing in the file or the options times its readings."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,22 +59,6 @@ class Channel:
     rest: Iterable["Channel"] = ()
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """What the user said about how to read files. `sample_rate` is in Hz; `time_unit` is for a column of numbers."""
-
-    tz: str = "UTC"
-    dbc: tuple[Path, ...] = ()
-    time_column: str | None = None
-    time_unit: str | None = None
-    time_format: str | None = None
-    date_order: str | None = None
-    sample_rate: float | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-
-
 @dataclass
 class LogFile:
     """A file that is being read, and what its reader has to say about it. Tags that the user gives win over `tags`."""
@@ -82,11 +71,19 @@ class LogFile:
     skipped: dict[str, list[str]] = field(default_factory=dict)
     name_date: date | None = None
     name_date_used: bool = False
+    name_time: time | None = None
+    name_time_used: bool = False
 
     def date_in_name(self) -> date | None:
-        """Return the ISO date in the file's name. Once asked for, another date there means another reading of it."""
+        """Return the ISO date in the file's name. Ingest then records it among the options the file was read with."""
         self.name_date_used = True
         return self.name_date
+
+    def start_in_name(self) -> datetime | None:
+        """Return the date and time in the file's name. They are recorded as by `date_in_name`."""
+        self.name_time_used = True
+        day = self.date_in_name()
+        return None if day is None or self.name_time is None else datetime.combine(day, self.name_time)
 
     def note(self, sentence: str) -> None:
         """Tell in the summary how the file was read."""
@@ -105,7 +102,9 @@ class LogFile:
     def axis_from_rate(self, count: int, start: datetime | np.datetime64 | None = None) -> Axis:
         """Return the axis of readings that have no times, by the user's sample rate. Refuses the file without one."""
         if self.options.sample_rate is None:
-            raise IngestError("It has no time axis. Name its column with --time-column, or give --sample-rate in Hz.")
+            raise NoTimeAxisError(
+                "It has no time axis. Name its column with --time-column, or give --sample-rate in Hz."
+            )
         return Axis(np.arange(count) / self.options.sample_rate, start)
 
 

@@ -1,26 +1,22 @@
 """What the user asked for, checked before any file is read."""
 
-import codecs
 import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from impulse.errors import DefinitionError, IngestError, listing
-from impulse.ingestion.clock import SECOND, zone
-from impulse.ingestion.reader import ReadOptions
-from impulse.ingestion.sources import file_hash
+from impulse.ingestion.content import Content
+from impulse.ingestion.normalize.clock import SECOND, zone
+from impulse.ingestion.options import FLAGS, IngestOptions, ReadOptions, checked
 from impulse.ingestion.tables import CONTAINERS, SCHEMAS
-from impulse.series.ticks import NANOSECONDS, nanoseconds
+from impulse.series.ticks import nanoseconds
 
-TIME_UNITS = (*NANOSECONDS, "d", "excel")
-_CHOICES = {"time_unit": TIME_UNITS, "date_order": ("dmy", "mdy", "ymd"), "decimal": (".", ",")}
-_DELIMITERS = {"tab": "\t", "\\t": "\t", "blank": " ", "space": " "}
 _OWN_COLUMNS = {*SCHEMAS[CONTAINERS].names, "_created_at"}
 
 
@@ -32,26 +28,52 @@ class Settings:
     name_pattern: re.Pattern[str] | None
 
     @classmethod
-    def of(
-        cls,
-        *,
-        tags: Mapping[str, object] | None = None,
-        max_gap: str | timedelta | float | None = None,
-        name_pattern: str | None = None,
-        dbc: Any = None,
-        **options: Any,
-    ) -> "Settings":
-        pattern = None if name_pattern is None else compile_pattern(name_pattern)
+    def of(cls, *, tags: Mapping[str, object] | None = None, **given: Unpack[IngestOptions]) -> "Settings":
+        options = with_profile(given)
+        pattern = compile_pattern(options.pop("name_pattern")) if "name_pattern" in options else None
         texts = {key: str(value) for key, value in (tags or {}).items()}
-        _check_tag_keys([*texts, *(pattern.groupindex if pattern else ())])
-        return cls(_read_options(dbc, options), _max_gap(max_gap), texts, pattern)
+        check_tag_keys([*texts, *(pattern.groupindex if pattern else ())])
+        max_gap = _max_gap(options.pop("max_gap", None))
+        zone(options.get("tz", "UTC"))
+        for path in options.get("dbc", ()):
+            if not path.is_file():
+                raise DefinitionError(f"The DBC file {path} does not exist.")
+        return cls(ReadOptions(**options), max_gap, texts, pattern)
 
     @cached_property
-    def fingerprint(self) -> dict[str, object]:
-        """The settings that shape a container's rows, leaving out those that are not set."""
+    def fingerprint(self) -> dict[str, Any]:
+        """The options that shape a container's rows, leaving out those that are not set. A DBC file is its hash."""
         gap = None if self.max_gap is None else f"{self.max_gap / SECOND}s"
-        fields = asdict(self.options) | {"dbc": [file_hash(path) for path in self.options.dbc], "max_gap": gap}
-        return {key: value for key, value in fields.items() if value}
+        fields = vars(self.options) | {"dbc": [Content.of_file(path).hash for path in self.options.dbc], "max_gap": gap}
+        return {key: value for key, value in fields.items() if value not in (None, [])}
+
+    def to_stored(self) -> dict[str, Any]:
+        """Return the reading options as JSON data, from which `with_stored` makes them again."""
+        paths = [str(path.resolve()) for path in self.options.dbc]
+        return self.fingerprint | ({"dbc_paths": paths} if paths else {})
+
+    def reads_like(self, stored: Mapping[str, Any]) -> bool:
+        """Tell whether these are the stored reading options. Other keys, such as the tags, do not count."""
+        return self.fingerprint == {key: value for key, value in stored.items() if key in FLAGS}
+
+    def with_stored(self, stored: Mapping[str, Any]) -> "Settings":
+        """Return these settings with the stored reading options in the place of their own.
+
+        A DBC file is found by its content, where it was or among those given now. `IngestError` says if it is gone.
+        """
+        options = {key: value for key, value in stored.items() if key in FLAGS}
+        gap = float(options.pop("max_gap").removesuffix("s")) * SECOND if "max_gap" in options else None
+        if "dbc" in options:
+            paths = [Path(path) for path in stored.get("dbc_paths", ())]
+            at_hand = {Content.of_file(path).hash: path for path in (*self.options.dbc, *paths) if path.is_file()}
+            if not at_hand.keys() >= set(options["dbc"]):
+                which = f" ({listing(map(str, paths))})" if paths else ""
+                raise IngestError(
+                    f"It was stored with a CAN database{which} that has changed or is not at hand. Give the same "
+                    "one with --dbc, or add --replace to read it with the options given now."
+                )
+            options["dbc"] = [at_hand[digest] for digest in options["dbc"]]
+        return replace(self, options=ReadOptions(**options), max_gap=gap)
 
     def tags_for(self, path: Path) -> dict[str, str]:
         if self.name_pattern is None:
@@ -61,6 +83,16 @@ class Settings:
             if match := self.name_pattern.search(text):
                 return {**self.tags, **{key: value for key, value in match.groupdict().items() if value}}
         raise IngestError("Its name does not fit --name-pattern.")
+
+
+def with_profile(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the checked options, and those of their profile that they do not set themselves."""
+    options = checked(given)
+    for path in options.pop("profile", ()):
+        from impulse.ingestion.profiles import read_profile
+
+        options = read_profile(path) | options
+    return options
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
@@ -89,7 +121,7 @@ def can_be_tag(key: str) -> bool:
     return isinstance(key, str) and bool(re.fullmatch(r"\w[\w-]*", key)) and key.lower() not in _OWN_COLUMNS
 
 
-def _check_tag_keys(keys: list[str]) -> None:
+def check_tag_keys(keys: list[str]) -> None:
     for key in keys:
         if not can_be_tag(key):
             raise DefinitionError(
@@ -109,25 +141,3 @@ def _max_gap(value: str | timedelta | float | None) -> float | None:
         if isinstance(value, str | timedelta) and (gap := nanoseconds(value)) > 0:
             return float(gap)
     raise DefinitionError(f"--max-gap must be a duration above zero, such as '2s', or 'inf', not {value!r}.")
-
-
-def _read_options(dbc: Any, given: dict[str, Any]) -> ReadOptions:
-    files = [dbc] if isinstance(dbc, str | Path) else dbc or []
-    given["delimiter"] = _DELIMITERS.get(given.get("delimiter") or "", given.get("delimiter"))
-    options = ReadOptions(dbc=tuple(Path(file).expanduser() for file in files), **given)
-    zone(options.tz)
-    for path in options.dbc:
-        if not path.is_file():
-            raise DefinitionError(f"The DBC file {path} does not exist.")
-    for key, choices in _CHOICES.items():
-        if (value := getattr(options, key)) not in (None, *choices):
-            raise DefinitionError(f"--{key.replace('_', '-')} must be one of {listing(choices)}, not {value!r}.")
-    if options.sample_rate is not None and not 0 < options.sample_rate <= SECOND:
-        raise DefinitionError(f"--sample-rate must be a rate in Hz above zero, not {options.sample_rate}.")
-    if options.delimiter is not None and len(options.delimiter.encode()) != 1:
-        raise DefinitionError(f"--delimiter must be one ASCII character, 'tab' or 'blank', not {options.delimiter!r}.")
-    try:
-        b"".decode(codecs.lookup(options.encoding or "utf-8").name)
-    except LookupError:
-        raise DefinitionError(f"--encoding {options.encoding!r} is unknown. Use a name such as 'cp1250'.") from None
-    return options

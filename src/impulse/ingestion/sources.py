@@ -3,95 +3,82 @@
 import glob
 import os
 import re
-import sys
+import stat
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, time
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
-import xxhash
+import pyarrow as pa
 
 from impulse.errors import DefinitionError, IngestError, OperandError
+from impulse.ingestion.content import Content
+from impulse.ingestion.name_dates import date_and_time
+from impulse.ingestion.options import ReadOptions
+from impulse.ingestion.reader import LogFile
 
 # What lies beside logs without being one.
-_COMPANIONS = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx|.*\.(dbc|tdms_index)", re.IGNORECASE)
-_DATES = (
-    re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.])(\d\d)\2(\d\d)(?!\d)"),
-    re.compile(r"(?<!\d)((?:19|20)\d\d)()(\d\d)(\d\d)(?=\d{6}(?!\d)|\d{4}(?!\d)|\D|$)"),
-)
+_COMPANIONS = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx|.*\.(dbc|tdms_index|toml)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class LogSource:
     """A file, or a frame and the name that it goes by."""
 
     path: Path
     frame: pl.DataFrame | None = None
-    named: bool = True
+    frame_name: str | None = None
 
     @property
     def name(self) -> str:
-        return _storable(self.path.name)
+        return _storable(self.frame_name or self.path.name)
 
     @property
     def location(self) -> str | None:
         """What "the same path" compares."""
-        return _storable(str(self.path)) if self.named else None
+        return _storable(str(self.path)) if self.frame is None or self.frame_name else None
 
-    def date_in_name(self) -> date | None:
-        for match in (match for pattern in _DATES for match in pattern.finditer(self.path.name)):
-            with suppress(ValueError):
-                return date(int(match[1]), int(match[3]), int(match[4]))
-        return None
-
-    def size_and_hash(self) -> tuple[int, str]:
+    def content(self) -> Content:
         if self.frame is not None:
-            return int(self.frame.estimated_size()), _frame_hash(self.frame)
-        size = self.path.stat().st_size
-        if not self.path.is_file():
+            return Content.of_frame(self.frame)
+        if not stat.S_ISREG(self.path.stat().st_mode):
             raise IngestError("It is not a file that can be read.")
-        return size, file_hash(self.path, size)
+        return Content.of_file(self.path)
+
+    def log_file(self, options: ReadOptions, date_in_name: str | None) -> LogFile:
+        """`date_in_name` is as `name_date` returns it."""
+        day, _, clock = (date_in_name or "").partition("T")
+        return LogFile(
+            self.path,
+            options,
+            name_date=date.fromisoformat(day) if day else None,
+            name_time=time.fromisoformat(clock) if clock else None,
+        )
 
 
-def file_hash(path: Path, size: int = sys.maxsize) -> str:
-    """Return the hash of a file's first `size` bytes."""
-    digest = xxhash.xxh3_128()
-    with path.open("rb") as file:
-        while size and (block := file.read(min(size, 1 << 20))):
-            digest.update(block)
-            size -= len(block)
-    return digest.hexdigest()
+def name_date(name: str) -> str | None:
+    """Return the date in a name, and the time if it has one, as ISO text.
+
+    >>> name_date("pump 20250314_091530.csv"), name_date("2025-03-14.csv")
+    ('2025-03-14T09:15:30', '2025-03-14')
+    """
+    return "T".join(part.isoformat() for part in date_and_time(name) if part) or None
 
 
-def _frame_hash(frame: pl.DataFrame) -> str:
-    """Polars' own hashes and file formats change between its versions."""
-    digest = xxhash.xxh3_128()
-    for column in frame:
-        digest.update(column.name.encode() + column.is_null().to_numpy().tobytes())
-        if column.dtype.is_numeric() or column.dtype.is_temporal():
-            wide = pl.Float64 if column.dtype.is_float() or column.dtype.is_decimal() else pl.Int64
-            digest.update(np.ascontiguousarray(column.drop_nulls().cast(wide, wrap_numerical=True).to_numpy()).data)
-        else:
-            digest.update(repr(column.to_list()).encode())
-    return digest.hexdigest()
-
-
-def find_sources(inputs: Any, leave_out: Path | None = None) -> list[Source]:
+def find_sources(inputs: Any, leave_out: Path | None = None) -> list[LogSource]:
     """Return the sources in the order given, each folder's files sorted. `leave_out` is a folder to pass over."""
     if isinstance(inputs, Mapping):
-        return [Source(Path(name), _as_frame(frame)) for name, frame in inputs.items()]
+        return [LogSource(Path(str(name)), _as_frame(frame), str(name)) for name, frame in inputs.items()]
     if isinstance(inputs, str | os.PathLike) or _is_frame(inputs) or not isinstance(inputs, Iterable):
         inputs = [inputs]
-    sources: list[Source] = []
+    sources: list[LogSource] = []
     for item in inputs:
         if isinstance(item, str | os.PathLike):
-            sources += [Source(path) for path in _files(Path(item).expanduser(), leave_out)]
+            sources += [LogSource(path) for path in _files(Path(item).expanduser(), leave_out)]
         else:
-            sources.append(Source(Path("frame"), _as_frame(item), named=False))
+            sources.append(LogSource(Path("frame"), _as_frame(item)))
     if not sources:
         raise DefinitionError("There are no files to ingest there.")
     return sources
@@ -123,13 +110,20 @@ def _is_frame(item: object) -> bool:
 def _as_frame(item: Any) -> pl.DataFrame:
     if not _is_frame(item):
         raise OperandError(f"Expected a path, or a Polars, pandas or Arrow frame, not {type(item).__name__}.")
-    if isinstance(item, pl.LazyFrame):
-        return item.collect()
+    if isinstance(item, pl.LazyFrame | pl.DataFrame | pl.Series):
+        return item.collect() if isinstance(item, pl.LazyFrame) else pl.DataFrame(item)
     if hasattr(item, "reset_index"):
         is_time = item.index.name is not None or item.index.dtype.kind in "mMf"
         item = item.reset_index(names=item.index.name or "time") if is_time else item
-        return pl.from_pandas(item.rename(columns=str))
-    return pl.DataFrame(item)
+        item = pa.Table.from_pandas(item.rename(columns=str), preserve_index=False)
+    table = pa.table(item)
+    return pl.DataFrame(table.cast(pa.schema(map(_in_utc, table.schema))))
+
+
+def _in_utc(column: pa.Field) -> pa.Field:
+    """Polars knows no zone such as "+05:30"."""
+    has_zone = pa.types.is_timestamp(column.type) and column.type.tz
+    return column.with_type(pa.timestamp(column.type.unit, "UTC")) if has_zone else column
 
 
 def _storable(text: str) -> str:

@@ -1,6 +1,7 @@
 """What an ingest did."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -8,10 +9,21 @@ from typing import Literal
 from impulse.errors import ImpulseError
 
 Status = Literal["added", "replaced", "skipped", "failed"]
+Reason = Literal["grown", "corrected", "options", "tags", "outdated", "stored", "differs", "beginning", "removed"]
+
+_WHY_REPLACED = {
+    "grown": "the file has grown",
+    "corrected": "the file has changed (--replace)",
+    "options": "the options or the date in the name differ (--replace)",
+    "tags": "the tags differ (--replace)",
+    "outdated": "this release reads files differently",
+}
 
 
 @dataclass
 class FileResult:
+    """What became of one file. `reason` says why it was replaced or skipped."""
+
     path: Path
     status: Status
     container_id: int | None = None
@@ -21,6 +33,8 @@ class FileResult:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: str | None = None
+    reason: Reason | None = None
+    name: str = ""
 
 
 @dataclass
@@ -32,12 +46,14 @@ class IngestSummary:
 
     @property
     def failed(self) -> list[FileResult]:
+        """The files that could not be stored."""
         return [file for file in self.files if file.status == "failed"]
 
     def __str__(self) -> str:
         counts = Counter(file.status for file in self.files)
         parts = [f"{counts['added']} added", f"{counts['replaced']} replaced", f"{counts['skipped']} skipped"]
-        parts[-1] += " (already stored)" if counts["skipped"] else ""
+        reasons = {file.reason for file in self.files if file.status == "skipped"}
+        parts[-1] += " (already stored)" if reasons and "removed" not in reasons else ""
         lines = [f"{self.schema}: {', '.join(parts)}, {counts['failed']} failed."]
         if stored := [file for file in self.files if file.channels]:
             channels, readings = sum(file.channels for file in stored), sum(file.readings for file in stored)
@@ -49,10 +65,28 @@ class IngestSummary:
         noted: dict[str, list[str]] = defaultdict(list)
         for file in stored:
             for note in file.notes:
-                noted[note].append(file.path.name)
+                noted[note].append(file.name)
         for note, names in noted.items():
             lines.append(note if len(names) == len(stored) else f"{_which(names)}: {note}")
-        return "\n".join(lines)
+        return "\n".join([*lines, *self._reasons()])
+
+    def _reasons(self) -> Iterator[str]:
+        files: dict[str | None, list[FileResult]] = defaultdict(list)
+        for file in sorted(self.files, key=lambda file: file.container_id or 0):
+            files[file.reason].append(file)
+        for reason, why in _WHY_REPLACED.items():
+            if which := ", ".join(f"container {file.container_id} ({file.name})" for file in files[reason]):
+                yield f"Replaced because {why}: {which}."
+        if differing := [file.name for file in files["differs"]]:
+            yield (
+                f"{counted(len(differing), 'file')} stored with other options or tags stayed that way "
+                f"({_which(differing)}). --replace reads files again, and `impulse tag` changes tags."
+            )
+        if removed := [file.name for file in files["removed"]]:
+            yield (
+                f"{counted(len(removed), 'file')} removed with `impulse remove` stayed out ({_which(removed)}). "
+                "--replace stores files again."
+            )
 
 
 def _which(names: list[str]) -> str:
@@ -64,9 +98,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def cause(error: BaseException) -> str:
-    """Return one line on why a file could not be read."""
+    """Return why a file could not be read."""
     if isinstance(error, ImpulseError):
-        return " ".join(str(error).split())
+        return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}."
     first_line = str(error).strip().partition("\n")[0][:300]

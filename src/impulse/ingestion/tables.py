@@ -1,4 +1,4 @@
-"""The five tables that ingest writes."""
+"""The tables that ingest writes."""
 
 import polars as pl
 import pyarrow as pa
@@ -8,13 +8,22 @@ POINTS = "poi_channels"
 CHANNEL_METRICS = "channel_metrics"
 TAGS = "container_tags"
 CONTAINERS = "container_metrics"
+FILES = "_ingest_files"
 
 _CHANNEL_KEY = {"container_id": pa.int64(), "channel_id": pa.int32()}
 _SPAN = {"start_ts": pa.int64(), "stop_ts": pa.int64()}
 
 # In the order of writing. A container exists once it has its row in the last table.
 SCHEMAS = {
-    CHANNELS: pa.schema({**_CHANNEL_KEY, "tstart": pa.int64(), "tend": pa.int64(), "value": pa.float64()}),
+    CHANNELS: pa.schema(
+        {
+            **_CHANNEL_KEY,
+            **dict.fromkeys(["tstart", "tend"], pa.int64()),
+            "value": pa.float64(),
+            "repeats": pa.int64(),
+            "repeat_steps": pa.list_(pa.field("element", pa.int64())),
+        }
+    ),
     POINTS: pa.schema(
         {**_CHANNEL_KEY, "timestamp": pa.int64(), "value_double": pa.float64(), "value_string": pa.string()}
     ),
@@ -47,7 +56,14 @@ SCHEMAS = {
         }
     ),
 }
+# Only ingest reads `FILES`. Once a container is removed, `removed` has what its row said of the file, as JSON.
+WRITTEN = {
+    FILES: pa.schema(
+        {"container_id": pa.int64(), "file_hash": pa.string(), "marks": pa.binary(), "removed": pa.string()}
+    ),
+    **SCHEMAS,
+}
 
 
 def polars_schema(table: str) -> pl.Schema:
-    return pl.Schema(SCHEMAS[table])
+    return pl.Schema(WRITTEN[table])

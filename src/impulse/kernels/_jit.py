@@ -1,7 +1,9 @@
 """The one way a loop gets compiled."""
 
 import functools
+import pickle
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -54,9 +56,12 @@ class _Kernel:
 
         jit = functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
         try:
-            return jit(cache=True)(self.py_func)
+            cached = jit(cache=True)(self.py_func)
         except RuntimeError:  # No folder is writable.
             return jit()(self.py_func)
+        for file in Path(cached.stats.cache_path).glob(f"*.{self.py_func.__name__}-*.nb[ic]"):
+            _remove_if_damaged(file)
+        return cached
 
     @property
     def _numba_type_(self) -> Any:
@@ -65,3 +70,14 @@ class _Kernel:
 
     def __reduce__(self) -> str:
         return self.py_func.__qualname__
+
+
+def _remove_if_damaged(file: Path) -> None:
+    """Numba compiles again if a file of its cache is missing, but fails on one that a power cut left empty or cut."""
+    try:
+        with file.open("rb") as content:
+            pickle.load(content)
+            if file.suffix == ".nbi":  # An index has Numba's version, and then its entries.
+                pickle.load(content)
+    except Exception:  # Unpickling damaged bytes may raise anything.
+        file.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Find values' bins: `[lower, upper)`, with the last one closed."""
+"""Find values' bins: `[lower, upper)`, with the last one closed. Bin 0 is below the edges, and the last is above."""
 
 import numpy as np
 
@@ -7,21 +7,31 @@ from impulse.kernels._jit import Floats, Indices, Times, kernel
 
 @kernel
 def _find(value: float, edges: Floats) -> int:
-    """Return the bin of a value, or -1."""
+    """Return the bin of a value, or -1 for NaN."""
     low, high = 0, len(edges) - 1
     if not edges[0] <= value <= edges[high]:
-        return -1
+        return 0 if value < edges[0] else high + 1 if value > edges[high] else -1
     # Right at once if the edges are evenly spaced. It is checked against them, so rounding cannot move a value.
     guess = (value - edges[0]) * (high / (edges[high] - edges[0]))
     if 0 <= guess < high and edges[int(guess)] <= value < edges[int(guess) + 1]:
-        return int(guess)
+        return int(guess) + 1
     while high - low > 1:
         middle = (low + high) >> 1
         if edges[middle] <= value:
             low = middle
         else:
             high = middle
-    return low
+    return low + 1
+
+
+@kernel
+def _limits(at: int, edges: Floats) -> tuple[float, float]:
+    """Return the bounds of a bin as `[lower, upper)`. A value that they leave out is looked up."""
+    if at < 0:
+        return np.nan, np.nan
+    if at == len(edges):
+        return np.nextafter(edges[-1], np.inf), np.inf
+    return edges[at - 1] if at else -np.inf, edges[at]
 
 
 @kernel
@@ -45,8 +55,8 @@ def time_per_cell(
     y_edges: Floats,
 ) -> Times:
     """Align two signals and add up the time per pair of bins, in one pass. The result is flat, x first."""
-    n, m, width = len(x_starts), len(y_starts), len(y_edges) - 1
-    totals = np.zeros((len(x_edges) - 1) * width, x_starts.dtype)
+    n, m, width = len(x_starts), len(y_starts), len(y_edges) + 1
+    totals = np.zeros((len(x_edges) + 1) * width, x_starts.dtype)
     # A signal mostly stays in its bin, so that is tried first.
     x_low = x_high = y_low = y_high = np.nan
     i = j = x = y = 0
@@ -57,10 +67,10 @@ def time_per_cell(
         if start < end:
             if not x_low <= x_values[i] < x_high:
                 x = _find(x_values[i], x_edges)
-                x_low, x_high = (x_edges[x], x_edges[x + 1]) if x >= 0 else (np.nan, np.nan)
+                x_low, x_high = _limits(x, x_edges)
             if not y_low <= y_values[j] < y_high:
                 y = _find(y_values[j], y_edges)
-                y_low, y_high = (y_edges[y], y_edges[y + 1]) if y >= 0 else (np.nan, np.nan)
+                y_low, y_high = _limits(y, y_edges)
             if x >= 0 and y >= 0:
                 time = end - start
                 while 0 <= i < n - 1 and x_ends[i + 1] < y_end and x_low <= x_values[i + 1] < x_high:

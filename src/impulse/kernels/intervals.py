@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from impulse.kernels._jit import Mask, Times, kernel
+from impulse.kernels._jit import Floats, Indices, Mask, Times, kernel
 
 
 @kernel
@@ -46,3 +46,41 @@ def bridge(starts: Times, ends: Times, gap: float, shortest: float) -> tuple[Tim
             run_starts[count], run_ends[count] = starts[i], ends[i]
             count += 1
     return run_starts[:count], run_ends[:count]
+
+
+@kernel
+def split(starts: Times, ends: Times, passing: Mask, left: Floats, right: Floats) -> tuple[Times, Indices]:
+    """Merge samples into the spans that fail a comparison (side 0) and those that pass it (side 1), as `merge` does.
+
+    Return their bounds as `[side, start or end, span]`, and the number per side. A sample is on neither side if its
+    value is NaN in `left` or in `right`. The third count tells if such a sample passes, as it does under `!=`.
+    """
+    n = len(starts)
+    # A loop without branches marks the few samples that do not simply continue the one before.
+    begins = np.ones(n + 1, np.bool_)
+    next_begins, next_starts, next_passing = begins[1:n], starts[1:], passing[1:]
+    next_left, next_right = left[1:], right[1:]
+    for i in range(len(next_begins)):
+        known = (left[i] == left[i]) & (right[i] == right[i]) & (next_left[i] == next_left[i])
+        same = (passing[i] == next_passing[i]) & (ends[i] == next_starts[i]) & (next_right[i] == next_right[i])
+        next_begins[i] = not (known & same)
+    firsts = np.flatnonzero(begins)
+    bounds = np.empty((2, 2, len(firsts)), starts.dtype)
+    counts, instants = np.zeros(3, np.int64), np.full(2, -1)
+    for run in range(len(firsts) - 1):
+        first, last = firsts[run], firsts[run + 1] - 1
+        side = int(passing[first])
+        if left[first] != left[first] or right[first] != right[first]:
+            counts[2] |= side
+            continue
+        instants[side], count = (last if starts[last] == ends[last] else -1), counts[side]
+        if starts[first] < ends[last]:
+            if not count or bounds[side, 1, count - 1] != starts[first]:
+                bounds[side, 0, count] = starts[first]
+                counts[side] += 1
+            bounds[side, 1, counts[side] - 1] = ends[last]
+    for side in range(2):
+        if instants[side] >= 0:
+            bounds[side, 0, counts[side]] = bounds[side, 1, counts[side]] = starts[instants[side]]
+            counts[side] += 1
+    return bounds, counts

@@ -1,12 +1,14 @@
-"""A DB's way to its stored tables: the engines, the pins, and a record of what was read."""
+"""How a DB reaches its stored tables: through which engine, and at which versions."""
 
-from collections.abc import Collection
+import copy
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from impulse.engines import engine_for
 from impulse.engines.protocol import Engine, Frame, Snapshot
 from impulse.errors import BusyError, TableNotFoundError, suggest, warn
-from impulse.query.frames import Frames
+from impulse.query.silver.frames import FrameConverter
 
 if TYPE_CHECKING:
     from impulse.query.db import MeasurementDB
@@ -15,15 +17,40 @@ if TYPE_CHECKING:
 _PIN_ATTEMPTS = 10
 
 
-class Access:
-    """For queries and reports. It is kept apart from the DB, whose other names are left to subclasses."""
+class PinnedVersions(dict[str, int]):
+    """A config's `pinned_versions`, with the snapshots that they were taken from."""
 
-    def __init__(self, db: "MeasurementDB") -> None:
-        self._db = db
-        self._engines: dict[Any, Engine] = {}
-        self.snapshots: dict[str, Snapshot] = {}
-        self.tables_read: set[str] = set()  # Shows which tables an override draws on.
-        self.solver: QuerySolver | None = None  # That of the report that made the DB.
+    def __init__(self, snapshots: Mapping[str, Snapshot]) -> None:
+        super().__init__({uri: snapshot.version for uri, snapshot in snapshots.items()})
+        self.snapshots = snapshots
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """What queries and reports need of a DB. It is kept apart, so that the DB's other names are left to subclasses."""
+
+    _db: "MeasurementDB"
+    solver: "QuerySolver | None" = None  # That of the report that made the DB.
+    _engines: dict[Any, Engine] = field(default_factory=dict)
+    _reads: list[str] | None = None  # Only a copy logs them, since it has one owner.
+
+    def with_solver(self, solver: "QuerySolver") -> "Access":
+        """Return the access for a report's DB, whose queries use that report's solver."""
+        return replace(self, solver=solver)
+
+    def copy_db(self, pinned_versions: Mapping[str, int] = {}) -> "MeasurementDB":
+        """Return the DB for one run, with pins of its own that change nothing for other readers."""
+        db = copy.copy(self._db)
+        db.config = copy.copy(db.config)
+        db.config.pinned_versions = dict(pinned_versions)
+        db.access = replace(self, _db=db, _reads=[])
+        return db
+
+    def traced(self, call: Callable[[], Frame]) -> tuple[Frame, list[str]]:
+        """Return the result of a DB's method and, if the DB is from `copy_db`, the tables that it read."""
+        reads = [] if self._reads is None else self._reads
+        start = len(reads)
+        return call(), reads[start:]
 
     def engine(self, spark: Any) -> Engine:
         if spark not in self._engines:
@@ -33,15 +60,16 @@ class Access:
 
     def read(self, spark: Any, uri: str) -> Frame:
         config, engine = self._db.config, self.engine(spark)
-        self.tables_read.add(uri)
+        if self._reads is not None:
+            self._reads.append(uri)
         if config.table_locations != "debug":
             return engine.scan(str(uri), config.pinned_versions.get(uri))
         tables = config.debug_tables or {}
         if uri not in tables:
             raise TableNotFoundError(f"debug_tables has no {uri!r}. {suggest(uri, tables)}")
-        return Frames(engine, spark).native(tables[uri])
+        return FrameConverter(engine, spark).native(tables[uri])
 
-    def pin(self, spark: Any, required: Collection[str]) -> dict[str, int]:
+    def pin(self, spark: Any, required: Collection[str]) -> PinnedVersions:
         """Return the current version of each configured table. A missing one is an error if `required`."""
         # An ingest lists a container after writing it and unlists it before changing it. So if the list is pinned
         # first and has lost no row by the end, the other pins have all of each listed container.
@@ -51,9 +79,17 @@ class Access:
         for _ in range(_PIN_ATTEMPTS):
             snapshots = {uri: _snapshot(engine, uri, uri in required) for uri in order}
             if not listing or not (first := snapshots.get(listing)) or not _lost_rows(engine, str(listing), first):
-                self.snapshots = {uri: snapshot for uri in uris if (snapshot := snapshots[uri])}
-                return {uri: snapshot.version for uri, snapshot in self.snapshots.items()}
+                return PinnedVersions({uri: snapshot for uri in uris if (snapshot := snapshots[uri])})
         raise BusyError(f"{listing} keeps changing. Try again when whatever rewrites it has finished.")
+
+    def snapshot(self, spark: Any, uri: str) -> Snapshot | None:
+        """Return the snapshot at which a table is pinned, or None if it is not."""
+        pins = self._db.config.pinned_versions
+        if (version := pins.get(uri)) is None:
+            return None
+        known = pins.snapshots.get(uri) if isinstance(pins, PinnedVersions) else None
+        found = known or self.engine(spark).pin(str(uri))  # A custom DB may pin in its own way.
+        return found and Snapshot(found.table_id, version)
 
 
 def _snapshot(engine: Engine, uri: str, required: bool) -> Snapshot | None:

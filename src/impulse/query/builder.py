@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 from impulse.engines.protocol import Frame
 from impulse.errors import DataError, DefinitionError, OperandError
-from impulse.expr import MetricOp, MetricSelector, TagOp, TagSelector, TimeSeriesExpression, TimeSeriesSelector
-from impulse.query.cells import Cell, ObjectCell, to_pandas
-from impulse.query.containers import tick_of
-from impulse.query.plan import encoding_of, run_stages
-from impulse.query.selections import calculated_program, cells_of, program_of
-from impulse.query.silver import Silver
+from impulse.expr import MetricOp, MetricSelector, PointSeries, Signal, TagOp, TagSelector, TimeSeriesExpression
+from impulse.expr.selectors import PointSeriesSelector, SignalSelector
+from impulse.query.adhoc.cells import Cell, ObjectCell, to_pandas
+from impulse.query.adhoc.selections import calculated_program, cells_of, program_of
+from impulse.query.planning.containers import tick_of
+from impulse.query.planning.context import QueryOptions
+from impulse.query.planning.plan import encoding_of, run_stages
+from impulse.query.silver.tables import Silver
 from impulse.query.solver import DefaultSolver, QuerySolver
 from impulse.series import SeriesValueType
 
@@ -22,7 +24,10 @@ if TYPE_CHECKING:
 
 
 class QueryBuilder:
-    """A selector belongs to no query, so any builder on the DB can make it."""
+    """Selects channels and filters containers, and computes ad-hoc results on them.
+
+    The selectors that it makes can be used in any query or report on the same DB.
+    """
 
     def __init__(self, db: "MeasurementDB") -> None:
         self.db = db
@@ -30,26 +35,28 @@ class QueryBuilder:
         self.selections: list[Any] = []
 
     def tag(self, key: str, cast_type: str | None = None) -> TagSelector:
+        """Refer to a container tag in a filter. `cast_type`, such as `"int"`, says how to read its text."""
         return TagSelector(key, cast_type)
 
     def metric(self, name: str) -> MetricSelector:
+        """Refer to a column of container_metrics in a filter."""
         return MetricSelector(name)
 
-    def channel(self, /, **keywords: object) -> TimeSeriesSelector:
+    def channel(self, /, **keywords: object) -> Signal:
         """Select the channel whose tags, or else columns of channel_metrics, have these values."""
-        return TimeSeriesSelector(_all_equal("channel", keywords))
+        return SignalSelector(_all_equal("channel", keywords))
 
-    def poi_channel(self, /, dtype: SeriesValueType | str = "double", **keywords: object) -> TimeSeriesSelector:
+    def poi_channel(self, /, dtype: SeriesValueType | str = "double", **keywords: object) -> PointSeries:
         """Select a channel of points, whose values are `"double"` or `"string"`."""
         if dtype not in list(SeriesValueType):
             raise DefinitionError(f'dtype must be "double" or "string", not {dtype!r}.')
-        return TimeSeriesSelector(_all_equal("poi_channel", keywords), value_type=SeriesValueType(dtype))
+        return PointSeriesSelector(_all_equal("poi_channel", keywords), value_type=SeriesValueType(dtype))
 
-    def channel_with_alias(self, /, **keywords: object) -> TimeSeriesSelector:
+    def channel_with_alias(self, /, **keywords: object) -> Signal:
         """Select through the rows of channel_mapping that have these values, in the alias's unit."""
         if not self.db.config.channel_mapping_table:
             raise DefinitionError("channel_with_alias() needs source.channel_mapping_table.")
-        return TimeSeriesSelector(_all_equal("channel_with_alias", keywords), uses_alias=True)
+        return SignalSelector(_all_equal("channel_with_alias", keywords), uses_alias=True)
 
     def where(self, *conditions: TagOp | MetricOp | None) -> Self:
         """Keep the containers that meet every condition."""
@@ -66,9 +73,12 @@ class QueryBuilder:
     filter = where
 
     def havingTag(self, /, **tags: object) -> Self:
+        """Keep the containers whose tags have these values."""
         return self.where(*(self.tag(key) == value for key, value in tags.items()))
 
     def select(self, *expressions: Any) -> Self:
+        """Set the expressions to compute, in place of any earlier ones."""
+        self._begin_looking()
         self.selections = list(expressions)
         return self
 
@@ -85,20 +95,20 @@ class QueryBuilder:
         """Return a row per sample of each selected calculated channel."""
         program = calculated_program(self.selections)
         silver, solver = self._open(spark, solver, pre_filtered_containers_df)
-        with silver.shared():
-            found = run_stages(silver, solver, self, program.inputs)
+        found = run_stages(silver, solver, self, program.inputs)
+        with found.context(silver, QueryOptions()).active():
             solved = solver.solve_calculated_channels(self, found.channels, self.selections)
         return silver.engine.result(silver.native(solved))
 
     def toPandas(self, spark: Any = None, solver: QuerySolver | None = None) -> "pd.DataFrame":
         """Return what `solve` does as a pandas DataFrame, with series as objects and times exact."""
         silver, solver = self._open(spark, solver, None)
-        silver.for_pandas = True
-        frame, cells = self._solve(silver, solver)
+        frame, cells = self._solve(silver, solver, for_pandas=True)
         return to_pandas(silver.engine.to_arrow(frame), cells)
 
     def series(self, expression: TimeSeriesExpression, container_id: int | str, spark: Any = None) -> Any:
         """Return the expression's value in one container: one of the four types, a number or a histogram."""
+        self._begin_looking()
         query = QueryBuilder(self.db).where(*self.filters, self.metric("container_id") == container_id)
         silver, solver = query._open(spark, None, None)
         cell = ObjectCell(expression)
@@ -107,19 +117,23 @@ class QueryBuilder:
             raise DataError(f"There is no container {container_id!r}, or it does not pass the filters.")
         return cell.restore(rows[cell.name][0])
 
-    def _open(self, spark: Any, solver: QuerySolver | None, stand_in: Frame | None) -> tuple[Silver, QuerySolver]:
+    def _begin_looking(self) -> None:
+        """Called once the query is used for ad-hoc results, so that its conditions do not narrow a report."""
+
+    def _open(self, spark: Any, solver: QuerySolver | None, containers: Frame | None) -> tuple[Silver, QuerySolver]:
+        self._begin_looking()
         solver = solver or self.db.access.solver or DefaultSolver(spark)
         if not isinstance(solver, QuerySolver):
             raise OperandError(f"solver must be an instance such as DefaultSolver(), not {solver!r}.")
         spark = getattr(solver, "spark", None) if spark is None else spark
-        return Silver(self.db, spark, solver.config, stand_in), solver
+        return Silver(self.db, spark, solver.config, containers), solver
 
-    def _solve(self, silver: Silver, solver: QuerySolver) -> tuple[Frame, list[Cell]]:
+    def _solve(self, silver: Silver, solver: QuerySolver, for_pandas: bool = False) -> tuple[Frame, list[Cell]]:
         program = program_of(self.selections)
-        with silver.shared():
-            found = run_stages(silver, solver, self, program.inputs)
-            tick, encoding = tick_of(silver, found.population), encoding_of(silver, solver)
-            cells = cells_of(self.selections, tick, encoding.float_axis, silver.for_pandas)
+        found = run_stages(silver, solver, self, program.inputs)
+        tick, encoding = tick_of(silver, found.population), encoding_of(silver, solver)
+        cells = cells_of(self.selections, tick, encoding.float_axis, for_pandas)
+        with found.context(silver, QueryOptions(for_pandas=for_pandas)).active():
             solved = solver.solve(self, found.channels, self.selections, [cell.type for cell in cells])
         return silver.native(solved), cells
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from impulse.errors import DefinitionError, suggest
 from impulse.query.json_file import read_json
+from impulse.time_units import TimeUnit
 
-TimeUnit = Literal["s", "ms", "us", "ns"]
 # Filter values are text, but a config that writes 7 or true for one means the same.
 Text = Annotated[
     str,
@@ -46,11 +46,15 @@ class Section(BaseModel):
 
 
 class RawEncoder(StrEnum):
+    """How RAW readings become samples: `RLE` joins neighbours of equal value, and `INTERVAL` keeps each."""
+
     RLE = "RLE"
     INTERVAL = "INTERVAL"
 
 
 class TableConfig(Section):
+    """The renames and row filters of one silver table."""
+
     column_name_mapping: dict[str, str] = {}
     """Stored column name to internal name, applied in this order."""
     filters: dict[str, Text] = {}
@@ -58,21 +62,28 @@ class TableConfig(Section):
 
 
 class JoinKey(Section):
+    """A column of channel_mapping, and the column of channel_metrics that it must equal."""
+
     mapping_col: str
     metrics_col: str
 
 
 class ChannelMappingConfig(TableConfig):
+    """The renames, row filters and join keys of channel_mapping."""
+
     join_keys: Annotated[list[JoinKey], Field(min_length=1)] | None = None
     """Columns that tie a mapping row to channel_metrics. Default: source_channel to channel_name, and data_key."""
 
     def key_pairs(self) -> list[tuple[str, str]]:
+        """Return the join keys, or the default ones, as pairs of column names."""
         if self.join_keys is None:
             return [("source_channel", "channel_name"), ("data_key", "data_key")]
         return [(key.mapping_col, key.metrics_col) for key in self.join_keys]
 
 
 class SolverConfig(Section):
+    """How the silver tables are read. A custom solver's settings are the fields of a subclass."""
+
     project_id: Text | None = None
     """Keeps this project's rows of container_metrics, container_tags and channel_mapping."""
     container_tags: TableConfig = TableConfig()
@@ -93,6 +104,8 @@ class SolverConfig(Section):
     """What to do when a selector matches several channels of a container."""
     unknown_channels: Literal["error", "empty"] = "error"
     """What to do when a selector matches no channel of any container."""
+    mixed_units: Literal["error", "allow"] = "error"
+    """What to do when a selector's channels have different units in different containers."""
 
     container_id_col: ClassVar[str] = "container_id"
     channel_id_col: ClassVar[str] = "channel_id"
@@ -130,10 +143,12 @@ class SolverConfig(Section):
 
     @classmethod
     def from_dict(cls, d: dict[str, Any]) -> Self:
+        """Check a dict of settings, and return it as a config."""
         return cls.model_validate(d)
 
     @classmethod
     def from_json(cls, path: str | os.PathLike[str]) -> Self:
+        """Read the settings from a JSON file."""
         return cls.model_validate(read_json(Path(path)))
 
 

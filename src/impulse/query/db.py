@@ -8,7 +8,7 @@ from impulse.engines.protocol import Frame
 from impulse.errors import DefinitionError, OperandError, suggest
 from impulse.query.access import Access
 from impulse.query.builder import QueryBuilder
-from impulse.query.silver import REQUIRED_TABLES, TABLE_SETTINGS
+from impulse.query.silver.tables import REQUIRED_TABLES, TABLE_SETTINGS
 
 _LOCATIONS = ("external_locations", "unity_catalog", "debug")
 
@@ -95,6 +95,7 @@ class MeasurementDB:
 
     @property
     def ws(self) -> Any:
+        """The workspace client that was passed in. Impulse itself never calls it."""
         if not hasattr(self, "_ws"):
             raise OperandError(f"{type(self).__name__}.__init__ must call super().__init__(config, ws).")
         return self._ws
@@ -106,33 +107,43 @@ class MeasurementDB:
         return QueryBuilder(self)
 
     def container_metrics(self, spark: Any = None) -> Frame:
+        """Return the table with a row per container."""
         return self._read_configured(spark, "container_metrics")
 
     def container_tags(self, spark: Any = None) -> Frame:
+        """Return the containers' tags, a row per key."""
         return self._read_configured(spark, "container_tags")
 
     def channel_metrics(self, spark: Any = None) -> Frame:
+        """Return the table with a row per channel of each container."""
         return self._read_configured(spark, "channel_metrics")
 
     def channel_tags(self, spark: Any = None) -> Frame:
+        """Return the channels' tags, a row per key."""
         return self._read_configured(spark, "channel_tags")
 
     def channels(self, spark: Any = None) -> Frame:
+        """Return the samples of all channels."""
         return self._read_configured(spark, "channels")
 
     def poi_channels(self, spark: Any = None) -> Frame:
+        """Return the points of the channels that hold single points in time."""
         return self._read_configured(spark, "poi_channels")
 
     def channel_mapping(self, spark: Any = None) -> Frame:
+        """Return the table that maps aliases to channels."""
         return self._read_configured(spark, "channel_mapping")
 
     def unit_conversion(self, spark: Any = None) -> Frame:
+        """Return the table of units and their conversion factors."""
         return self._read_configured(spark, "unit_conversion")
 
     def has_poi_channels(self) -> bool:
+        """Tell whether there is a table of points."""
         return self.config.poi_channels_uri is not None
 
     def channel_uri(self) -> str | None:
+        """Return the name or path of the table of samples."""
         return self.config.channels_uri
 
     def pin_versions(self, spark: Any = None) -> None:

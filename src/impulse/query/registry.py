@@ -15,6 +15,8 @@ C = TypeVar("C", bound=type)
 
 @dataclass(frozen=True)
 class Registration:
+    """A registered DB or solver class, and the class of its config."""
+
     impl_cls: type[Any]
     config_cls: type[Any]
 
@@ -59,6 +61,7 @@ def register_measurement_db(name: str, config_cls: type[MeasurementDBConfig]) ->
 
 
 def resolve_measurement_db(name: str) -> Registration:
+    """Return the DB that is registered under a name. Raises `KeyError` if there is none."""
     return _DBS.resolve(name)
 
 
@@ -83,6 +86,7 @@ def register_solver(
 
 
 def resolve_solver(name: str) -> Registration:
+    """Return the solver that is registered under a name. Raises `KeyError` if there is none."""
     return _SOLVERS.resolve(name)
 
 

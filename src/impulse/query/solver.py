@@ -11,13 +11,14 @@ from impulse.engines import engine_for
 from impulse.engines.protocol import Frame
 from impulse.errors import OperandError
 from impulse.expr import MetricOp, Program, TagOp, TimeSeriesSelector
-from impulse.query import channels, containers
-from impulse.query.aliases import match_aliases
+from impulse.query.adhoc.selections import calculated_program, cells_of, program_of, solve_cells, solve_samples
 from impulse.query.config import RawEncoder, SolverConfig, check_raw_settings
-from impulse.query.frames import Frames
-from impulse.query.plan import Plan, find_population, make_plan
-from impulse.query.selections import calculated_program, cells_of, program_of, solve_cells, solve_samples
-from impulse.query.silver import Silver
+from impulse.query.planning import channels, containers
+from impulse.query.planning.aliases import match_aliases
+from impulse.query.planning.context import StageContext
+from impulse.query.planning.plan import ChannelMatches, QueryPlan, find_population, make_plan
+from impulse.query.silver.frames import FrameConverter
+from impulse.query.silver.tables import Silver
 
 if TYPE_CHECKING:
     from impulse.query.builder import QueryBuilder
@@ -28,7 +29,7 @@ Selectors = Sequence[TimeSeriesSelector]
 
 @dataclass(frozen=True)
 class SolverBuildContext:
-    """What a report builds its solver from."""
+    """The session and the settings that a report passes to its solver's `from_config`."""
 
     spark: Any
     solver_config: SolverConfig | None = None
@@ -38,7 +39,10 @@ class SolverBuildContext:
 
 
 class QuerySolver(ABC):
-    """The stages run in this order. Frames are the engine's own, with internal column names."""
+    """The base of solvers, which choose a query's containers and channels and compute its results.
+
+    The stages run in the order of these methods. Frames are the engine's own, with internal column names.
+    """
 
     def __init__(self, config: SolverConfig | None = None) -> None:
         if not isinstance(config, SolverConfig | None):
@@ -47,6 +51,7 @@ class QuerySolver(ABC):
 
     @classmethod
     def from_config(cls, ctx: SolverBuildContext) -> Self:
+        """Build a report's solver."""
         return cls(config=ctx.solver_config)
 
     @abstractmethod
@@ -71,14 +76,14 @@ class QuerySolver(ABC):
         self, spark: Any, db: "MeasurementDB", container_df: Frame, selectors: Selectors
     ) -> Frame:
         """Return the columns of channel_mapping_resolution_dimension, and selector_ids."""
-        silver = Silver.of(db, spark, self.config)
-        return silver.frame(channels.grouped(match_aliases(silver, selectors, _ids(silver, container_df))))
+        context = StageContext.of(db, spark, self.config)
+        return _returned(context, match_aliases(context.silver, selectors, _ids(context.silver, container_df)))
 
     def resolve_channel_selections(
         self, spark: Any, channel_metrics_df: Frame, aliased_channel_metrics_df: Frame
     ) -> Frame:
         """Return the direct and the aliased matches in one frame."""
-        frames = Frames(engine_for(spark, by_path=True), spark)
+        frames = FrameConverter(engine_for(spark, by_path=True), spark)
         both = [frames.collect(frame) for frame in (channel_metrics_df, aliased_channel_metrics_df)]
         return frames.of(pl.concat(both, how="diagonal_relaxed"))
 
@@ -92,15 +97,17 @@ class QuerySolver(ABC):
         """Return a row per sample of each calculated channel."""
         return solve_samples(self._plan(query, channels_df, calculated_program(selections)), selections)
 
-    def _plan(self, query: "QueryBuilder", channels_df: Frame, program: Program) -> Plan:
-        silver = Silver.of(query.db, getattr(self, "spark", None), self.config)
-        if silver.population is None:  # The stages are being called by hand.
-            find_population(silver, self, query)
-        return make_plan(silver, self, channels_df, program.inputs)
+    def _plan(self, query: "QueryBuilder", channels_df: Frame, program: Program) -> QueryPlan:
+        context = StageContext.of(query.db, getattr(self, "spark", None), self.config)
+        silver, population = context.silver, context.population
+        if population is None:  # The stages are being called by hand.
+            population = find_population(silver, self, query)
+        matches = ChannelMatches(population, channels_df, None, context.channel_details())
+        return make_plan(silver, self, matches, program.inputs, context.options)
 
 
 class DefaultSolver(QuerySolver):
-    """Reads wide and EAV metadata, and RLE and RAW samples."""
+    """The built-in solver. It selects channels by columns or by tags, and reads RLE and RAW samples."""
 
     def __init__(
         self,
@@ -119,6 +126,7 @@ class DefaultSolver(QuerySolver):
 
     @classmethod
     def from_config(cls, ctx: SolverBuildContext) -> Self:
+        """Build a report's solver, with the report's session and its settings for RAW data."""
         return cls(
             ctx.spark,
             config=ctx.solver_config,
@@ -128,44 +136,54 @@ class DefaultSolver(QuerySolver):
         )
 
     def filter_container_tags(self, spark: Any, query: "QueryBuilder") -> Frame:
-        silver = Silver.of(query.db, spark, self.config)
+        """Return the container_id of the containers that pass the tag filters."""
+        silver = StageContext.of(query.db, spark, self.config).silver
         return silver.frame(containers.passing_tags(silver, [one for one in query.filters if isinstance(one, TagOp)]))
 
     def filter_container_metrics(
         self, spark: Any, query: "QueryBuilder", container_df: Frame, pre_filtered_containers_df: Frame | None = None
     ) -> Frame:
-        silver = Silver.of(query.db, spark, self.config)
-        if pre_filtered_containers_df is not None and pre_filtered_containers_df is not silver.stand_in:
+        """Return the rows of container_metrics that also pass the metric filters."""
+        silver = StageContext.of(query.db, spark, self.config).silver
+        if pre_filtered_containers_df is not None and pre_filtered_containers_df is not silver.given_containers:
             silver = Silver(query.db, spark, self.config, pre_filtered_containers_df)
         among = _ids(silver, container_df) if silver.has("container_tags") else None
         conditions = [one for one in query.filters if isinstance(one, MetricOp)]
         return silver.frame(containers.passing_metrics(silver, conditions, among))
 
     def filter_channel_tags(self, spark: Any, db: "MeasurementDB", container_df: Frame, selectors: Selectors) -> Frame:
-        silver = Silver.of(db, spark, self.config)
+        """Match the selectors to channel tags. Without that table, return `container_df`."""
+        silver = StageContext.of(db, spark, self.config).silver
         if not silver.has("channel_tags"):
             return container_df
         among = _ids(silver, container_df)
         return silver.frame(channels.match_tags(silver, silver.table("channel_tags"), selectors, among))
 
     def filter_channel_metrics(self, spark: Any, db: "MeasurementDB", channel_df: Frame, selectors: Selectors) -> Frame:
-        silver = Silver.of(db, spark, self.config)
+        """Return the listed channels that the selectors match, each with its selector_ids."""
+        context = StageContext.of(db, spark, self.config)
+        silver = context.silver
         if silver.has("channel_tags"):
-            found = channels.only_listed(
-                silver, silver.collect(channel_df)["container_id", "channel_id", "selector_id"]
-            )
-        else:
-            found = channels.match_wide(silver, silver.table("channel_metrics"), selectors, _ids(silver, channel_df))
-        return silver.frame(channels.grouped(found))
+            tagged = silver.collect(channel_df)["container_id", "channel_id", "selector_id"]
+            return _returned(context, channels.only_listed(silver, tagged))
+        among = _ids(silver, channel_df)
+        return _returned(context, channels.match_wide(silver, silver.table("channel_metrics"), selectors, among))
 
     def solve(
         self, query: "QueryBuilder", channels_df: Frame, selections: Sequence[Any], dtypes: Sequence[Any]
     ) -> Frame:
+        """Evaluate the selections, and return a row per container."""
         plan = self._plan(query, channels_df, program_of(selections))
-        return solve_cells(plan, cells_of(selections, plan.tick, plan.encoding.float_axis, plan.silver.for_pandas))
+        return solve_cells(plan, cells_of(selections, plan.tick, plan.encoding.float_axis, plan.options.for_pandas))
 
 
 DeltaSolver = KeyValueStoreSolver = DefaultSolver  # Its former names.
+
+
+def _returned(context: StageContext, matched: channels.Matched) -> Frame:
+    """Return a stage's frame, and hand the channels' details to the query."""
+    context.matched.append(matched.details)
+    return context.silver.frame(channels.grouped(matched.found))
 
 
 def _ids(silver: Silver, frame: Frame) -> pl.DataFrame:

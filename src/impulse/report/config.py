@@ -7,7 +7,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -20,14 +20,15 @@ from pydantic import (
 )
 
 from impulse.engines.warehouse import split_name
+from impulse.entities.calculated import KPIS
 from impulse.errors import DefinitionError, ImpulseDeprecationWarning, listing, warn
 from impulse.expr import MetricSelector, TagSelector
+from impulse.expr.cast_types import CAST_TYPES
 from impulse.query.config import RawEncoder, Section, SolverConfig, check_raw_settings
 from impulse.query.db import MeasurementDBConfig
 from impulse.query.json_file import read_json
-from impulse.query.literals import in_utc
 from impulse.query.registry import OLD_SOLVER_NAMES, build_db_config, resolve_measurement_db, resolve_solver
-from impulse.report.calculated import KPIS
+from impulse.query.silver.literals import in_utc
 
 
 def _table_name(name: str) -> str:
@@ -48,17 +49,23 @@ Name = Annotated[str, Field(min_length=1)]
 
 
 class DataType(StrEnum):
+    """How samples are stored: RLE rows have tstart and tend, RAW rows a timestamp."""
+
     RLE = "RLE"
     RAW = "RAW"
 
 
 class Solvers(StrEnum):
+    """The names of the built-in solver. The last two are old ones."""
+
     DEFAULT_SOLVER = "DefaultSolver"
     DELTA_SOLVER = "DeltaSolver"
     KEY_VALUE_STORE_SOLVER = "KeyValueStoreSolver"
 
 
 class Comparator(StrEnum):
+    """How a filter compares."""
+
     EQ = "=="
     NE = "!="
     GT = ">"
@@ -67,10 +74,13 @@ class Comparator(StrEnum):
     LE = "<="
 
     def apply(self, left: Any, right: Any) -> Any:
+        """Return the comparison of the two."""
         return getattr(operator, self.name.lower())(left, right)
 
 
 class CastType(StrEnum):
+    """The cast types that a config may name."""
+
     STRING = "string"
     INT = "int"
     DOUBLE = "double"
@@ -104,22 +114,14 @@ with warnings.catch_warnings():
         """Drop the report's staging tables on Spark after a successful write."""
 
 
-_VALUE_TYPES: dict[CastType | None, tuple[type, ...]] = {
-    CastType.STRING: (str,),
-    CastType.INT: (int,),
-    CastType.DOUBLE: (int, float),
-    CastType.TIMESTAMP: (datetime,),
-    None: (str, int, float, date),
-}
-
-
 def _typed(value: Any, kind: CastType | None, key: str) -> Any:
     if kind == CastType.TIMESTAMP and isinstance(value, str):
         try:
             value = datetime.fromisoformat(value.strip())
         except ValueError:
             raise ValueError(f"value {value!r} is not an ISO 8601 timestamp, such as 2025-04-27T05:20:54Z.") from None
-    if not isinstance(value, _VALUE_TYPES[kind]) or (kind and isinstance(value, bool)):
+    types = (str, int, float, date) if kind is None else (int, float) if kind == CastType.DOUBLE else CAST_TYPES[kind]
+    if not isinstance(value, types) or (kind and isinstance(value, bool)):
         raise ValueError(
             f"value {value!r} does not match {key} '{kind}'." if kind else "value must be text or a number."
         )
@@ -141,6 +143,7 @@ class TagFilter(Section):
         return self
 
     def condition(self) -> Any:
+        """Return the filter as a condition for `query.where`."""
         return self.comparator.apply(TagSelector(self.tag_name, self.cast_type.value), self.value)
 
 
@@ -159,6 +162,7 @@ class MetricFilter(Section):
         return self
 
     def condition(self) -> Any:
+        """Return the filter as a condition for `query.where`."""
         return self.comparator.apply(MetricSelector(self.column_name), self.value)
 
 
@@ -169,6 +173,7 @@ class ContainerFilters(Section):
     metric_filters: list[list[MetricFilter]] = []
 
     def conditions(self) -> list[Any]:
+        """Return the filters as conditions for `query.where`, one for each family that has any."""
         families = [
             [reduce(operator.and_, (one.condition() for one in group)) for group in groups if group]
             for groups in (self.tag_filters, self.metric_filters)
@@ -177,6 +182,8 @@ class ContainerFilters(Section):
 
 
 class QueryEngine(Section):
+    """How silver is read, and how much of it at once."""
+
     solver: str = "DefaultSolver"
     """The name of a registered solver."""
     data_type: DataType = DataType.RLE
@@ -241,6 +248,8 @@ class QueryEngine(Section):
 
 
 class IncrementalConfig(Section):
+    """Whether a run recomputes only what has changed, and the columns that tell."""
+
     enabled: bool = False
     """Recompute only the containers and the definitions that have changed."""
     silver_last_modified_column: str = "timestamp"
@@ -258,6 +267,8 @@ class FullRecalculation(Section):
 
 
 class CalculatedChannels(Section):
+    """What is stored about calculated channels besides their samples."""
+
     emit_channel_metrics: bool = False
     """Write calculated_channel_metrics, so that the calculated channels can be another report's source."""
     attribute_columns: list[str] = []
@@ -284,6 +295,8 @@ class ImpulseConfig(Section):
     calculated_channels: CalculatedChannels = Field(default_factory=CalculatedChannels)
     measurement_dimensions: list[str] = Field(default=["container_id", "start_ts", "stop_ts"], min_length=1)
     """Columns of container_metrics to copy into measurement_dimension."""
+    missing_containers: Literal["keep", "delete"] | None = None
+    """What becomes of the rows in gold of containers that silver lacks. "delete" also lets filters empty gold."""
 
     @classmethod
     def _respell(cls, data: dict[str, Any]) -> dict[str, Any]:
@@ -305,6 +318,7 @@ class ImpulseConfig(Section):
         return self
 
     def db_config(self) -> MeasurementDBConfig:
+        """Return the settings of the report's DB."""
         tables, extra = self.source.model_dump(exclude_none=True), self.query_engine.measurement_db_config or {}
         if both := sorted(tables.keys() & extra.keys()):
             raise DefinitionError(f"{listing(both)} is in both source and query_engine.measurement_db_config.")
@@ -312,4 +326,5 @@ class ImpulseConfig(Section):
 
     @classmethod
     def from_json(cls, path: str | os.PathLike[str]) -> Self:
+        """Read and check a JSON file."""
         return cls.model_validate(read_json(Path(path)))

@@ -3,38 +3,50 @@
 import logging
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
 from impulse.engines import engine_for
 from impulse.engines.protocol import Frame
+from impulse.engines.warehouse import Warehouse
+from impulse.entities.calculated import CalculatedChannel
+from impulse.entities.events import Event
+from impulse.entities.page import Page, copies_for_run
 from impulse.errors import DataError, DefinitionError, OperandError, TableNotFoundError, suggest
-from impulse.query.calculated import crc31
+from impulse.expr import TimeSeriesExpression
+from impulse.gold.store import Gold, SinkConfig
+from impulse.gold.tables import key_of
+from impulse.query.adhoc.calculated import crc31
+from impulse.query.builder import QueryBuilder
 from impulse.query.config import RawEncoder
 from impulse.query.db import MeasurementDB
+from impulse.query.planning.typos import UnknownChannelError
 from impulse.query.registry import resolve_measurement_db, resolve_solver
+from impulse.query.silver.discovery import find_tables
 from impulse.query.solver import QuerySolver, SolverBuildContext
-from impulse.report.calculated import CalculatedChannel
-from impulse.report.checks import check_entities
-from impulse.report.config import DataType, ImpulseConfig
-from impulse.report.events import ContainerEvent, Event
-from impulse.report.gold import Gold, SinkConfig
-from impulse.report.host import Host
-from impulse.report.page import Page
-from impulse.report.plan import RunPlan
-from impulse.report.results import Results, computed_table
-from impulse.report.run import Run
-from impulse.report.survey import Definition
-from impulse.report.tables import key_of
+from impulse.report import definition
+from impulse.report.command_context import CommandContext
+from impulse.report.config import DataType, ImpulseConfig, Source
+from impulse.report.filters import ReportFilters, ReportQuery
+from impulse.report.result_frames import ResultFrames, computed_table
+from impulse.report.run.checks import check_entities
+from impulse.report.run.commit import Run
+from impulse.report.run.decide import RunPlan
+from impulse.report.run.resolve import ReportDefinition
+from impulse.report.short_form import configure
 
 _log = logging.getLogger("impulse")
 
 
-class Report(Results):
-    """Events, pages of aggregations and calculated channels, over the containers that a config chooses.
+class Report(ResultFrames):
+    """Events, pages of aggregations and calculated channels, computed for each recording of a fleet.
+
+    `source="fleet.silver"` reads whichever of the usual tables that schema has. `sink="fleet.gold.cruising"` writes
+    tables named `fleet.gold.cruising_*`, incrementally. `config`, or the JSON file `config_path`, holds any other keys.
 
     With `spark`, it runs there. Table names are then looked up in the session's catalog, unless `warehouse` is given.
     """
@@ -47,41 +59,106 @@ class Report(Results):
         config: Mapping[str, Any] | ImpulseConfig | None = None,
         config_path: str | os.PathLike[str] | None = None,
         *,
+        source: str | None = None,
+        sink: str | None = None,
         warehouse: str | os.PathLike[str] | None = None,
     ) -> None:
         if not isinstance(name, str) or not name:
             raise DefinitionError("A Report takes its name first, as text that is not empty.")
-        if isinstance(spark, Mapping | ImpulseConfig):
-            raise OperandError("The second argument of Report is the Spark session. Pass the config as config=.")
-        self._host = host = Host.current()
+        if isinstance(spark, str | Mapping | ImpulseConfig):
+            advice = "a schema as source=" if isinstance(spark, str) else "the config as config="
+            raise OperandError(f"The second argument of Report is the Spark session. Pass {advice}.")
+        self._command = command = CommandContext.current()
         self.name, self.report_id = name, crc31(name)
-        self.spark = host.spark if spark is None else spark
-        warehouse = host.warehouse or warehouse or (host.default_warehouse if spark in (None, host.spark) else None)
-        self.config = self._load(config, config_path)
+        self.spark = command.spark if spark is None else spark
+        self._warehouse = Warehouse.at(warehouse).root if warehouse else None  # The one that `save` writes.
+        warehouse = (
+            command.warehouse or warehouse or (command.default_warehouse if spark in (None, command.spark) else None)
+        )
+        self.config, self._short_form = configure(source, sink, config, config_path)
         self.db = self._make_db(workspace_client, warehouse)
         self.ws = self.db.ws
-        self.solver = self.db.access.solver = self._make_solver()
-        self.query = self.db.query.where(*self._filters())
+        self.solver = self._make_solver()
+        self.db.access = self.db.access.with_solver(self.solver)
+        self._awaits_schema = source is not None
+        self._find_tables_if_awaited()
+        self._filters = ReportFilters(self._configured_filters())
         self.sink = self._make_sink(warehouse)
         self.pages: list[Page] = []
         self.events: list[Event] = []
         self.calculated_channels: list[CalculatedChannel] = []
-        host.reports.append(self)
+        self.signals: dict[str, TimeSeriesExpression] = {}  # Named formulas, as in a report file's [signals].
+        self._file: definition.ReportFile | None = None  # As it was last loaded or saved.
+        command.reports.append(self)
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        spark: Any = None,
+        workspace_client: Any = None,
+        *,
+        warehouse: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """Read a report file. Nothing that it names is imported or executed. A mistake raises `ReportFileError`.
+
+        `warehouse` wins over the file's, and is not saved.
+        """
+        file = definition.ReportFile.read(Path(path).expanduser())
+        content, blaming = file.content, file.document.blaming
+        places = {"source": content.source, "sink": content.sink, "warehouse": warehouse or content.warehouse}
+        with blaming(("config",), DefinitionError):
+            report = cls(content.name, spark, workspace_client, file.config, **places)  # type: ignore[arg-type]
+        report._file, report._warehouse, report.signals = file, content.warehouse, dict(content.signals)
+        report._filters = ReportFilters([*report._filters.fixed, *content.where])
+        for at, event in enumerate(content.events):
+            with blaming(("events", at)):
+                report.add_event(event)
+        for channel in content.calculated_channels:
+            report.add_calculated_channel(channel)
+        for page in content.pages:
+            report.add_page(page)
+        return report
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the report as a `.toml` file. One that was loaded keeps its comments, order and spelling.
+
+        What a file cannot hold, such as a function of your own, raises `ValueError` and leaves the old file.
+        """
+        self._file = definition.save(self._content(), Path(path).expanduser(), self._file)
+
+    def to_script(self) -> str:
+        """Return a Python script that makes the same report. It has the limits of `save`."""
+        return definition.to_script(self._content(), self._file)
+
+    def _content(self) -> definition.ReportContent:
+        configured, filters = self._configured_filters(), [*self._filters.fixed, *self._filters.stated]
+        if [one.digest for one in configured] != [one.digest for one in filters[: len(configured)]]:
+            raise DefinitionError("The report cannot be written down: its query lacks the config's container_filters.")
+        if self.solver is not self.db.access.solver:
+            raise DefinitionError("The report cannot be written down with a db or a solver that its config lacks.")
+        return definition.ReportContent(
+            self.name,
+            self._short_form.source,
+            self._short_form.sink,
+            self._warehouse,
+            definition.settings_of(self.config, self._short_form),
+            filters[len(configured) :],
+            self.signals,
+            self.events,
+            self.calculated_channels,
+            self.pages,
+        )
 
     @staticmethod
     def load_config_from_dict(d: Mapping[str, Any]) -> ImpulseConfig:
+        """Check a config and return it as an object."""
         return ImpulseConfig.model_validate(d)
 
     @staticmethod
     def load_config_from_file(path: str | os.PathLike[str]) -> ImpulseConfig:
+        """Read and check a config in a JSON file."""
         return ImpulseConfig.from_json(path)
-
-    def _load(self, config: Any, path: str | os.PathLike[str] | None) -> ImpulseConfig:
-        if config:
-            return config if isinstance(config, ImpulseConfig) else self.load_config_from_dict(config)
-        if not path:
-            raise DefinitionError("A Report needs config (a dict) or config_path (a JSON file).")
-        return self.load_config_from_file(path)
 
     def _make_db(self, ws: Any, warehouse: str | os.PathLike[str] | None) -> MeasurementDB:
         db_config = self.config.db_config()
@@ -90,15 +167,30 @@ class Report(Results):
         db_config.warehouse = db_config.warehouse or warehouse
         return resolve_measurement_db(self.config.query_engine.measurement_db).impl_cls(db_config, ws)  # type: ignore[no-any-return]
 
+    def _find_tables(self) -> None:
+        """Make the config name the tables that the schema has now, as if it had been written out."""
+        if (schema := self._short_form.source) is None:
+            return
+        found = find_tables(self.db.access.engine(self.spark), schema, skip=self._short_form.named)
+        for key in Source.model_fields.keys() - self._short_form.named.keys():
+            setattr(self.config.source, key, found.get(key))
+            setattr(self.db.config, key, found.get(key))
+        self._awaits_schema = False
+
+    def _find_tables_if_awaited(self) -> None:
+        if self._awaits_schema:
+            with suppress(TableNotFoundError):  # A report can be defined before the first ingest.
+                self._find_tables()
+
     def _make_solver(self) -> QuerySolver:
         engine = self.config.query_engine
         raw, encoder = engine.data_type == DataType.RAW, engine.raw_encoder or RawEncoder.RLE
         context = SolverBuildContext(self.spark, engine.solver_config, raw, engine.drop_implausible_data, encoder)
         return resolve_solver(engine.solver).impl_cls.from_config(context)  # type: ignore[no-any-return]
 
-    def _filters(self) -> list[Any]:
+    def _configured_filters(self) -> list[Any]:
         filters = self.config.container_filters
-        if filters and any(filters.tag_filters) and not self.db.config.container_tags_table:
+        if filters and any(filters.tag_filters) and not (self.db.config.container_tags_table or self._awaits_schema):
             raise DefinitionError("container_filters.tag_filters need source.container_tags_table.")
         return filters.conditions() if filters else []
 
@@ -110,47 +202,68 @@ class Report(Results):
         engine = source if self.db.config.warehouse == warehouse else engine_for(self.spark, warehouse)
         return Gold(engine, SinkConfig(sink.catalog, sink.schema, sink.table_prefix))
 
+    @property
+    def query(self) -> QueryBuilder:
+        """A new query with the report's filters. Assigning one makes its filters the report's."""
+        self._find_tables_if_awaited()
+        return ReportQuery(self.db, self._filters)
+
+    @query.setter
+    def query(self, query: QueryBuilder) -> None:
+        _require(query, QueryBuilder, "report.query")
+        self._filters = ReportFilters(query.filters)
+
     def add_event(self, event: Event) -> None:
-        _require(event, Event, "add_event")
+        """Add an event. Its name must be new to the report, case ignored."""
+        _require(event, Event, "add_event()")
         for other in self.events:
             if other.name.casefold() == event.name.casefold():
                 raise DefinitionError(f"The report has {other!r} already. Event names must differ, case ignored.")
-            if isinstance(event, ContainerEvent) and isinstance(other, ContainerEvent):
+            if event.one_per_report and other.one_per_report:
                 raise DefinitionError(f"A report can have only one ContainerEvent, and this one has {other!r}.")
-        event.report_id = self.report_id
+        event.join(self.report_id, self._last_context)
         self.events.append(event)
 
     def add_page(self, page: Page) -> None:
-        _require(page, Page, "add_page")
-        page.set_report_id(self.report_id)
+        """Add a page of aggregations, which may also be filled later."""
+        _require(page, Page, "add_page()")
+        page.join(self.report_id, self._last_context)
         self.pages.append(page)
 
     def add_calculated_channel(self, channel: CalculatedChannel) -> None:
-        _require(channel, CalculatedChannel, "add_calculated_channel")
-        channel.report_id = self.report_id
+        """Add a channel to compute and store."""
+        _require(channel, CalculatedChannel, "add_calculated_channel()")
+        channel.join(self.report_id, self._last_context)
         self.calculated_channels.append(channel)
 
     def get_id(self) -> int:
+        """Return the `report_id`, which follows from the name."""
         return self.report_id
 
     def get_db(self) -> MeasurementDB:
+        """Return the DB through which it reads silver."""
         return self.db
 
     def get_solver(self) -> QuerySolver:
+        """Return the solver that matches its selectors to channels."""
         return self.solver
 
     def get_events(self) -> list[Event]:
+        """Return its events, in the order in which they were added."""
         return self.events
 
     def get_events_dict(self) -> dict[str, Event]:
+        """Return its events by name."""
         return {event.name: event for event in self.events}
 
     def get_calculated_channels(self) -> list[CalculatedChannel]:
+        """Return its calculated channels."""
         return self.calculated_channels
 
     def get_sink_config(self) -> SinkConfig:
+        """Return the catalog, schema and prefix of its gold tables. Without a sink, raise `ValueError`."""
         if self.sink is None:
-            raise DefinitionError("This report has no sink. Add unity_sink to its config.")
+            raise DefinitionError("This report has no sink. Pass sink=, or add unity_sink to its config.")
         return self.sink.config
 
     def plan(self, is_incremental: bool | None = None) -> RunPlan:
@@ -158,7 +271,7 @@ class Report(Results):
         run = self._begin(is_incremental)
         try:
             if self.sink:
-                run.require_own(self._host.take_over_prefix)
+                run.require_writable(self._command.take_over_prefix)
         except DataError as refusal:
             return replace(run.plan, notes=[*run.plan.notes, f"A run would be refused. {refusal}"])
         return run.plan
@@ -180,7 +293,7 @@ class Report(Results):
         if not (persist_results and self.sink):
             self._compute(is_incremental, staged=False)
         elif run := self._start(is_incremental):
-            run.drain(take_over_prefix or self._host.take_over_prefix)
+            run.drain(take_over_prefix or self._command.take_over_prefix)
             self._show(run)
             self._finish(run, cleanup_temp_tables)
 
@@ -190,11 +303,11 @@ class Report(Results):
 
     def persist_results(self, cleanup_temp_tables: bool | None = None, *, take_over_prefix: bool = False) -> None:
         """Write the last pass."""
-        if self.sink is None or self._host.dry:
+        if self.sink is None or self._command.dry:
             return
         if (run := self._run) is None:
             raise DefinitionError("There is nothing to persist. Call determine_report() first, or run().")
-        run.persist(take_over_prefix or self._host.take_over_prefix)
+        run.persist(take_over_prefix or self._command.take_over_prefix)
         self._finish(run, cleanup_temp_tables)
 
     def _compute(self, is_incremental: bool | None, staged: bool) -> None:
@@ -205,12 +318,13 @@ class Report(Results):
     def _start(self, is_incremental: bool | None) -> Run | None:
         """Return None under `impulse plan`."""
         self._show(None)  # If this pass fails, the last one must not be taken for it.
-        if self._host.dry:
-            self._host.skipped[self] = is_incremental
+        if self._command.dry:
+            self._command.skipped[self] = is_incremental
             return None
         return self._begin(is_incremental)
 
     def _begin(self, is_incremental: bool | None) -> Run:
+        self._find_tables()
         aggregations = [aggregation for page in self.pages for aggregation in page.aggregations]
         groups: dict[str, list[Any]] = {
             "events": self.events,
@@ -220,13 +334,17 @@ class Report(Results):
         recalculation = self.config.full_recalculation
         check_entities(groups, recalculation)
         forced = {key_of(one) for group, names in recalculation or () for one in groups[group] if one.name in names}
-        entities = [entity for group in groups.values() for entity in group]
-        for entity in entities:
-            entity.report_id = self.report_id  # Another report may use the same object.
-        report = Definition(
-            self.name, self.report_id, self.config, self.query, self.solver, self.spark, entities, forced
+        entities = copies_for_run(self.report_id, self.events, self.pages, self.calculated_channels)
+        filters = self._filters.for_run(), self._filters.stated
+        report = ReportDefinition(
+            self.name, self.report_id, self.config, self.db, *filters, self.solver, self.spark, entities, forced
         )
-        return Run(report, self.sink, is_incremental)
+        try:
+            return Run(report, self.sink, is_incremental)
+        except UnknownChannelError as error:
+            if self._file:
+                self._file.add_position(error)
+            raise
 
     def _finish(self, run: Run, cleanup: bool | None) -> None:
         assert self.config.unity_sink is not None
@@ -240,9 +358,11 @@ class Report(Results):
 
     def _frame(self, name: str) -> Frame:
         run = self._run
-        if run and run.plan.full and not run.is_written:
+        if run and run.replaces_gold:
             if (frame := computed_table(run, name)) is None:
-                raise TableNotFoundError(f"The report has no table {name!r}. {suggest(name, run.survey.state.tables)}")
+                raise TableNotFoundError(
+                    f"The report has no table {name!r}. {suggest(name, run.resolved.state.tables)}"
+                )
             return frame
         if self.sink is None:
             raise DefinitionError("This report has no sink and has not run yet. Call run() first.")
@@ -270,4 +390,4 @@ class Report(Results):
 
 def _require(value: object, cls: type, method: str) -> None:
     if not isinstance(value, cls):
-        raise OperandError(f"{method}() takes a {cls.__name__}, not {type(value).__name__}.")
+        raise OperandError(f"{method} takes a {cls.__name__}, not {type(value).__name__}.")

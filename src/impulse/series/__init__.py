@@ -1,8 +1,7 @@
 """The four value types. They compute at once."""
 
-from impulse.series.intervals import Intervals
+from impulse.series.intervals import Intervals, PointsInTime
 from impulse.series.point_series import PointsInTimeSeries, SeriesValueType
-from impulse.series.points import PointsInTime
 from impulse.series.samples import SampleSeries
 
 __all__ = ["Intervals", "PointsInTime", "PointsInTimeSeries", "SampleSeries", "SeriesValueType"]

@@ -1,7 +1,8 @@
 """What the four value types have in common."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeVar
+import inspect
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +10,19 @@ from numpy.typing import NDArray
 from impulse.kernels._jit import Times, read_only
 from impulse.series.arrays import is_float, to_float
 from impulse.series.operators import Operators, unsupported
+from impulse.series.origin import BUILT, Origin
 from impulse.series.ticks import Duration, Tick
 
+if TYPE_CHECKING:
+    from impulse.series.intervals import Intervals
+
 NAN = np.float64("nan")
+_NOT_COMPUTATIONS = ("dtype", "plot", "serialize", "to_pickle")
 
 _A = TypeVar("_A", bound="Series")
 _B = TypeVar("_B", bound="Series")
+_S = TypeVar("_S", bound="Spans")
+_T = TypeVar("_T", bound="Spans")
 
 
 class Series(Operators[Any]):
@@ -24,6 +32,7 @@ class Series(Operators[Any]):
 
     tstarts: Times
     tick: Tick
+    _origin: Origin = BUILT
 
     @classmethod
     def trusted(cls, *columns_and_tick: Any) -> Self:
@@ -49,13 +58,17 @@ class Series(Operators[Any]):
 
     def plot(self, title: str | None = None) -> Any:
         """Return a Plotly figure, which a notebook shows. A long series is thinned, and keeps its peaks."""
-        from impulse.html.plots import plot
+        from impulse.series.plotting import plot
 
         return plot(self, title)
 
     def __repr__(self) -> str:
         first, last = self._bounds()
         return f"<{type(self).__name__}({first}..cnt:{len(self)}..{last})>"
+
+    def _drawn(self) -> tuple[Times, Times | None, NDArray[Any]]:
+        """Return the starts, any ends, and the values or else ones."""
+        return self.tstarts, getattr(self, "tends", None), vars(self).get("values", np.ones(len(self)))
 
     def _bounds(self) -> tuple[Any, Any]:
         if not len(self):
@@ -68,14 +81,29 @@ class Series(Operators[Any]):
     def _map(self, change: Callable[[NDArray[Any]], NDArray[Any]], tick: Tick | None = None) -> Self:
         series = self.__new__(type(self))
         old, new = self.__dict__, series.__dict__
+        new.update(old, _origin=self._origin)
         for name in self._columns:
             new[name] = change(old[name])
         new["tick"] = tick or self.tick
         return series
 
     def _map_times(self, change: Callable[[Times], Times]) -> Self:
-        arrays = (getattr(self, name) if name == "values" else change(getattr(self, name)) for name in self._columns)
-        return self.trusted(*arrays, self.tick)
+        series = self._map(lambda array: array)
+        series.__dict__.update({name: change(getattr(self, name)) for name in self._columns if name != "values"})
+        return series
+
+    def _from(self, origin: Origin) -> Self:
+        """Say what a series that was just made is computed from."""
+        self.__dict__["_origin"] = origin
+        return self
+
+    def _total(self, amount: float) -> np.float64:
+        """Return a count or a sum, which is unknown if a channel behind it is lacking."""
+        return NAN if self._origin.lacking else np.float64(amount)
+
+    def _known(self) -> "Intervals | None":
+        """Return the time of which it tells something, or None if that is all time."""
+        return self._origin.known
 
     def _take(self, which: NDArray[Any], tick: Tick | None = None) -> Self:
         return self._map(lambda array: array[which], tick)
@@ -143,6 +171,27 @@ class Spans(Bounded):
         ticks = self.end_time() - self.start_time()
         return np.float64(ticks / self.tick.per("ms") if self.tick.declared else ticks * 1000)
 
+    def _closed(self) -> Self:
+        """Return it with its last reading as a member, if storage has joined that to the one before."""
+        raise NotImplementedError
+
+    def _ends_joined(self) -> bool:
+        return bool(len(self)) and self.tends[-1] in self._origin.joined_ends and self.tstarts[-1] < self.tends[-1]
+
+    def _starts_at(self, times: Iterable[Any]) -> bool:
+        return any(time in self.tstarts[np.searchsorted(self.tstarts, time) :][:1] for time in times)
+
+    def _lasts_through(self, time: Any) -> bool:
+        """Tell whether a member goes on past that time, or has a reading there that was joined to it."""
+        ends = self.tends[: np.searchsorted(self.tstarts, time)][-1:]
+        return any(end > time or (end == time and time in self._origin.joined_ends) for end in ends)
+
+
+def is_computation(name: str, kind: type) -> bool:
+    """Tell whether it names a public instance method that only computes. A definition can call no other."""
+    public = not name.startswith("_") and name not in _NOT_COMPUTATIONS
+    return public and inspect.isfunction(inspect.getattr_static(kind, name, None))
+
 
 def on_one_axis(a: _A, b: _B) -> tuple[_A, _B, Tick]:
     """Return both operands with times of one type, and their tick. An empty one follows the other."""
@@ -153,6 +202,19 @@ def on_one_axis(a: _A, b: _B) -> tuple[_A, _B, Tick]:
     if any(is_float(series.tstarts) for series in deciding):
         return a._map_times(to_float), b._map_times(to_float), tick
     return a._map_times(_to_int), b._map_times(_to_int), tick
+
+
+def closed_together(a: _S, b: _T) -> tuple[_S, _T, Origin]:
+    """Return two operands ready to be aligned, and the origin of the result.
+
+    A last reading that was joined to its sample is taken apart again if the other operand changes at that instant.
+    """
+    mine, theirs = a._origin.joined_ends, b._origin.joined_ends
+    if not mine and not theirs:
+        return a, b, a._origin.plus(b._origin)
+    joined = frozenset(time for time in mine | theirs if a._lasts_through(time) and b._lasts_through(time))
+    origin = a._origin.plus(b._origin, joined)
+    return a._closed() if b._starts_at(mine) else a, b._closed() if a._starts_at(theirs) else b, origin
 
 
 def shared(array: NDArray[Any]) -> NDArray[Any]:

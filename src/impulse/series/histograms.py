@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,11 +13,16 @@ from numpy.typing import ArrayLike
 from impulse.errors import DefinitionError, OperandError, suggest
 from impulse.kernels import binning
 from impulse.kernels._jit import Floats, read_only
-from impulse.series import samples  # As a module, because it imports this one.
 from impulse.series.arrays import common_axis
+from impulse.series.base import Spans, is_computation
 from impulse.series.intervals import Intervals
 from impulse.series.operators import is_number, type_name
-from impulse.series.ticks import ANY_TICK, check_unit
+from impulse.series.point_series import PointsInTimeSeries
+from impulse.series.ticks import check_unit
+from impulse.series.valued import Valued
+
+if TYPE_CHECKING:
+    from impulse.series.samples import SampleSeries
 
 MAX_BINS = 10_000_000  # Of one histogram; in two dimensions, its cells.
 
@@ -26,7 +30,7 @@ _EVERYTHING, _ZERO = read_only(np.array([-np.inf, np.inf])), read_only(np.zeros(
 
 
 @dataclass(frozen=True, eq=False)
-class Binned:
+class BinTotals:
     """What a lazy histogram evaluates to."""
 
     H: Floats
@@ -41,6 +45,11 @@ class Weighting:
     math_fct_for_weights: str | None = None  # A SampleSeries method, applied to the pieces first.
     math_fct_kwargs: Mapping[str, Any] | None = None
     per: str | None = None  # The signal is a rate: it is multiplied by the piece's length in this unit.
+    only_increases: bool = False  # With "diff": the signal is an odometer, whose resets add nothing.
+
+    @property
+    def is_increments(self) -> bool:
+        return self.math_fct_for_weights == "diff" and self.weight_type is None
 
     def __post_init__(self) -> None:
         if self.weight_type not in (None, "time"):
@@ -49,24 +58,23 @@ class Weighting:
             check_unit(self.per)
             if self.weight_type is not None:
                 raise DefinitionError("per already weighs by time. Leave weight_type out.")
-        if self.math_fct_for_weights is not None:
-            self._transform(samples.SampleSeries.empty()._frozen(ANY_TICK))
 
-    def _transform(self, signal: samples.SampleSeries) -> samples.SampleSeries:
+    def _transform(self, signal: SampleSeries) -> SampleSeries:
         name, kwargs = str(self.math_fct_for_weights), self.math_fct_kwargs or {}
-        method = None if name.startswith("_") else getattr(signal, name, None)
-        if not inspect.ismethod(method):
-            known = (known for known in dir(signal) if not known.startswith("_"))
-            raise DefinitionError(f"math_fct_for_weights: SampleSeries has no method {name!r}. {suggest(name, known)}")
+        if not is_computation(name, type(signal)):
+            known = (known for known in dir(signal) if is_computation(known, type(signal)))
+            raise DefinitionError(
+                f"math_fct_for_weights: SampleSeries has no method {name!r} to weigh with. {suggest(name, known)}"
+            )
         try:
-            result = method(**kwargs)
+            result = getattr(signal, name)(**kwargs)
         except TypeError as error:
             raise DefinitionError(f"math_fct_kwargs do not fit {name!r}: {error}") from error
-        if not isinstance(result, samples.SampleSeries):
+        if not isinstance(result, type(signal)):
             raise DefinitionError(f"math_fct_for_weights must give a SampleSeries; {name!r} gives {type_name(result)}.")
         return result
 
-    def _weigh(self, pieces: samples.SampleSeries) -> Floats:
+    def _weigh(self, pieces: SampleSeries) -> Floats:
         if self.weight_type is None and self.per is None:
             return pieces.values
         if self.per is None:
@@ -98,23 +106,26 @@ def check_size(*bin_counts: int) -> None:
 
 
 def bin_series(
-    axes: Sequence[samples.SampleSeries],
+    axes: Sequence[SampleSeries],
     edges: Sequence[Floats],
     *,
-    weights: samples.SampleSeries | None = None,
+    weights: SampleSeries | None = None,
     weighting: Weighting = Weighting(),
     within: Intervals | None = None,
 ) -> Floats:
     """Add each piece's weight to the bin of its values. Without `weights`, a piece weighs its length in ticks.
 
-    Pieces are cut at every boundary of the signals and of the intervals. There are one or two axes.
+    Pieces are cut at every boundary of the signals and of the intervals. There are one or two axes. Each has a further
+    bin at either end, for what lies outside its edges: see `inside`.
     """
-    shape = [len(axis) - 1 for axis in edges]
+    shape = [len(axis) + 1 for axis in edges]
     if weights is None:
         return _durations(axes, edges, within, shape)
+    if weighting.is_increments:
+        axes, weights = [axis._closed() for axis in axes], _increments(weights, weighting.only_increases)
     first = axes[0] if within is None else axes[0].where(within)
     *pieces, weights = first.synchronized_all([*axes[1:], weights])
-    if weighting.math_fct_for_weights is not None:
+    if weighting.math_fct_for_weights is not None and not weighting.is_increments:
         pieces, weights = _transformed(pieces, weights, weighting)
     amounts = weighting._weigh(weights)
     if not len(amounts):
@@ -125,23 +136,28 @@ def bin_series(
     return np.bincount(cells, amounts[counts], math.prod(shape)).astype(np.float64, copy=False).reshape(shape)
 
 
+def inside(totals: Floats) -> Floats:
+    """Return what `bin_series` found between the edges."""
+    return totals[(slice(1, -1),) * totals.ndim]
+
+
 def binned(
-    axes: Sequence[samples.SampleSeries],
+    axes: Sequence[SampleSeries],
     bins: Sequence[ArrayLike | None],
-    weights: samples.SampleSeries | None,
+    weights: SampleSeries | None,
     weighting: Weighting,
-) -> Binned:
+) -> BinTotals:
     """Bin whole signals. `None` for an axis' edges makes one bin of all values."""
     for signal in (*axes, *([] if weights is None else [weights])):
-        if not isinstance(signal, samples.SampleSeries):
+        if not (isinstance(signal, Spans) and isinstance(signal, Valued)):
             raise OperandError(f"A histogram needs a SampleSeries for each signal, not {type_name(signal)}.")
     edges = tuple(check_edges(_EVERYTHING if axis is None else axis) for axis in bins)
     check_size(*(len(axis) - 1 for axis in edges))
-    return Binned(bin_series(axes, edges, weights=weights, weighting=weighting), edges)
+    return BinTotals(inside(bin_series(axes, edges, weights=weights, weighting=weighting)).copy(), edges)
 
 
 def _durations(
-    axes: Sequence[samples.SampleSeries], edges: Sequence[Floats], within: Intervals | None, shape: list[int]
+    axes: Sequence[SampleSeries], edges: Sequence[Floats], within: Intervals | None, shape: list[int]
 ) -> Floats:
     x, y = axes[0], axes[-1]
     x.tick.shared_with(y.tick)
@@ -157,12 +173,20 @@ def _durations(
         return np.zeros(shape)
     x_starts, x_ends, starts, ends = common_axis(x.tstarts, x.tends, starts, ends)
     totals = binning.time_per_cell(x_starts, x_ends, x.values, edges[0], starts, ends, values, y_edges)
-    return totals.astype(np.float64).reshape(shape)
+    return (totals if len(axes) == 2 else totals[1::3]).astype(np.float64).reshape(shape)
+
+
+def _increments(counter: SampleSeries, only_increases: bool) -> Any:
+    """Return each change of a running total, at its instant. So no cut loses the change at its start."""
+    with np.errstate(all="ignore"):
+        changes = np.diff(counter.values, prepend=np.nan)
+    kept = counter._touching() & (changes > 0 if only_increases else changes != 0)
+    return PointsInTimeSeries.trusted(counter.tstarts[kept], changes[kept], counter.tick)
 
 
 def _transformed(
-    pieces: list[samples.SampleSeries], weights: samples.SampleSeries, weighting: Weighting
-) -> tuple[list[samples.SampleSeries], samples.SampleSeries]:
+    pieces: list[SampleSeries], weights: SampleSeries, weighting: Weighting
+) -> tuple[list[SampleSeries], SampleSeries]:
     result = weighting._transform(weights)
     if np.array_equal(result.tstarts, weights.tstarts) and np.array_equal(result.tends, weights.tends):
         return pieces, result

@@ -1,5 +1,6 @@
-"""When something is true."""
+"""When something is true or known to be false, and the instants at which something happens."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,21 +10,25 @@ from impulse.errors import DefinitionError
 from impulse.kernels import align
 from impulse.kernels import intervals as kernels
 from impulse.kernels._jit import Floats, Mask, Times
-from impulse.series.arrays import as_times, check_lengths, shift, sort_spans, threshold
-from impulse.series.base import Series, Spans, on_one_axis, shared, spark_types
+from impulse.series.arrays import as_times, check_lengths, distinct, shift, sort_spans, threshold
+from impulse.series.base import Series, Spans, closed_together, on_one_axis, shared, spark_types
 from impulse.series.matching import match
-from impulse.series.points import PointsInTime
+from impulse.series.origin import Origin
 from impulse.series.ticks import Duration, Tick, tick_for
 
 
 class Intervals(Spans):
     """Spans `[tstart, tend)`, sorted. They may touch or overlap. Only the last may have no length.
 
+    A comparison also remembers where it is false. In a gap, at NaN and outside the recording it is neither.
+
     >>> (Intervals([0, 12], [10, 13]) | Intervals([2, 13], [4, 15])).get_data()
     [[0, 10], [12, 15]]
     """
 
     _columns = ("tstarts", "tends")
+    _false: "Intervals | None" = None  # None stands for all other time, as in intervals that a user builds.
+    _doubted: "Intervals | None" = None  # The true time that is not known, since NaN satisfies `!=`.
 
     def __init__(
         self,
@@ -45,11 +50,11 @@ class Intervals(Spans):
         self.tstarts, self.tends = tidy.tstarts, tidy.tends
 
     def starts(self) -> Times:
-        """Return `tstarts`."""
+        """Return the start of each interval in ticks, as an array."""
         return self.tstarts
 
     def ends(self) -> Times:
-        """Return `tends`."""
+        """Return the end of each interval in ticks, as an array."""
         return self.tends
 
     def dtype(self) -> Any:
@@ -59,19 +64,19 @@ class Intervals(Spans):
 
     def merge_overlaps(self, inplace: bool = False) -> "Intervals":
         """Join intervals that overlap or touch. A closing instant stays."""
-        result = merged(self.tstarts, self.tends, self.tick)
+        result = self._merged()
         if not inplace:
-            return result
+            return result._like(self, self._false)
         self.tstarts, self.tends = result.tstarts, result.tends
         return self
 
     def merge_intervals(self, d: Duration) -> "Intervals":
         """Join neighbours that are less than `d` apart."""
-        return self._bridge(self._length(d), 0)
+        return self._retimed(self._bridge(self._length(d), 0))
 
     def filter(self, d: Duration) -> "Intervals":
         """Keep the intervals that last at least `d`."""
-        return self._take(self.durations() >= threshold(self._length(d), self.tstarts))
+        return self._retimed(self._take(self.durations() >= threshold(self._length(d), self.tstarts)))
 
     def debounce(self, d: Duration) -> "Intervals":
         """Ignore gaps shorter than `d`, and intervals shorter than `d` that do not follow a kept one that closely.
@@ -80,7 +85,7 @@ class Intervals(Spans):
         [[2, 8]]
         """
         length = self._length(d)
-        return self._bridge(length, length)
+        return self._retimed(self._bridge(length, length))
 
     def expand(self, width: Duration) -> "Intervals":
         """Move both bounds outwards, then merge."""
@@ -106,13 +111,36 @@ class Intervals(Spans):
         """Like `shrink`, for the ends only."""
         return self._move(width, 0, -1, np.less)
 
-    def start_points(self) -> PointsInTime:
-        """Return where each interval starts. An instant that only closes another interval gives no point."""
-        return PointsInTime.trusted(shared(self.tstarts[: self._own_count()]), self.tick)
+    def becomes_true(self) -> "PointsInTime":
+        """Return the instants at which it turns from false to true. A dropout, NaN or the start of a file is none.
 
-    def end_points(self) -> PointsInTime:
-        """Return where each interval ends. An instant that only closes another interval gives no point."""
-        return PointsInTime.trusted(np.sort(self.tends[: self._own_count()], kind="stable"), self.tick)
+        >>> from impulse import SampleSeries
+        >>> (SampleSeries([0, 1, 2, 5], [1, 2, 3, 6], [9, 0, 9, 9]) > 1).becomes_true().get_data()
+        [2]
+        """
+        true = self._surely_true()._merged()
+        return true.start_points() if self._false is None else self._changes(self._false._merged(), true)
+
+    def becomes_false(self) -> "PointsInTime":
+        """Return the instants at which it turns from true to false. A dropout, NaN or the end of a file is none."""
+        true = self._surely_true()._merged()
+        return true.end_points() if self._false is None else self._changes(true, self._false._merged())
+
+    def start_points(self) -> "PointsInTime":
+        """Return where each interval starts, also after a dropout: see `becomes_true`."""
+        return self._points(shared(self.tstarts[: self._own_count()]))
+
+    def end_points(self) -> "PointsInTime":
+        """Return where each interval ends, also at a dropout: see `becomes_false`."""
+        return self._points(np.sort(self.tends[: self._own_count()], kind="stable"))
+
+    def count(self) -> np.float64:
+        """Return the number of intervals; NaN if a channel behind them is missing or has no valid reading."""
+        return self._total(self._own_count())
+
+    def duration(self, per: str = "s") -> np.float64:
+        """Return their time in `per`, with shared time counted once. NaN where `count` is."""
+        return self._total(self._disjoint().durations().sum() / self.tick.per(per))
 
     @staticmethod
     def plane_sweep(obj1: Series, obj2: Series) -> list[tuple[int, int]]:
@@ -126,23 +154,126 @@ class Intervals(Spans):
         )
         return matches._replace(left=left, right=right).pairs()
 
+    def _unary(self, name: str) -> Any:
+        if name != "invert":
+            return super()._unary(name)
+        if self._false is None:
+            raise DefinitionError(
+                "~ needs to know when the recording was running, and these intervals do not come from a signal. Join "
+                "them with a condition on one first, as in ~(windows & (speed >= 0))."
+            )
+        false = self._false._plain(self.tick)
+        return false._from(self._origin)._false_in(self._surely_true()._plain(self.tick))
+
     def _operate(self, name: str, other: Any, reflected: bool) -> Any:
         if name == "and_" and isinstance(other, PointsInTime):
-            points, spans, tick = on_one_axis(other, self._disjoint())
-            return PointsInTime.trusted(match(points, spans).starts, tick)
+            points, spans, tick = on_one_axis(other, self._closed()._disjoint())
+            origin = other._origin.plus(Origin(self._origin.lacking, known=self._known()))
+            return PointsInTime.trusted(match(points, spans).starts, tick)._from(origin)
         if name not in ("and_", "or_") or not isinstance(other, Intervals):
             return NotImplemented
+        a, b, _ = closed_together(self, other)
+        on_true, on_false = (Intervals._both, Intervals._either)[:: 1 if name == "and_" else -1]
+        joined = a._origin.joined_ends | b._origin.joined_ends
+        result = on_true(a, b)._from(a._origin.plus(b._origin, joined))
+        if a._false is not None or b._false is not None:
+            result._false = on_false(a._false_beside(b), b._false_beside(a))
+        if a._doubted is not None or b._doubted is not None:
+            result._doubted = result._without(on_true(a._surely_true(), b._surely_true()))
+        return result
+
+    # These three look at the true time only, and their results remember nothing.
+
+    def _both(self, other: "Intervals") -> "Intervals":
         a, b, tick = on_one_axis(self, other)
-        if name == "and_":
-            starts, ends, _, _ = align.pieces(*a._as_samples(), *b._as_samples())
-            return without_instants(starts, ends, tick)
+        starts, ends, _, _ = align.pieces(*a._as_samples(), *b._as_samples())
+        return without_instants(starts, ends, tick)
+
+    def _either(self, other: "Intervals") -> "Intervals":
+        a, b, tick = on_one_axis(self, other)
         starts, ends = np.concatenate([a.tstarts, b.tstarts]), np.concatenate([a.tends, b.tends])
         order = np.argsort(starts, kind="stable")  # Linear on two sorted runs.
         return merged(starts[order], ends[order], tick)
 
+    def _without(self, other: "Intervals") -> "Intervals":
+        a, b, tick = on_one_axis(self._merged(), other._merged())
+        if not len(a) or not len(b):
+            return a
+        cuts = b._take(b.tstarts < b.tends)
+        starts, ends = np.append(a.tstarts[0], cuts.tends), np.append(cuts.tstarts, a.tends[-1])
+        rest = a._both(Intervals.trusted(starts[starts < ends], ends[starts < ends], tick))
+        rest, last = rest._take(rest.tstarts < rest.tends), a.tends[-1:]
+        if a.tstarts[-1] < last[0] or align.locate(b.tstarts, b.tends, last)[0] >= 0:
+            return rest
+        return Intervals.trusted(np.append(rest.tstarts, last), np.append(rest.tends, last), tick)
+
+    def _merged(self) -> "Intervals":
+        return merged(self.tstarts, self.tends, self.tick)
+
+    def _plain(self, tick: Tick) -> "Intervals":
+        return Intervals.trusted(self.tstarts.copy(), self.tends.copy(), tick)
+
+    def _false_in(self, false: "Intervals | None") -> "Intervals":
+        self._false = false
+        return self
+
+    def _like(self, source: "Intervals", false: "Intervals | None") -> "Intervals":
+        """Say that intervals that were just made come from `source`, and where they are false."""
+        self._doubted = source._doubted
+        return self._from(source._origin)._false_in(false)
+
+    def _surely_true(self) -> "Intervals":
+        return self if self._doubted is None else self._without(self._doubted)
+
+    def _known(self) -> "Intervals | None":
+        return None if self._false is None else self._false._either(self._surely_true())
+
+    def _false_beside(self, other: "Intervals") -> "Intervals":
+        """Return where it is false. Intervals that a user built are false during the rest of the other's recording."""
+        if self._false is not None:
+            return self._false
+        known = other._known()
+        assert known is not None
+        if len(known) > 1:
+            spans = slice(1 + (known.tstarts[-1] == known.tends[-1]))  # The whole, and its closing instant.
+            known = Intervals.trusted(known.tstarts[[0, -1]][spans], known.tends[[-1, -1]][spans], known.tick)
+        return known._without(self)
+
+    def _retimed(self, true: "Intervals") -> "Intervals":
+        """Return `true`, which bridges or drops some of these intervals, as a condition. What it drops is false."""
+        if self._false is None:
+            return true._like(self, None)
+        dropped = self._surely_true()
+        return true._like(self, self._false._either(dropped._take(dropped.tstarts < dropped.tends))._without(true))
+
+    def _changes(self, before: "Intervals", after: "Intervals") -> "PointsInTime":
+        before, after, _ = on_one_axis(before, after)
+        ends, starts = before.tends[before.tstarts < before.tends], after.tstarts[: after._own_count()]
+        return self._points(ends[align.equal_points(ends, starts)[0]])
+
+    def _points(self, times: Times) -> "PointsInTime":
+        return PointsInTime.trusted(times, self.tick)._from(Origin(self._origin.lacking, known=self._known()))
+
+    def _closed(self) -> "Intervals":
+        def closed(spans: Intervals) -> Intervals:
+            last = spans.tends[-1:]
+            if not spans._plain(self.tick)._from(self._origin)._ends_joined():
+                return spans._plain(self.tick)
+            return Intervals.trusted(np.append(spans.tstarts, last), np.append(spans.tends, last), self.tick)
+
+        if not self._origin.joined_ends:
+            return self
+        return closed(self)._like(self, None if self._false is None else closed(self._false))
+
+    def _starts_at(self, times: Iterable[Any]) -> bool:
+        return super()._starts_at(times) or (self._false is not None and self._false._starts_at(times))
+
     def _disjoint(self) -> "Intervals":
         """Join true overlaps, so that shared time counts once. Touching intervals stay apart."""
         return self._bridge(0, 0) if np.count_nonzero(self.tstarts[1:] < self.tends[:-1]) else self
+
+    def _drawn(self) -> tuple[Times, Times | None, Floats]:
+        return Spans._drawn(self._disjoint())
 
     def _as_samples(self) -> tuple[Times, Times, Floats]:
         """Return a signal that is 0 during the intervals and unknown elsewhere, so that aligning with it cuts."""
@@ -160,6 +291,15 @@ class Intervals(Spans):
         return ticks
 
     def _move(self, width: Duration, left: int, right: int, keep: np.ufunc) -> "Intervals":
+        """Where true time grows, false time shrinks, and the reverse. So a dropout never turns into an edge."""
+        true = self._moved(width, left, right, keep)._from(Origin(self._origin.lacking))
+        if (known := self._known()) is not None and self._false is not None:
+            true._false = self._false._merged()._moved(width, right, left, np.less)._both(known)._without(true)
+        if self._doubted is not None:
+            true._doubted = true._without(self._surely_true()._moved(width, left, right, keep))
+        return true
+
+    def _moved(self, width: Duration, left: int, right: int, keep: np.ufunc) -> "Intervals":
         spans, ticks = self._on_axis_for(width)
         starts = shift(spans.tstarts, left * ticks) if left else spans.tstarts
         ends = shift(spans.tends, right * ticks) if right else spans.tends
@@ -168,6 +308,67 @@ class Intervals(Spans):
     def _own_count(self) -> int:
         closes = len(self) and self.tstarts[-1] == self.tends[-1] and (self.tends[:-1] == self.tends[-1]).any()
         return len(self) - bool(closes)
+
+
+class PointsInTime(Series):
+    """Instants, sorted. Repeats stay, except through `&` and `|`.
+
+    >>> (PointsInTime([3, 1, 3]) | PointsInTime([2])).get_data()
+    [1, 2, 3]
+    """
+
+    _columns = ("tstarts",)
+
+    def __init__(self, tstarts: ArrayLike, *, time_unit: str | None = None) -> None:
+        self.tstarts = np.sort(as_times(tstarts)[0], kind="stable")
+        self.tick = tick_for(time_unit)
+
+    def get_data(self) -> list[Any]:
+        """Return the instants as plain Python numbers."""
+        return list(self.tstarts.tolist())
+
+    def dtype(self) -> Any:
+        """Return the Spark type of its column in `solve`."""
+        return spark_types().ArrayType(self._spark_time_type())
+
+    def count(self) -> np.float64:
+        """Return the number of instants; NaN if a channel behind them is missing or has no valid reading."""
+        return self._total(len(self))
+
+    def expand(self, width: Duration) -> Intervals:
+        """Return `[t - width, t + width)` around each instant, merged."""
+        return self._as_intervals().expand(width)
+
+    def expand_left(self, width: Duration) -> Intervals:
+        """Return `[t - width, t)` before each instant, merged."""
+        return self._as_intervals().expand_left(width)
+
+    def expand_right(self, width: Duration) -> Intervals:
+        """Return `[t, t + width)` after each instant, merged."""
+        return self._as_intervals().expand_right(width)
+
+    def _as_intervals(self) -> Intervals:
+        instants = Intervals.trusted(self.tstarts, self.tstarts, self.tick)
+        return instants._from(Origin(self._origin.lacking))._false_in(self._known())
+
+    def _operate(self, name: str, other: Any, reflected: bool) -> Any:
+        if name not in ("and_", "or_") or not isinstance(other, PointsInTime):
+            return NotImplemented
+        a, b, tick = on_one_axis(self, other)
+        times = match(a, b).starts if name == "and_" else np.concatenate([a.tstarts, b.tstarts])
+        return PointsInTime.trusted(distinct(times), tick)._from(a._origin.plus(b._origin))
+
+
+def compared(samples: Any, passing: Mask, other: Floats | float) -> Intervals:
+    """Return the condition of which these samples pass, given the values or the number that they were compared with."""
+    starts, ends, tick, origin = samples.tstarts, samples.tends, samples.tick, samples._origin
+    if isinstance(other, float):
+        other = samples.values if other == other else np.full(len(starts), other)
+    bounds, (*counts, nan_passes) = kernels.split(starts, ends, passing, samples.values, other)
+    false, true = (Intervals.trusted(*bounds[side, :, :count].copy(), tick) for side, count in enumerate(counts))
+    if nan_passes and len(doubted := (everywhere := merged(starts, ends, tick, passing))._without(true)):
+        true, everywhere._doubted = everywhere, doubted
+    return true._from(Origin(origin.lacking, joined_ends=origin.joined_ends))._false_in(false)
 
 
 def merged(starts: Times, ends: Times, tick: Tick, keep: Mask | None = None) -> Intervals:

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from impulse.errors import OperandError
+from impulse.errors import OperandError, listing
 
 ARITHMETIC: dict[str, np.ufunc] = {
     "add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide,
@@ -18,24 +18,41 @@ COMPARISONS: dict[str, np.ufunc] = {
     "gt": np.greater, "ge": np.greater_equal, "lt": np.less, "le": np.less_equal, "eq": np.equal, "ne": np.not_equal,
 }  # fmt: skip
 UNARY: dict[str, np.ufunc] = {"neg": np.negative, "abs": np.absolute}
+LOGIC = ("and_", "or_", "invert")
 UFUNCS = ARITHMETIC | COMPARISONS | UNARY
+# NumPy's other functions that make a number of one or two, such as sqrt and maximum.
+FUNCTIONS: dict[str, np.ufunc] = {
+    one.__name__: one
+    for one in vars(np).values()
+    if isinstance(one, np.ufunc) and not one.signature and {"d->d", "dd->d"} & {*one.types}
+    if one not in UFUNCS.values()
+}
 SYMBOLS = {
     "add": "+", "sub": "-", "mul": "*", "truediv": "/", "mod": "%", "floordiv": "//", "pow": "**", "neg": "-",
     "gt": ">", "ge": ">=", "lt": "<", "le": "<=", "eq": "==", "ne": "!=", "and_": "&", "or_": "|", "abs": "abs()",
+    "invert": "~",
 }  # fmt: skip
+
+_COMPUTED_BY = UFUNCS | FUNCTIONS
+_NAMES = {ufunc: name for name, ufunc in _COMPUTED_BY.items()}
+_NAMES |= {np.bitwise_and: "and_", np.bitwise_or: "or_", np.invert: "invert"}
+_MIRRORED = {"gt": "lt", "ge": "le", "lt": "gt", "le": "ge", "eq": "eq", "ne": "ne"}
 
 _Result = TypeVar("_Result")
 
 
 def _method(name: str, reflected: bool = False) -> Callable[["Operators[_Result]", Any], _Result]:
-    # NumPy and SciPy often give a number as an array with no dimensions, and `[()]` takes it out.
-    return lambda self, other: self._binary(name, other[()] if type(other) is np.ndarray else other, reflected)
+    return lambda self, other: self._binary(name, _unwrapped(other), reflected)
+
+
+def _unwrapped(operand: Any) -> Any:
+    """NumPy and SciPy often give a number as an array with no dimensions."""
+    return operand[()] if type(operand) is np.ndarray else operand
 
 
 class Operators(Generic[_Result]):
-    """Sends every Python operator to one of two methods, by name."""
+    """Sends every Python operator and NumPy function to one of two methods, by name."""
 
-    __array_ufunc__ = None  # A NumPy number on the left then leaves the operator to us.
     __pandas_priority__ = 10_000
 
     __add__, __radd__ = _method("add"), _method("add", True)
@@ -57,11 +74,34 @@ class Operators(Generic[_Result]):
     def __abs__(self) -> _Result:
         return self._unary("abs")
 
+    def __invert__(self) -> _Result:
+        return self._unary("invert")
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        """Answer `np.sqrt(x)` and `np.maximum(x, y)`, and an operator that has a NumPy number on its left."""
+        name = _NAMES.get(ufunc) if method == "__call__" else None
+        if name is None or options:
+            called = ufunc.__name__ + ("" if method == "__call__" else f".{method}")
+            raise OperandError(
+                f"{called}{f' with {listing(options)}' if options else ''} is not defined for {type_name(self)}. "
+                "Functions of one or two numbers that give a number work, such as np.sqrt(x), and take no options. "
+                "For anything else, pass a function of your own to apply."
+            )
+        if len(inputs) == 1:
+            return self._unary(name)
+        left, right = map(_unwrapped, inputs)
+        if left is self:
+            return self._binary(name, right, False)
+        return self._binary(_MIRRORED.get(name, name), left, name not in _MIRRORED)  # As in Python, 5 < x is x > 5.
+
     def _binary(self, name: str, other: Any, reflected: bool) -> _Result:
         raise NotImplementedError
 
     def _unary(self, name: str) -> _Result:
         raise NotImplementedError
+
+    def _type_name(self) -> str:
+        return type(self).__name__
 
 
 def is_number(value: object) -> bool:
@@ -70,21 +110,21 @@ def is_number(value: object) -> bool:
 
 @np.errstate(all="ignore")
 def ieee(name: str, *operands: Any, out: Any = None) -> Any:
-    """Apply an operator to doubles, with no exception and no warning."""
-    return UFUNCS[name](*operands, out=out)
+    """Apply an operator or a function to doubles, with no exception and no warning."""
+    return _COMPUTED_BY[name](*operands, out=out)
 
 
 def operate(name: str, *operands: Any) -> Any:
-    """Apply an operator to series or numbers.
+    """Apply an operator or a function to series or numbers.
 
     >>> print(operate("truediv", 1, 0), operate("sub", 2**60 + 1, 2**60))
     inf 1
     """
     if isinstance(operands[0], Operators) or isinstance(operands[-1], Operators):
-        return getattr(operator, name)(*operands)
-    if name in ("and_", "or_"):
+        return (FUNCTIONS.get(name) or getattr(operator, name))(*operands)
+    if name in LOGIC:
         if all(isinstance(operand, bool | np.bool_) for operand in operands):
-            return getattr(operator, name)(*map(bool, operands))
+            return not operands[0] if name == "invert" else getattr(operator, name)(*map(bool, operands))
     elif all(map(is_number, operands)):
         if name in ("add", "sub", *COMPARISONS) and _are_large_times(operands):
             return getattr(operator, name)(*map(int, operands))
@@ -101,10 +141,11 @@ def _are_large_times(numbers: tuple[Any, ...]) -> bool:
 
 def unsupported(name: str, *operands: object) -> OperandError:
     """Return the error for an operator that does not take these operands."""
-    hint = " Put each comparison in brackets, as in (a > 1) & (b < 2)." if name in ("and_", "or_") else ""
-    return OperandError(f"{SYMBOLS[name]} is not defined for {' and '.join(map(type_name, operands))}.{hint}")
+    hint = " Put each comparison in brackets, as in (a > 1) & ~(b < 2)." if name in LOGIC else ""
+    types = " and ".join(map(type_name, operands))
+    return OperandError(f"{SYMBOLS.get(name, name)} is not defined for {types}.{hint}")
 
 
 def type_name(value: object) -> str:
-    strings = isinstance(value, Operators) and getattr(value, "_holds_strings", False)
-    return type(value).__name__ + (" of strings" if strings else "")
+    """Return what a message calls the type of a value."""
+    return value._type_name() if isinstance(value, Operators) else type(value).__name__

@@ -10,10 +10,9 @@ from impulse.errors import OperandError
 from impulse.kernels._jit import Mask
 from impulse.series.arrays import as_floats, as_times, check_lengths, distinct, one_dimensional
 from impulse.series.base import NAN, Series, on_one_axis, shared, spark_types
-from impulse.series.intervals import Intervals
+from impulse.series.intervals import Intervals, PointsInTime
 from impulse.series.matching import match
 from impulse.series.operators import type_name
-from impulse.series.points import PointsInTime
 from impulse.series.ticks import tick_for
 from impulse.series.valued import Valued
 
@@ -47,6 +46,7 @@ class PointsInTimeSeries(Valued):
 
     @property
     def value_type(self) -> SeriesValueType:
+        """Whether it holds numbers or strings."""
         return SeriesValueType.STRING if self._holds_strings else SeriesValueType.DOUBLE
 
     def dtype(self) -> Any:
@@ -67,15 +67,16 @@ class PointsInTimeSeries(Valued):
         else:
             raise not_a_condition(self, other)
         points, wanted, tick = on_one_axis(self, wanted)
-        return points._take(match(points, wanted).left, tick)
+        origin = self._origin.plus(other._origin._replace(known=other._known()))
+        return points._take(match(points, wanted).left, tick)._from(origin)
 
     def sum(self) -> np.float64:
         """Add up the values that are not NaN. NaN if there are none."""
-        return self._total("sum")[0]
+        return self._sum_and_count("sum")[0]
 
     def mean(self) -> np.float64:
         """Return the plain average of the values that are not NaN, or NaN if there are none."""
-        total, count = self._total("mean")
+        total, count = self._sum_and_count("mean")
         return total / count if count else NAN
 
     def count(self) -> int:
@@ -84,7 +85,7 @@ class PointsInTimeSeries(Valued):
 
     def to_points_in_time(self) -> PointsInTime:
         """Return the instants without their values."""
-        return PointsInTime.trusted(shared(self.tstarts), self.tick)
+        return PointsInTime.trusted(shared(self.tstarts), self.tick)._from(self._origin)
 
     @staticmethod
     def plane_sweep(points: Series, other: Series) -> list[tuple[int, int]]:
@@ -95,14 +96,14 @@ class PointsInTimeSeries(Valued):
     def _as_values(values: ArrayLike) -> NDArray[Any]:
         return _numbers_or_strings(values)
 
-    def _total(self, what: str) -> tuple[np.float64, int]:
+    def _sum_and_count(self, what: str) -> tuple[np.float64, int]:
         values = self._numbers(what)
         values = values[~np.isnan(values)]
         with np.errstate(all="ignore"):
             return values.sum() if len(values) else NAN, len(values)
 
-    def _passing(self, mask: Mask) -> PointsInTime:
-        return PointsInTime.trusted(self.tstarts[mask], self.tick)
+    def _passing(self, mask: Mask, other: Any) -> PointsInTime:
+        return PointsInTime.trusted(self.tstarts[mask], self.tick)._from(self._origin)
 
     def _operate(self, name: str, other: Any, reflected: bool) -> Any:
         if not self._holds_strings or name not in ("eq", "ne"):
@@ -113,7 +114,7 @@ class PointsInTimeSeries(Valued):
         elif not isinstance(other, str) and (other is not None or len(self)):
             return NotImplemented
         equal = np.equal(mine.values, np.asarray(other, object)) & np.not_equal(mine.values, np.asarray(None))
-        return mine._passing(equal if name == "eq" else ~equal)
+        return mine._passing(equal if name == "eq" else ~equal, other)
 
 
 def not_a_condition(series: Series, other: object) -> OperandError:

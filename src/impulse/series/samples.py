@@ -1,5 +1,8 @@
 """A signal: values that each hold for a span of time."""
 
+import math
+from fractions import Fraction
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,16 +14,24 @@ from impulse.errors import DefinitionError
 from impulse.kernels import align, reduce
 from impulse.kernels._jit import Floats, Indices, Mask, Times
 from impulse.series import cycles as counting
-from impulse.series import histograms, storage
+from impulse.series import histograms, statistics, storage
 from impulse.series.arrays import as_floats, as_times, check_lengths, distinct, sort_spans
-from impulse.series.base import NAN, Spans, on_one_axis, spark_types
+from impulse.series.base import NAN, Spans, closed_together, on_one_axis, shared, spark_types
+from impulse.series.clocks import Clock
 from impulse.series.grids import Grid, grid
-from impulse.series.intervals import Intervals, merged, without_instants
+from impulse.series.intervals import Intervals, PointsInTime, compared, merged, without_instants
 from impulse.series.matching import match
+from impulse.series.operators import is_number
+from impulse.series.origin import Origin
 from impulse.series.point_series import PointsInTimeSeries, not_a_condition
-from impulse.series.points import PointsInTime
-from impulse.series.ticks import Duration, tick_for
-from impulse.series.valued import Valued
+from impulse.series.readings import Readings, closed, repeating, runs, touching
+from impulse.series.ticks import ANY_TICK, Duration, tick_for
+from impulse.series.valued import Valued, lacks_values
+
+# The methods that look inside constant stretches. For any other, the times of the joined readings are not even read.
+NEED_READINGS = frozenset(
+    ["cumtrapz", "derivative", "diff", "integral", "rate", "readings", "rolling_average", "rolling_stats", "trapz"]
+)
 
 
 class SampleSeries(Spans, Valued):
@@ -54,14 +65,15 @@ class SampleSeries(Spans, Valued):
 
     def serialize(self) -> bytes:
         """Return bytes that `deserialize` reads back exactly."""
-        return storage.to_bytes(self.tstarts, self.tends, self.values, self.tick)
+        return storage.to_bytes(self.tstarts, self.tends, self.values, self.tick, self._origin)
 
     @staticmethod
     def deserialize(data: bytes) -> "SampleSeries":
         """Read what `serialize` wrote."""
-        series = SampleSeries.trusted(*storage.from_bytes(data))
+        *columns_and_tick, origin = storage.from_bytes(data)
+        series = SampleSeries.trusted(*columns_and_tick)
         series._check_spans()
-        return series
+        return series if origin is None else series._from(origin)
 
     def to_pickle(self, uri: str | PathLike[str]) -> None:
         """Write `serialize()` to a file, creating its folder. Despite the name, the format is not pickle."""
@@ -74,15 +86,24 @@ class SampleSeries(Spans, Valued):
         return SampleSeries.deserialize(Path(uri).read_bytes())
 
     def sample_count(self) -> int:
-        """Return the number of samples."""
+        """Return the number of stored samples, of which each may join many equal readings. See `readings`."""
         return len(self)
+
+    def readings(self) -> "SampleSeries":
+        """Return the signal with a sample for each reading, also where storage has joined equal ones."""
+        found = self._readings()
+        return self._per_reading(found, shared(found.values))
+
+    def rate(self) -> np.float64:
+        """Return the usual number of readings per second, or NaN if the signal has no steady rate."""
+        return np.float64(self._readings().rate(self.tick.per("s")))
 
     def unique_times(self) -> Times:
         """Return the distinct starts and ends, sorted."""
         return distinct(np.concatenate([self.tstarts, self.tends]))
 
     def sample_rate(self) -> np.float64:
-        """Return the mean length of a sample in ticks: a period, not a frequency."""
+        """Return the mean length of a stored sample in ticks: a period, not a frequency. See `rate`."""
         return np.float64(self.durations().sum() / len(self)) if len(self) else NAN
 
     def nan_ratio(self) -> np.float64:
@@ -93,21 +114,22 @@ class SampleSeries(Spans, Valued):
     @property
     def continuous_interval_indices(self) -> list[tuple[int, int]]:
         """The first and last index of each run of touching samples."""
-        first, last = _runs(self._touching())
+        first, last = runs(self._touching())
         return list(zip(first.tolist(), last.tolist(), strict=True))
 
     def where(self, other: Intervals | PointsInTime) -> Any:
         """Cut the series to intervals, or look up its value at points."""
         if isinstance(other, Intervals):
-            return self._paired(SampleSeries.trusted(*other._as_samples(), other.tick))[0]
+            spans = SampleSeries.trusted(*other._as_samples(), other.tick)
+            return self._paired(spans._from(other._origin))[0]
         if not isinstance(other, PointsInTime):
             raise not_a_condition(self, other)
-        series, points, tick = on_one_axis(self, other)
-        matches = match(series, points)
-        return PointsInTimeSeries.trusted(matches.starts, series.values[matches.left], tick)
+        series, points, tick = on_one_axis(self._closed(), other)
+        matches, origin = match(series, points), points._origin.plus(Origin(self._origin.lacking))
+        return PointsInTimeSeries.trusted(matches.starts, series.values[matches.left], tick)._from(origin)
 
     def sum(self) -> np.float64:
-        """Return value times length in ticks, summed over the samples that are not NaN. See also `integral`."""
+        """Return value times length in ticks, summed over the samples that are not NaN. See also `total`."""
         self.tick.require_known("sum()")
         return np.float64(reduce.area(self.tstarts, self.tends, self.values)[0])
 
@@ -116,96 +138,142 @@ class SampleSeries(Spans, Valued):
         total, time = reduce.area(self.tstarts, self.tends, self.values)
         return np.float64(total / time) if time else NAN
 
+    def total(self, per: str = "s") -> np.float64:
+        """Return the signed integral, with time counted in `per`: km from km/h with "h". Gaps and NaN add nothing.
+
+        It is 0 if nothing is left of the signal, and NaN if a channel behind it is missing or has no valid reading.
+
+        >>> speed = SampleSeries([0, 1800], [1800, 3600], [80, 60], time_unit="s")
+        >>> print(speed.total(per="h"), speed.where(speed > 90).total(per="h"))
+        70.0 0.0
+        """
+        total, time = reduce.area(self.tstarts, self.tends, self.values)
+        return self._total((total if time else 0) / self.tick.per(per))
+
+    def duration(self, per: str = "s") -> np.float64:
+        """Return the time in which it is known, counted in `per`. NaN where `total` is."""
+        return self._total(reduce.area(self.tstarts, self.tends, self.values)[1] / self.tick.per(per))
+
+    def first(self) -> np.float64:
+        """Return the first value that is not NaN, or NaN if there is none."""
+        return _first_valid(self.values)
+
+    def last(self) -> np.float64:
+        """Return the last value that is not NaN, or NaN if there is none."""
+        return _first_valid(self.values[::-1])
+
+    def std(self) -> np.float64:
+        """Return the standard deviation over time, leaving out gaps and NaN."""
+        return self._statistic(statistics.std)
+
+    def rms(self) -> np.float64:
+        """Return the root mean square over time, leaving out gaps and NaN."""
+        return self._statistic(statistics.rms)
+
+    def percentile(self, p: float) -> np.float64:
+        """Return the least value that the signal stays at or below for `p` percent of its known time."""
+        if p is None and not len(self):  # See `_ticks`.
+            return NAN
+        if not is_number(p) or not 0 <= p <= 100:
+            raise DefinitionError(f"A percentile is a number from 0 to 100, not {p!r}.")
+        return self._statistic(statistics.percentile(Fraction(str(float(p))).limit_denominator(10**6)))
+
     def trapz(self) -> np.float64:
-        """Return the last value of `cumtrapz`, or 0 if empty."""
+        """Return the trapezoid sum over the readings, in value times ticks; 0 if empty. See also `total`."""
         self.tick.require_known("trapz()")
         return np.float64(self.cumtrapz().values[-1] if len(self) else 0)
 
     def cumtrapz(self) -> "SampleSeries":
         """Return the running trapezoid sum over the readings, in value times ticks. Gaps and NaN add nothing."""
         self.tick.require_known("cumtrapz()")
-        before, after, distances = self.values[:-1], self.values[1:], np.diff(self.tstarts)
-        counts = self._touching()[1:] & (distances > 0) & ~np.isnan(before) & ~np.isnan(after)
-        areas = np.zeros(len(self))
+        found = self._readings()
+        before, after, distances = found.values[:-1], found.values[1:], np.diff(found.starts)
+        counts = found.touching()[1:] & (distances > 0) & ~np.isnan(before) & ~np.isnan(after)
+        areas = np.zeros(len(found.values))
         with np.errstate(all="ignore"):
             np.multiply((before + after) / 2, distances, out=areas[1:], where=counts)
-            return self._with_values(areas.cumsum())
+            return self._per_reading(found, areas.cumsum())
 
     def integral(self, per: str = "s") -> "SampleSeries":
-        """Accumulate value times length, measuring length in `per`. A sample's result includes that sample.
+        """Accumulate value times length, measuring length in `per`. A reading's result includes its own step.
 
         >>> SampleSeries([0, 1800], [1800, 3600], [100, 60], time_unit="s").integral(per="h").values
         array([50., 80.])
         """
-        lengths, areas = self.durations(), np.zeros(len(self))
+        found = self._readings()
+        lengths, areas = found.ends - found.starts, np.zeros(len(found.values))
         with np.errstate(all="ignore"):
-            np.multiply(self.values, lengths, out=areas, where=(lengths > 0) & ~np.isnan(self.values))
-            return self._with_values(areas.cumsum() / self.tick.per(per))
+            np.multiply(found.values, lengths, out=areas, where=(lengths > 0) & ~np.isnan(found.values))
+            return self._per_reading(found, areas.cumsum() / self.tick.per(per))
 
-    def derivative(self, per: str = "s") -> "SampleSeries":
-        """Return the slope towards the next reading, with time counted in `per`.
+    def derivative(self, per: str = "s", over: Duration | None = None) -> "SampleSeries":
+        """Return the slope from each reading to the next, with time counted in `per`; 0 before a gap and at the end.
 
-        It is 0 before a gap, at the end, and for a sample with no length.
+        With `over`, it is the change across a window of that length around each reading, and NaN where the window
+        reaches unknown time. A signal that combines channels of different clocks needs `over`.
         """
-        # Of several readings at one instant, the last is the one that holds.
-        following = np.searchsorted(self.tstarts, self.tends, side="right") - 1
-        lengths, slopes = self.durations(), np.zeros(len(self))
-        sloped = (lengths > 0) & (following > np.arange(len(self)))
+        found, unit = self._readings(), self.tick.per(per)
+        if over is not None and not 0 < self._ticks(over) < math.inf:
+            raise DefinitionError(f"over must be a finite duration above 0, not {over!r}.")
         with np.errstate(all="ignore"):
-            np.divide(self.values[following] - self.values, lengths / self.tick.per(per), out=slopes, where=sloped)
-        return self._with_values(slopes)
+            slopes = found.slopes(unit) if over is None else found.slopes_over(self._ticks(over)) * unit
+        return self._per_reading(found, slopes)
 
     def diff(self) -> "SampleSeries":
-        """Return each value minus the previous one: 0 at the start and after a gap."""
-        steps = np.zeros(len(self))
+        """Return each reading minus the previous one: 0 at the start and after a gap."""
+        found = self._readings()
+        steps = np.zeros(len(found.values))
         with np.errstate(all="ignore"):
-            np.subtract(self.values[1:], self.values[:-1], out=steps[1:], where=self._touching()[1:])
-        return self._with_values(steps)
+            np.subtract(found.values[1:], found.values[:-1], out=steps[1:], where=found.touching()[1:])
+        return self._per_reading(found, steps)
 
     def sparse(self) -> "SampleSeries":
-        """Join touching samples of equal value. NaN equals NaN here."""
-        continues, missing = self._touching(), np.isnan(self.values)
-        continues[1:] &= (self.values[1:] == self.values[:-1]) | (missing[1:] & missing[:-1])
-        first, last = _runs(continues)
-        return SampleSeries.trusted(self.tstarts[first], self.tends[last], self.values[first], self.tick)
+        """Join touching samples of equal value, NaN included. Each then counts as one reading."""
+        first, last = runs(self._touching() & repeating(self.values))
+        return self._on_own_clock(self.tstarts[first], self.tends[last], self.values[first])
 
     def rising_edges(self) -> PointsInTime:
         """Return the start of each sample that is greater than the previous one, even across a gap."""
-        return PointsInTime.trusted(self.tstarts[self._edges(np.greater)], self.tick)
+        return self._points(self._edges(np.greater))
 
     def falling_edges(self) -> PointsInTime:
         """Return the start of each sample that is less than the previous one, even across a gap."""
-        return PointsInTime.trusted(self.tstarts[self._edges(np.less)], self.tick)
+        return self._points(self._edges(np.less))
 
     rising_edge = rising_edges
     falling_edge = falling_edges
 
     def intervals_between_falling_edges(self) -> Intervals:
         """Cut each run of touching samples at its falling edges. A run with none gives nothing."""
-        touching = self._touching()
-        cuts = touching & self._edges(np.less)
-        first, last = _runs(touching & ~cuts)
+        continues = self._touching()
+        cuts = continues & self._edges(np.less)
+        first, last = runs(continues & ~cuts)
         beside_a_cut = cuts[first] | np.append(cuts, False)[last + 1]
-        return without_instants(self.tstarts[first[beside_a_cut]], self.tends[last[beside_a_cut]], self.tick)
+        parts = without_instants(self.tstarts[first[beside_a_cut]], self.tends[last[beside_a_cut]], self.tick)
+        return parts._from(Origin(self._origin.lacking))._false_in(self._known()._without(parts))
 
     def resample(self, sample_rate: Duration = 1.0) -> "SampleSeries":
         """Read the signal on a grid that restarts after each gap. `sample_rate` is the step, not a frequency."""
         series, (starts, ends, ends_on_grid) = self._grid(sample_rate)
+        series = series._closed() if ends_on_grid else series
         if ends_on_grid and series.tstarts[-1] == series.tends[-1]:
             starts, ends = np.append(starts, series.tends[-1]), np.append(ends, series.tends[-1])
         values = series.values[align.locate(series.tstarts, series.tends, starts)]
-        return SampleSeries.trusted(starts, ends, values, self.tick)
+        return self._on_own_clock(starts, ends, values)
 
     def rolling_average(self, window_size: Duration = 1.0, evenly_spaced: bool = False) -> "SampleSeries":
-        """Average over consecutive windows, which do not slide. With `evenly_spaced`, each sample counts once."""
+        """Average over consecutive windows, which do not slide. With `evenly_spaced`, each reading counts once."""
         return self.rolling_stats(window_size, evenly_spaced)[2]
 
     def rolling_stats(self, window_size: Duration = 1.0, evenly_spaced: bool = False) -> tuple["SampleSeries", ...]:
         """Return the minimum, maximum and average on the windows of `rolling_average`."""
-        series, (starts, ends, _) = self._grid(window_size)
-        pieces = align.pieces(series.tstarts, series.tends, series.values, starts, ends, np.arange(len(starts)))
+        series, (starts, ends, _) = (self.readings() if evenly_spaced else self)._grid(window_size)
+        reach = ends
+        if evenly_spaced and series._fills_window(starts[-1:], self._ticks(window_size)):
+            reach = np.append(ends[:-1], ends[-1] + (ends[-1] - series.tstarts[-2]))
+        pieces = align.pieces(series.tstarts, series.tends, series.values, starts, reach, np.arange(len(starts)))
         lows, highs, means = reduce.per_group(*pieces, len(starts), bool(evenly_spaced))
-        averages = SampleSeries.trusted(starts, ends, means, self.tick)
+        averages = self._on_own_clock(starts, ends, means)
         return averages._with_values(lows), averages._with_values(highs), averages
 
     def histogram(
@@ -255,11 +323,38 @@ class SampleSeries(Spans, Valued):
         for i in np.flatnonzero(starts[1:] < ends[:-1])[:1]:
             raise DefinitionError(f"The samples [{starts[i]}, {ends[i]}) and [{starts[i + 1]}, {ends[i + 1]}) overlap.")
 
+    @cached_property
+    def _origin(self) -> Origin:  # type: ignore[override]
+        return Origin(lacks_values(self.values), {Clock(self.tstarts): None})
+
+    def _readings(self) -> Readings:
+        return Readings(self.tstarts, self.tends, self.values, self._origin)
+
+    def _per_reading(self, found: Readings, values: Floats) -> "SampleSeries":
+        return SampleSeries.trusted(shared(found.starts), shared(found.ends), values, self.tick)._from(self._origin)
+
+    def _on_own_clock(self, starts: Times, ends: Times, values: Floats) -> "SampleSeries":
+        origin = Origin(self._origin.lacking, {Clock(starts): None})
+        return SampleSeries.trusted(starts, ends, values, self.tick)._from(origin)
+
+    def _closed(self) -> "SampleSeries":
+        if not self._ends_joined():
+            return self
+        return SampleSeries.trusted(*closed(self.tstarts, self.tends, self.values), self.tick)._from(self._origin)
+
+    def _known(self) -> Intervals:
+        return merged(self.tstarts, self.tends, self.tick, ~np.isnan(self.values))
+
+    def _points(self, which: Mask) -> PointsInTime:
+        origin = Origin(self._origin.lacking, known=self._known())
+        return PointsInTime.trusted(self.tstarts[which], self.tick)._from(origin)
+
+    def _statistic(self, statistic: "statistics.Statistic") -> np.float64:
+        whole = statistics.Segments(self, self.tstarts[:1], self.tends[-1:], whole=True)
+        return np.float64(statistic(whole)[0]) if len(self) else NAN
+
     def _touching(self) -> Mask:
-        """Tell for each sample whether it starts where the previous one ends."""
-        touching = np.zeros(len(self), bool)
-        touching[1:] = self.tstarts[1:] == self.tends[:-1]
-        return touching
+        return touching(self.tstarts, self.tends)
 
     def _edges(self, compare: np.ufunc) -> Mask:
         edges = np.zeros(len(self), bool)
@@ -268,24 +363,37 @@ class SampleSeries(Spans, Valued):
 
     def _grid(self, step: Duration) -> tuple["SampleSeries", Grid]:
         series, ticks = self._on_axis_for(step)
-        first, last = _runs(series._touching())
+        first, last = runs(series._touching())
         return series, grid(series.tstarts[first], series.tends[last], ticks)
 
-    def _passing(self, mask: Mask) -> Intervals:
-        return merged(self.tstarts, self.tends, self.tick, mask)
+    def _fills_window(self, start: Times, length: float) -> bool:
+        """Tell whether the closing sample is the last reading of a whole window, as the tenth of ten in 10 s is."""
+        if len(self) < 2 or not len(start) or self.tends[-2] != self.tends[-1]:
+            return False
+        left, step = length - (self.tends[-1] - start[0]), self.tends[-1] - self.tstarts[-2]
+        return bool(abs(left - step) < step / 2)
+
+    def _passing(self, mask: Mask, other: Any) -> Intervals:
+        return compared(self, mask, other)
 
     def _paired(self, other: Valued) -> tuple[Valued, NDArray[Any]]:
         if not isinstance(other, SampleSeries):
             return super()._paired(other)
         a, b, tick = on_one_axis(self, other)
+        a, b, origin = closed_together(a, b)
         starts, ends, mine, theirs = align.pieces(a.tstarts, a.tends, a.values, b.tstarts, b.tends, b.values)
-        return SampleSeries.trusted(starts, ends, mine, tick), theirs
+        return SampleSeries.trusted(starts, ends, mine, tick)._from(origin), theirs
 
 
-def _runs(continues: Mask) -> tuple[Indices, Indices]:
-    """Return the first and last index of each run, given which members continue the one before."""
-    first = np.flatnonzero(~continues)
-    return first, np.append(first, len(continues))[1:] - 1
+def tried(weighting: histograms.Weighting) -> histograms.Weighting:
+    """Return the weighting, unless its method does not make a signal of a signal."""
+    if weighting.math_fct_for_weights is not None:
+        weighting._transform(SampleSeries.empty()._frozen(ANY_TICK))
+    return weighting
+
+
+def _first_valid(values: Floats) -> np.float64:
+    return np.float64(values[np.argmax(values == values)]) if len(values) else NAN
 
 
 def _histogram(

@@ -4,15 +4,17 @@ import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from impulse.errors import DefinitionError, suggest
 from impulse.kernels._jit import Floats, Indices, Times
 from impulse.kernels.segments import quantiles, squares_about, summarize
-from impulse.series import SampleSeries
 from impulse.series.arrays import common_axis
+
+if TYPE_CHECKING:
+    from impulse.series.samples import SampleSeries
 
 
 class Segments:
@@ -21,20 +23,21 @@ class Segments:
     With `whole`, the one span holds every sample, also a zero-length one at either of its bounds.
     """
 
-    def __init__(self, signal: SampleSeries, starts: Times, ends: Times, whole: bool = False) -> None:
+    def __init__(self, signal: "SampleSeries", starts: Times, ends: Times, whole: bool = False) -> None:
         tstarts, tends, starts, ends = common_axis(signal.tstarts, signal.tends, starts, ends)
-        self.signal = signal
+        self.signal, self.whole = signal, whole
         self.arrays = tstarts, tends, signal.values, starts, ends
         self.found, totals = summarize(*self.arrays, whole)
         # These leave NaN samples out, and are NaN where no other is left.
         self.lowest, self.highest, self.area, self.time = totals
 
-    def __iter__(self) -> Iterator[SampleSeries]:
+    def __iter__(self) -> Iterator["SampleSeries"]:
         """Yield a copy of each span's samples."""
         tstarts, tends, values, starts, ends = self.arrays
+        origin = self.signal._origin if self.whole else self.signal._origin._replace(joined_ends=frozenset())
         for first, stop, start, end in zip(*self.found.tolist(), starts, ends, strict=True):
             times = np.maximum(tstarts[first:stop], start), np.minimum(tends[first:stop], end)
-            yield SampleSeries.trusted(*times, values[first:stop].copy(), self.signal.tick)
+            yield self.signal.trusted(*times, values[first:stop].copy(), self.signal.tick)._from(origin)
 
     def values_at(self, indices: Indices) -> Floats:
         """Return the value of one given sample per span, or NaN where the span has none."""
@@ -69,10 +72,14 @@ def find_statistic(name: str) -> Statistic:
     if name in STATISTICS:
         return STATISTICS[name]
     if match := _PERCENTILE.fullmatch(name):
-        return partial(_quantile, Fraction(match[1]) / 100)
+        return percentile(Fraction(match[1]))
     raise DefinitionError(
         f"There is no statistic {name!r}. {suggest(name, STATISTICS)} Percentiles are written 'p95' or 'p99.9'."
     )
+
+
+def percentile(percent: Fraction) -> Statistic:
+    return partial(_quantile, percent / 100)
 
 
 @statistic("min")

@@ -1,34 +1,80 @@
-"""A sample series as bytes: a header, then the three columns, little-endian."""
+"""A sample series as bytes: a header, the three columns, little-endian, and then what it knows of its readings."""
 
+import io
+import json
 import struct
+from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
 from impulse.errors import DataError
 from impulse.kernels._jit import Floats, Times
+from impulse.series.clocks import Clock, LostClock, RawClock, StoredClock
+from impulse.series.origin import Origin
 from impulse.series.ticks import TICK_UNITS, Tick
+from impulse.series.valued import lacks_values
 
-_MAGIC = b"IMPS\x01"  # The last byte is the format's version.
+_PLAIN, _WITH_ORIGIN = b"IMPS\x01", b"IMPS\x02"  # The last byte is the format's version.
 _HEADER = struct.Struct("<5sc2s??6xQ")  # Magic, kind of axis, the tick's three fields, number of samples.
+_CLOCKS = {"own": Clock, "raw": RawClock, "lost": LostClock, "stored": StoredClock}
+_CLOCK_NAMES = {kind: name for name, kind in _CLOCKS.items()}
 
 
-def to_bytes(starts: Times, ends: Times, values: Floats, tick: Tick) -> bytes:
+def to_bytes(starts: Times, ends: Times, values: Floats, tick: Tick, origin: Origin) -> bytes:
     axis, unit = starts.dtype.kind, (tick.unit or "").encode()
-    header = _HEADER.pack(_MAGIC, axis.encode(), unit, tick.declared, tick.configured, len(starts))
+    is_plain = origin.lacking == lacks_values(values) and not origin.joined_ends
+    is_plain &= all(type(clock) is Clock and np.array_equal(clock.starts, starts) for clock in origin.clocks)
+    magic = _PLAIN if is_plain else _WITH_ORIGIN
+    header = _HEADER.pack(magic, axis.encode(), unit, tick.declared, tick.configured, len(starts))
     columns = np.asarray(starts, f"<{axis}8"), np.asarray(ends, f"<{axis}8"), np.asarray(values, "<f8")
-    return b"".join([header, *(column.tobytes() for column in columns)])
+    rest = b"" if is_plain else _origin_bytes(origin, [starts, ends, values])
+    return b"".join([header, *(column.tobytes() for column in columns), rest])
 
 
-def from_bytes(data: bytes) -> tuple[Times, Times, Floats, Tick]:
+def from_bytes(data: bytes) -> tuple[Times, Times, Floats, Tick, Origin | None]:
     magic, axis, unit, declared, configured, count = _HEADER.unpack(bytes(data[: _HEADER.size]).ljust(_HEADER.size))
-    unit = unit.rstrip(b"\0").decode("latin-1") or None
-    known = magic == _MAGIC and axis in b"if" and unit in (None, *TICK_UNITS)
-    if not known or len(data) != _HEADER.size + 24 * count:
-        raise DataError(
-            "These bytes are cut short, or were not written by SampleSeries.serialize. Pickles are not read."
-        )
+    unit, size = unit.rstrip(b"\0").decode("latin-1") or None, _HEADER.size + 24 * count
+    fits = len(data) == size if magic == _PLAIN else magic == _WITH_ORIGIN and len(data) > size
+    if not (fits and axis in b"if" and unit in (None, *TICK_UNITS)):
+        raise _unreadable()
     starts, ends, values = (
         np.frombuffer(data, f"<{kind}8", count, _HEADER.size + 8 * count * position).astype(f"{kind}8")
         for position, kind in enumerate(axis.decode() * 2 + "f")
     )
-    return starts, ends, values, Tick(unit, declared, configured)
+    try:
+        origin = None if magic == _PLAIN else _origin_of(io.BytesIO(data[size:]), [starts, ends, values])
+    except (ValueError, LookupError, TypeError, EOFError):
+        raise _unreadable() from None
+    return starts, ends, values, Tick(unit, declared, configured), origin
+
+
+def _origin_bytes(origin: Origin, arrays: list[Any]) -> bytes:
+    """Return a line of JSON, in which a clock's fields are positions among the arrays, and the arrays that are new."""
+    rest = io.BytesIO()
+
+    def position(array: Any) -> int:
+        for at, other in enumerate(arrays):
+            if array.dtype == other.dtype and np.array_equal(array, other, equal_nan=True):
+                return at
+        arrays.append(array)
+        np.save(rest, array, allow_pickle=False)
+        return len(arrays) - 1
+
+    clocks = [
+        [_CLOCK_NAMES[type(clock)], *(position(np.asarray(getattr(clock, field.name))) for field in fields(clock))]
+        for clock in origin.clocks
+    ]
+    joined_ends = np.array(sorted(origin.joined_ends)).tolist()
+    return json.dumps([origin.lacking, joined_ends, len(arrays), clocks]).encode() + b"\n" + rest.getvalue()
+
+
+def _origin_of(rest: io.BytesIO, arrays: list[Any]) -> Origin:
+    lacking, joined_ends, count, clocks = json.loads(rest.readline())
+    arrays += [np.load(rest, allow_pickle=False)[()] for _ in range(count - len(arrays))]
+    made = [_CLOCKS[name](*(arrays[at] for at in positions)) for name, *positions in clocks]
+    return Origin(lacking, dict.fromkeys(made), frozenset(joined_ends))
+
+
+def _unreadable() -> DataError:
+    return DataError("These bytes are cut short, or were not written by SampleSeries.serialize. Pickles are not read.")

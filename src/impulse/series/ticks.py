@@ -16,14 +16,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from impulse.errors import DefinitionError, OperandError, listing
+from impulse.time_units import DURATION_WORDS
+from impulse.time_units import NANOSECONDS as NANOSECONDS
+from impulse.time_units import TICK_UNITS as TICK_UNITS
 
 Duration: TypeAlias = int | float | str | timedelta
 
-NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9, "min": 60 * 10**9, "h": 3600 * 10**9}
-TICK_UNITS = ("s", "ms", "us", "ns")
+# As epoch seconds, the years 1973 and 2286. A time outside of these counts from something else.
+EARLIEST_DATE, LATEST_DATE = 1e8, 1e10
 
-_SPELLINGS = {"µs": "us", "\N{GREEK SMALL LETTER MU}s": "us", "sec": "s", "hr": "h"}
-_SPELLINGS |= {word + s: unit for word, unit in [("second", "s"), ("minute", "min"), ("hour", "h")] for s in ("", "s")}
 _TEXT = re.compile(r"([+-]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:e[+-]?\d{1,2})?)\s*([^\W\d]+)")
 
 
@@ -65,8 +66,8 @@ class Tick:
         """Refuse a result in value times ticks, unless its author can be expected to know the tick."""
         if self.declared and not self.configured:
             raise DefinitionError(
-                f'{what} gives value times ticks, and a tick is 1 {self.unit} on this data. Use integral(per="s"), '
-                f"which names its unit of time. To count in ticks, {self._how_to_confirm()}."
+                f'{what} gives value times ticks, and a tick is 1 {self.unit} on this data. Use total(per="s") or '
+                f"integral(), which name their unit of time. To count in ticks, {self._how_to_confirm()}."
             )
 
     def shared_with(self, other: "Tick") -> "Tick":
@@ -100,7 +101,7 @@ class Tick:
         return f"set solver_config.channel_time_unit to {self.unit!r}"
 
 
-# Stands in while a definition is checked before there is a run: it takes every way of writing a duration.
+# For checking a definition before there is data. It accepts every way of writing a duration.
 ANY_TICK = Tick("ns", configured=True)
 
 _ACTIVE: ContextVar[Tick] = ContextVar("tick", default=Tick())  # noqa: B039
@@ -109,6 +110,10 @@ _ACTIVE: ContextVar[Tick] = ContextVar("tick", default=Tick())  # noqa: B039
 def tick_for(time_unit: str | None) -> Tick:
     """Return the tick of a series that is being built."""
     return _ACTIVE.get() if time_unit is None else Tick(time_unit, declared=True, configured=True)
+
+
+def seconds_in(unit: str | None) -> float | None:
+    return None if unit is None else NANOSECONDS[unit] / 1e9
 
 
 def check_unit(unit: str) -> None:
@@ -131,12 +136,11 @@ def nanoseconds(duration: str | timedelta | np.timedelta64) -> Fraction:
 @lru_cache(maxsize=1024)
 def _parse(text: str) -> Fraction:
     match = _TEXT.fullmatch(text.strip().lower())
-    unit = _SPELLINGS.get(match[2], match[2]) if match else ""
-    if not match or unit not in NANOSECONDS:
+    if not match or match[2] not in DURATION_WORDS:
         raise DefinitionError(
             f'{text!r} is not a duration. Write a number and one of the units {listing(NANOSECONDS)}, as in "1.5s".'
         )
-    return Fraction(match[1]) * NANOSECONDS[unit]
+    return Fraction(match[1]) * NANOSECONDS[DURATION_WORDS[match[2]]]
 
 
 def _bare(duration: Any) -> int | float:

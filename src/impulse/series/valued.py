@@ -1,6 +1,7 @@
 """What the two series with values have in common: alignment and the operators on values."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,8 @@ from impulse.kernels._jit import Mask
 from impulse.series.arrays import as_floats
 from impulse.series.base import Bounded, on_one_axis, shared
 from impulse.series.matching import match
-from impulse.series.operators import ARITHMETIC, COMPARISONS, ieee, is_number, type_name
+from impulse.series.operators import COMPARISONS, LOGIC, ieee, is_number, type_name
+from impulse.series.origin import Origin
 
 
 class Valued(Bounded):
@@ -24,6 +26,10 @@ class Valued(Bounded):
         super().__setattr__(name, value)
 
     _as_values = staticmethod(as_floats)
+
+    @cached_property
+    def _origin(self) -> Origin:  # type: ignore[override]
+        return Origin(lacks_values(self.values))
 
     def synchronized(self, other: "Valued") -> tuple[Any, Any]:
         """Return both series on the times that they share. Nothing is interpolated."""
@@ -43,7 +49,9 @@ class Valued(Bounded):
             starts, ends, left, right = match(head, other)
             columns = [*(column[left] for column in columns), other.values[right]]
             times = (starts,) if ends is None else (starts, ends)
+            origin = head._origin.plus(other._origin, head._origin.joined_ends & other._origin.joined_ends)
             head = (head if len(head._columns) == len(times) + 1 else other).trusted(*times, columns[0], tick)
+            head._from(origin)
         return tuple(head._with_values(column) for column in columns)
 
     def min(self) -> np.float64:
@@ -58,16 +66,19 @@ class Valued(Bounded):
     def _holds_strings(self) -> bool:
         return bool(self.values.dtype.hasobject)
 
+    def _type_name(self) -> str:
+        return super()._type_name() + (" of strings" if self._holds_strings else "")
+
     def _numbers(self, what: str) -> NDArray[np.float64]:
         if self._holds_strings:
             raise OperandError(f"{what} needs numbers, and is not defined for {type_name(self)}.")
         return self.values
 
     def _with_values(self, values: NDArray[Any]) -> Self:
-        return self.trusted(*map(shared, self._arrays()[:-1]), values, self.tick)
+        return self.trusted(*map(shared, self._arrays()[:-1]), values, self.tick)._from(self._origin)
 
-    def _passing(self, mask: Mask) -> Any:
-        """Return the result of a comparison, given the members that pass it."""
+    def _passing(self, mask: Mask, other: Any) -> Any:
+        """Return the result of a comparison, given the members that pass it and what they were compared with."""
         raise NotImplementedError
 
     def _paired(self, other: "Valued") -> tuple["Valued", NDArray[Any]]:
@@ -76,22 +87,29 @@ class Valued(Bounded):
         return first, second.values
 
     def _operate(self, name: str, other: Any, reflected: bool) -> Any:
-        if (name not in ARITHMETIC and name not in COMPARISONS) or self._holds_strings:
+        if name in LOGIC or self._holds_strings:
             return NotImplemented
         theirs: Any
         if isinstance(other, Valued) and not other._holds_strings:
             mine, theirs = self._paired(other)
         elif is_number(other) or (other is None and not len(self)):
             mine, theirs = self, np.nan if other is None else float(other)
+            if theirs != theirs:  # As the mean of a missing channel is.
+                mine = self._with_values(self.values.copy())._from(self._origin._replace(lacking=True))
         else:
             return NotImplemented
         operands = (theirs, mine.values) if reflected else (mine.values, theirs)
         if name in COMPARISONS:
-            return mine._passing(COMPARISONS[name](*operands))
+            return mine._passing(COMPARISONS[name](*operands), theirs)
         if mine is self:
             return self._with_values(ieee(name, *operands))
         ieee(name, *operands, out=mine.values)
         return mine
 
     def _unary(self, name: str) -> Any:
-        return self._with_values(ieee(name, self._numbers(name)))
+        return super()._unary(name) if name in LOGIC else self._with_values(ieee(name, self._numbers(name)))
+
+
+def lacks_values(values: NDArray[Any]) -> bool:
+    """Tell whether there is no valid reading. The first one mostly settles it."""
+    return not len(values) or bool(values[0] != values[0] and (values != values).all())

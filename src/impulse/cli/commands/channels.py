@@ -2,7 +2,7 @@
 
 import argparse
 
-from impulse.cli.main import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_warehouse_option
 from impulse.cli.printing import add_json_option, print_json, print_table
 
 
@@ -15,9 +15,9 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from impulse.ingestion.survey import Survey
+    from impulse import explore
 
-    rows = Survey(arguments.schema, arguments.warehouse).channels().to_dicts()
+    rows = explore.open(arguments.schema, warehouse=arguments.warehouse).channels().to_dicts()
     if arguments.json:
         print_json(rows)
     else:

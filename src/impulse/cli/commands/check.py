@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from impulse.cli.main import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_warehouse_option
 from impulse.cli.printing import add_json_option, print_json, print_table
 
 
@@ -16,17 +16,17 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from impulse.ingestion.catalog import Catalog
     from impulse.ingestion.health import findings
     from impulse.ingestion.summary import counted
-    from impulse.ingestion.survey import Survey
 
-    survey = Survey(arguments.schema, arguments.warehouse)
-    rows = findings(survey).to_dicts()
+    catalog = Catalog(arguments.schema, arguments.warehouse)
+    rows = findings(catalog).to_dicts()
     if arguments.json:
         print_json(rows)
     else:
         print_table([_for_people(row) for row in rows])
-        print(f"Checked {counted(len(survey.containers), 'container')}: findings in {counted(len(rows), 'channel')}.")
+        print(f"Checked {counted(len(catalog.containers), 'container')}: findings in {counted(len(rows), 'channel')}.")
     return 0
 
 

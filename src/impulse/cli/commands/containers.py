@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from impulse.cli.main import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_warehouse_option
 from impulse.cli.printing import add_json_option, duration, print_json, print_table
 
 _BOOKKEEPING = {"time_unit", "timestamp", "file_path", "file_size", "file_hash", "file_start_ts", "read_options"}
@@ -18,9 +18,9 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from impulse.ingestion.survey import Survey
+    from impulse import explore
 
-    rows = Survey(arguments.schema, arguments.warehouse).containers.to_dicts()
+    rows = explore.open(arguments.schema, warehouse=arguments.warehouse).containers().to_dicts()
     if arguments.json:
         print_json(rows)
     else:
@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _for_people(row: dict[str, Any]) -> dict[str, Any]:
-    from impulse.ingestion.clock import as_text
+    from impulse.ingestion.normalize.clock import as_text
 
     if "file_hash" not in row:
         return row

@@ -5,7 +5,7 @@ import os
 import shlex
 from pathlib import Path
 
-from impulse.cli.main import Subparsers
+from impulse.cli.arguments import Subparsers
 from impulse.cli.printing import plain, print_table
 
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from impulse.cli.arguments import Subparsers
 from impulse.cli.gold_options import add_gold_options
-from impulse.cli.main import Subparsers
 from impulse.cli.printing import plain
 from impulse.errors import DefinitionError
 
@@ -31,20 +31,23 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from impulse.export.cuts import export_cuts
+    from impulse.export.cuts import export_cuts, gone_note
     from impulse.export.tables import export_tables
-    from impulse.report.outcome import stored_outcome
+    from impulse.gold.results import stored_results
 
     target, form = _target(arguments)
-    outcome = stored_outcome(arguments.prefix, arguments.warehouse).with_tick(arguments.time_unit)
-    for note in outcome.notes:
+    results = stored_results(arguments.prefix, arguments.warehouse).with_tick(arguments.time_unit)
+    for note in results.notes:
         print(plain(f"note: {note}"))
     if arguments.event is None:
-        for path in export_tables(outcome, target, form, arguments.table):
+        for path in export_tables(results, target, form, arguments.table):
             print(plain(path))
         return 0
     options = {"margin": _margin(arguments.margin), "channels": arguments.channel, "longest": arguments.longest}
-    count = len(export_cuts(outcome, arguments.event, target, form, **options))
+    paths, gone = export_cuts(results, arguments.event, target, form, **options)
+    if gone:
+        print(plain(f"note: {gone_note(gone)} Those instances are listed without a file."))
+    count = len(paths)
     files = f"{count:,} file{'' if count == 1 else 's'}" if count else "The event has no instances, so no files"
     print(plain(f"{files}, listed in {target / f'instances.{form}'}"))
     return 0

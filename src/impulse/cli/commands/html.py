@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from impulse.cli.arguments import Subparsers
 from impulse.cli.gold_options import add_gold_options
-from impulse.cli.main import Subparsers
 from impulse.cli.printing import plain
 
 

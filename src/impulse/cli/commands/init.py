@@ -1,32 +1,37 @@
-"""`impulse init`: a first report script."""
+"""`impulse init`: a first report, as a script or a report file."""
 
 import argparse
 import shlex
 from pathlib import Path
 
-from impulse.cli.main import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_warehouse_option
 from impulse.cli.printing import plain
 from impulse.errors import StorageError
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("init", help="write a first report script for the channels in silver")
+    parser = subparsers.add_parser("init", help="write a first report for the channels in silver")
     parser.add_argument("schema", metavar="CATALOG.SCHEMA")
     parser.add_argument(
-        "-o", "--output", type=Path, default="report.py", metavar="FILE", help="where to write (default: report.py)"
+        "-o",
+        "--output",
+        type=Path,
+        default="report.py",
+        metavar="FILE",
+        help="a .py or .toml file (report.py)",
     )
     add_warehouse_option(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from impulse.cli.starter import starter_script
+    from impulse.cli.starter import starter
 
     path: Path = arguments.output
-    script = starter_script(arguments.schema, arguments.warehouse)
+    text = starter(arguments.schema, arguments.warehouse, path)
     try:
         with path.open("x", encoding="utf-8") as file:
-            file.write(script)
+            file.write(text)
     except FileExistsError:
         raise StorageError(f"{path} exists already, and is left as it is. Name another file with -o.") from None
     print(plain(f"Wrote {path}. Next: impulse run {shlex.quote(str(path))} --html report.html"))

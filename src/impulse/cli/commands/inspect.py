@@ -1,9 +1,10 @@
 """`impulse inspect`: how a file would be read."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
-from impulse.cli.main import Subparsers
+from impulse.cli.arguments import Subparsers
 from impulse.cli.printing import add_json_option, duration, plain, print_json, print_table
 from impulse.cli.read_options import add_read_options, read_options
 from impulse.errors import warn
@@ -12,6 +13,7 @@ from impulse.errors import warn
 def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("inspect", help="show how a log file would be read, and store nothing")
     parser.add_argument("file", metavar="FILE")
+    parser.add_argument("--save-profile", metavar="FILE", type=Path, help="if it is read, save the options there")
     add_json_option(parser)
     add_read_options(parser)
     parser.set_defaults(run=run)
@@ -19,8 +21,13 @@ def add_parser(subparsers: Subparsers) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from impulse.ingestion.preview import preview
+    from impulse.ingestion.profiles import save_profile
+    from impulse.ingestion.settings import with_profile
 
-    found = preview(arguments.file, **read_options(arguments))
+    options = with_profile(read_options(arguments))
+    found = preview(arguments.file, **options)
+    if arguments.save_profile:
+        save_profile(arguments.save_profile.expanduser(), options)
     for warning in found["warnings"]:
         warn(warning)
     if arguments.json:
@@ -31,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print(found: dict[str, Any]) -> None:
-    from impulse.ingestion.clock import as_text
+    from impulse.ingestion.normalize.clock import as_text
 
     start, stop = found["start_ts"], found["stop_ts"]
     print(plain(f"{found['file_name']}: {found['format']}"))

@@ -2,9 +2,9 @@
 
 import argparse
 
-from impulse.cli.main import Subparsers
+from impulse.cli.arguments import Subparsers
 from impulse.cli.printing import plain
-from impulse.cli.scripts import add_script_options, host_for, load_reports
+from impulse.cli.scripts import add_script_options, context_for, load_reports
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -14,8 +14,8 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    host = host_for(arguments)
-    host.dry = True
-    for report in load_reports(arguments.script, host=host):
-        print(plain(report.plan(host.skipped.get(report))))
+    command = context_for(arguments)
+    command.dry = True
+    for report in load_reports(arguments.script, command=command, imports=arguments.imports):
+        print(plain(report.plan(command.skipped.get(report))))
     return 0

@@ -2,7 +2,7 @@
 
 import argparse
 
-from impulse.cli.main import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_warehouse_option
 
 
 def add_parser(subparsers: Subparsers) -> None:

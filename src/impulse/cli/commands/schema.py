@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from impulse.cli.main import Subparsers
+from impulse.cli.arguments import Subparsers
 
 
 def add_parser(subparsers: Subparsers) -> None:

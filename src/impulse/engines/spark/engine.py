@@ -13,14 +13,15 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from impulse.engines import delta
-from impulse.engines.direct import DirectTask, plan_direct
-from impulse.engines.embedded import EmbeddedEngine
-from impulse.engines.protocol import Changes, Evaluator, Job, Scope, Snapshot, Source, Staging
+from impulse.engines.delta.direct import DirectTask, plan_direct
+from impulse.engines.embedded.engine import EmbeddedEngine
+from impulse.engines.failures import storage_errors
+from impulse.engines.protocol import Changes, Evaluator, Job, SampleSource, Scope, Snapshot, Staging
 from impulse.engines.spark import fanout, frames, history, local
 from impulse.engines.spark.failures import plain_errors, refuse_skipping
-from impulse.engines.spark.shipping import Courier
+from impulse.engines.spark.shipping import StageSender
 from impulse.engines.spark.stages import Evaluation, OutOfReachError
-from impulse.engines.spark.tables import Table, needs_mapping, tables_in
+from impulse.engines.spark.tables import SparkTable, needs_mapping, tables_in
 from impulse.engines.warehouse import Warehouse, local_path, split_name
 from impulse.errors import StorageError, TableNotFoundError
 
@@ -38,19 +39,19 @@ class SparkEngine:
         self._driver = EmbeddedEngine(self._warehouse)
         self._within_reach = True  # Until an executor fails to open a file by itself.
 
-    def _table(self, name: str) -> Table:
+    def _table(self, name: str) -> SparkTable:
         if self._in_catalog:
             form = ".".join(["catalog", "schema", "table"][-1 - name.count(".") :])
-            return Table(self._spark, name, parts=tuple(split_name(name, form)))
+            return SparkTable(self._spark, name, parts=tuple(split_name(name, form)))
         location = self._warehouse.locate(name) if self._warehouse else name
         folder = local_path(location)
         if folder is None or not (self._warehouse or folder.parent.is_dir()):  # Perhaps on the cluster's file system.
-            return Table(self._spark, name, location=location)
+            return SparkTable(self._spark, name, location=location)
         if local.is_shared(self._spark, Path(self._warehouse.root) if self._warehouse else folder.parent):
-            return Table(self._spark, name, location=f"file:{folder}", folder=folder)
-        return Table(self._spark, name, location=location)
+            return SparkTable(self._spark, name, location=f"file:{folder}", folder=folder)
+        return SparkTable(self._spark, name, location=location)
 
-    def _log(self, table: Table, at: int | None = None) -> DeltaTable | None:
+    def _log(self, table: SparkTable, at: int | None = None) -> DeltaTable | None:
         try:
             return local.open_log(table, at)
         except TableNotFoundError as error:
@@ -62,8 +63,10 @@ class SparkEngine:
 
     def scan(self, table: str, at: int | None = None) -> DataFrame:
         log = self._log(found := self._table(table), at)
-        files = None if log is None else local.read_files(found, log)
-        return found.read(at) if files is None else files
+        if log is None:
+            return found.read(at)
+        files = local.read_files(found, log)
+        return local.without_cut_bounds(found.read(at), found, log) if files is None else files
 
     def changes(self, table: str, since: Snapshot, until: Snapshot, column: str | None) -> Changes:
         if (found := self._table(table)).folder:
@@ -86,7 +89,7 @@ class SparkEngine:
     def map_containers(
         self,
         jobs: Sequence[Job],
-        sources: Mapping[str, Source],
+        sources: Mapping[str, SampleSource],
         fn: Evaluator,
         outputs: Mapping[str, pa.Schema],
         *,
@@ -96,22 +99,22 @@ class SparkEngine:
         if not jobs or not outputs:
             return {name: self.from_arrow(schema.empty_table()) for name, schema in outputs.items()}
         run = Evaluation(fn, {name: frames.for_spark(schema.empty_table()).schema for name, schema in outputs.items()})
-        courier, kept = Courier(), None
+        sender, kept = StageSender(), None
         if tasks := self._plan_direct(jobs, sources, max_containers):
             try:
-                kept = self._keep(fanout.direct(self._spark, courier, tasks, run), courier, staging)
+                kept = self._keep(fanout.direct(self._spark, sender, tasks, run), sender, staging)
             except OutOfReachError:
                 self._within_reach = False
         if kept is None:
-            query = fanout.general(self._spark, courier, jobs, sources, run, max_containers)
-            kept = self._keep(query, courier, staging)
+            query = fanout.general(self._spark, sender, jobs, sources, run, max_containers)
+            kept = self._keep(query, sender, staging)
         return {
             name: kept.select(F.inline(column)).toDF(*schema.names)
             for column, (name, schema) in zip(run.schema.names, outputs.items(), strict=True)
         }
 
     def _plan_direct(
-        self, jobs: Sequence[Job], sources: Mapping[str, Source], max_containers: int | None
+        self, jobs: Sequence[Job], sources: Mapping[str, SampleSource], max_containers: int | None
     ) -> list[DirectTask] | None:
         if self._in_catalog or not self._within_reach:  # A catalog's rules of access hold only for Spark's own reads.
             return None
@@ -126,10 +129,10 @@ class SparkEngine:
             raise StorageError(f"{name} is not the same here as for Spark.")
         return log
 
-    def _keep(self, query: DataFrame, courier: Courier, staging: Staging | None) -> DataFrame:
+    def _keep(self, query: DataFrame, sender: StageSender, staging: Staging | None) -> DataFrame:
         """Run the query now, and only now. Either way, the rows of a failed attempt at a task are discarded."""
         name = staging and f"{staging.schema}.{_staging_prefix(staging)}{uuid.uuid4().hex[:12]}"
-        with plain_errors("evaluate the containers"), courier.errors():
+        with plain_errors("evaluate the containers"), sender.errors():
             # Spark cannot delete a path, so a staging table in an object store would stay for good.
             if not name or not (self._in_catalog or self.folder(name)):
                 return query.localCheckpoint(eager=True)
@@ -144,7 +147,7 @@ class SparkEngine:
         with plain_errors(f"write {table}"):
             found.replace(rows if isinstance(rows, DataFrame) else self.from_arrow(rows), scope)
 
-    def _driver_can_write(self, table: Table) -> bool:
+    def _driver_can_write(self, table: SparkTable) -> bool:
         try:
             log = local.open_log(table)
         except TableNotFoundError:
@@ -153,7 +156,7 @@ class SparkEngine:
 
     def compact(self, table: str) -> None:
         log = self._log(found := self._table(table))
-        with plain_errors(f"compact {table}"), delta.storage_errors(f"compact {table}"):
+        with plain_errors(f"compact {table}"), storage_errors(f"compact {table}"):
             if found.is_fragmented() if log is None else delta.is_fragmented(log):
                 self._spark.sql(f"OPTIMIZE {found.sql}").collect()
             elif log is not None and local.is_simple(log):
@@ -167,7 +170,7 @@ class SparkEngine:
             self._spark.sql(f"DROP TABLE IF EXISTS {self._table(f'{staging.schema}.{name}').sql}")
         for folder in sibling.folder.parent.glob(f"{sibling.folder.name}*") if sibling.folder else ():
             if ours.fullmatch(folder.name):
-                with delta.storage_errors(f"remove {folder}"):
+                with storage_errors(f"remove {folder}"):
                     shutil.rmtree(folder)
 
     def folder(self, table: str) -> Path | None:

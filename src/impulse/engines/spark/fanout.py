@@ -8,11 +8,11 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from impulse.engines.direct import DirectTask
-from impulse.engines.protocol import Job, Source
+from impulse.engines.delta.direct import DirectTask
+from impulse.engines.protocol import Job, SampleSource
 from impulse.engines.spark import frames, sql, stages
 from impulse.engines.spark.session import no_pandas_warning
-from impulse.engines.spark.shipping import Courier, dumps
+from impulse.engines.spark.shipping import StageSender, dumps
 
 _KEY = ["container_id", "channel_id"]
 _FEW_TASKS = 256
@@ -23,34 +23,34 @@ _BROADCAST_ROWS = 2_000_000
 
 
 @no_pandas_warning()
-def direct(spark: SparkSession, courier: Courier, tasks: Sequence[DirectTask], run: stages.Evaluation) -> DataFrame:
+def direct(spark: SparkSession, sender: StageSender, tasks: Sequence[DirectTask], run: stages.Evaluation) -> DataFrame:
     """Executors read the files by themselves, and nothing is shuffled but the list of them."""
     rows = frames.from_arrow(spark, pa.table({"task": pa.array(map(dumps, tasks), pa.binary())}))
     if len(tasks) > _FEW_TASKS:  # Spark would make one partition per core, and a retry would redo all of it.
         rows = rows.repartition(max(_FEW_TASKS, len(tasks) // _TASKS_PER_PARTITION))
-    return rows.mapInArrow(courier.send(partial(stages.run_direct, run)), frames.struct_type(run.schema))
+    return rows.mapInArrow(sender.send(partial(stages.run_direct, run)), frames.struct_type(run.schema))
 
 
 @no_pandas_warning()
 def general(
     spark: SparkSession,
-    courier: Courier,
+    sender: StageSender,
     jobs: Sequence[Job],
-    sources: Mapping[str, Source],
+    sources: Mapping[str, SampleSource],
     run: stages.Evaluation,
     max_containers: int | None,
 ) -> DataFrame:
     """Spark reads the frames, and a shuffle brings each container's rows to its job."""
     pickled = [range(len(jobs)), [None] * len(jobs), list(map(dumps, jobs))]
-    parcels = frames.from_arrow(spark, pa.table(pickled, schema=stages.PARCELS))
+    chunks = frames.from_arrow(spark, pa.table(pickled, schema=stages.CHUNKS))
     schemas = {name: _polars_schema(source.frame) for name, source in sources.items()}
     for name, source in sources.items():
         if len(keys := _keys(jobs, name, schemas[name])):
-            pack = courier.send(partial(stages.pack, name, keys.select("job", "channel_id")))
-            parcels = parcels.union(_wanted(spark, source.frame, keys).mapInArrow(pack, parcels.schema))
-    stage = partial(stages.run_parcels, run, schemas, min(max_containers or _JOBS_PER_CALL, _JOBS_PER_CALL))
-    by_job = parcels.repartition("job").sortWithinPartitions("job")
-    return by_job.mapInArrow(courier.send(stage), frames.struct_type(run.schema))
+            pack = sender.send(partial(stages.pack, name, keys.select("job", "channel_id")))
+            chunks = chunks.union(_wanted(spark, source.frame, keys).mapInArrow(pack, chunks.schema))
+    stage = partial(stages.run_chunks, run, schemas, min(max_containers or _JOBS_PER_CALL, _JOBS_PER_CALL))
+    by_job = chunks.repartition("job").sortWithinPartitions("job")
+    return by_job.mapInArrow(sender.send(stage), frames.struct_type(run.schema))
 
 
 def _polars_schema(frame: DataFrame) -> pl.Schema:

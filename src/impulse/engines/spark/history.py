@@ -9,7 +9,7 @@ from pyspark.sql.types import AtomicType, DoubleType, FloatType, StructField, Va
 
 from impulse.engines.protocol import Changes, Snapshot
 from impulse.engines.spark.sql import quoted
-from impulse.engines.spark.tables import Table
+from impulse.engines.spark.tables import SparkTable
 
 _UNKNOWN = Changes(None, appends_only=False)
 _KEEP_ROWS = {
@@ -18,7 +18,7 @@ _KEEP_ROWS = {
 }  # fmt: skip
 
 
-def changes(table: Table, since: Snapshot, until: Snapshot, column: str | None) -> Changes:
+def changes(table: SparkTable, since: Snapshot, until: Snapshot, column: str | None) -> Changes:
     """See `Engine.changes`."""
     if since == until:
         return Changes()

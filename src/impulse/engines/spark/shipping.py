@@ -24,15 +24,15 @@ import cloudpickle
 import pyarrow as pa
 
 from impulse.errors import DefinitionError, ImpulseError
-from impulse.expr import libraries
+from impulse.fingerprint import libraries
 
 Stage: TypeAlias = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 
 _registering = threading.Lock()
 
 
-class Courier:
-    """Carries the stages of one query. An exception returns as text in Spark's own, after a mark that no data holds."""
+class StageSender:
+    """Sends one query's stages to the executors. Their exceptions come back in Spark's message, after a random mark."""
 
     def __init__(self) -> None:
         self._mark = uuid.uuid4().hex
@@ -163,13 +163,13 @@ def _as_text(error: BaseException) -> str:
     return base64.b64encode(zlib.compress(pickle.dumps(pair))).decode()
 
 
-def _portable(error: BaseException) -> tuple[bytes, str, str]:
+def _portable(error: BaseException) -> tuple[bytes, str, list[Any]]:
     """Return the pickle, if there can be one, the message and the traceback, which no pickle keeps."""
     try:
         pickled = cloudpickle.dumps(error)
     except Exception:
         pickled = b""
-    return pickled, f"{type(error).__name__}: {error}", "".join(traceback.format_tb(error.__traceback__, limit=-8))
+    return pickled, f"{type(error).__name__}: {error}", list(map(tuple, traceback.extract_tb(error.__traceback__)[-8:]))
 
 
 def _from_text(text: str) -> tuple[BaseException, BaseException | None]:
@@ -177,11 +177,12 @@ def _from_text(text: str) -> tuple[BaseException, BaseException | None]:
     return error, causes[0] if causes else None
 
 
-def _revived(pickled: bytes, message: str, frames: str) -> BaseException:
+def _revived(pickled: bytes, message: str, frames: list[Any]) -> BaseException:
     try:
         error: BaseException = pickle.loads(pickled)
     except Exception:
         error = RuntimeError(message)
     if not isinstance(error, ImpulseError):
-        error.add_note(f"On the executor:\n{frames}")
+        error.add_note(f"On the executor:\n{''.join(traceback.format_list(frames))}")
+    vars(error)["_executor_frames"] = frames  # For the command, which shows the user's own lines.
     return error

@@ -15,9 +15,9 @@ from impulse.engines.tasks import TASK_ROWS
 from impulse.errors import StorageError
 
 # What is shuffled: many rows of one job and source as Arrow bytes or, with no source, the pickled job itself.
-PARCELS = pa.schema({"job": pa.int32(), "source": pa.string(), "content": pa.binary()})
+CHUNKS = pa.schema({"job": pa.int32(), "source": pa.string(), "content": pa.binary()})
 
-_PARCEL_ROWS = TASK_ROWS // 4
+_CHUNK_ROWS = TASK_ROWS // 4
 _LIST_ROWS = 512
 
 
@@ -66,30 +66,30 @@ def run_direct(evaluate: Evaluation, batches: Iterator[pa.RecordBatch]) -> Itera
 
 
 def pack(source: str, keys: pl.DataFrame, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Turn samples into parcels, which Spark shuffles far faster than single rows. `key` is a row of `keys`."""
+    """Turn samples into chunks, which Spark shuffles far faster than single rows. `key` is a row of `keys`."""
     for keyed in _gathered(batches):
         rows = keys[keyed["key"]].hstack(keyed.drop("key"))
         parts = rows.partition_by("job", as_dict=True, include_key=False)
         contents = [part.write_ipc_stream(None).getvalue() for part in parts.values()]
-        yield pa.record_batch([[job for (job,) in parts], [source] * len(parts), contents], schema=PARCELS)
+        yield pa.record_batch([[job for (job,) in parts], [source] * len(parts), contents], schema=CHUNKS)
 
 
 def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pl.DataFrame]:
     waiting, count = [], 0
     for batch in batches:
         waiting.append(batch)
-        if (count := count + len(batch)) >= _PARCEL_ROWS:
+        if (count := count + len(batch)) >= _CHUNK_ROWS:
             yield pl.DataFrame(pa.Table.from_batches(waiting))
             waiting, count = [], 0
     if count:
         yield pl.DataFrame(pa.Table.from_batches(waiting))
 
 
-def run_parcels(
+def run_chunks(
     evaluate: Evaluation, sources: Mapping[str, pl.Schema], most: int, batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    """Evaluate parcels that are sorted by job, up to `most` small containers at a time."""
-    parcels = (parcel for batch in batches for parcel in zip(*batch.to_pydict().values(), strict=True))
+    """Evaluate chunks that are sorted by job, up to `most` small containers at a time."""
+    chunks = (chunk for batch in batches for chunk in zip(*batch.to_pydict().values(), strict=True))
     jobs: list[Job] = []
     parts: dict[str, list[pl.DataFrame]] = defaultdict(list)
     count = 0
@@ -98,7 +98,7 @@ def run_parcels(
         rows = {name: pl.concat(parts.pop(name, []) or [one.to_frame()])[one.names()] for name, one in sources.items()}
         return evaluate(jobs, rows)
 
-    for _, of_job in groupby(parcels, key=lambda parcel: parcel[0]):
+    for _, of_job in groupby(chunks, key=lambda chunk: chunk[0]):
         contents = [(source, content) for _, source, content in of_job]
         jobs.append(next(loads(content) for source, content in contents if source is None))
         for source, content in contents:
@@ -106,7 +106,7 @@ def run_parcels(
                 container = pl.lit(jobs[-1].container_id, sources[source]["container_id"]).alias("container_id")
                 parts[source].append(pl.read_ipc_stream(content).with_columns(container))
                 count += len(parts[source][-1])
-        if count >= _PARCEL_ROWS or len(jobs) >= most:
+        if count >= _CHUNK_ROWS or len(jobs) >= most:
             yield from evaluate_waiting()
             jobs, count = [], 0
     if jobs:

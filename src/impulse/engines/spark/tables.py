@@ -11,7 +11,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
-from impulse.engines.delta import MANY_FILES, SMALL_FILE_BYTES, refuse_newer_format
+from impulse.engines.delta.tables import MANY_FILES, SMALL_FILE_BYTES, refuse_half_changed, refuse_newer_format
 from impulse.engines.protocol import CREATED_AT, Scope, Snapshot
 from impulse.engines.spark.failures import plain_errors
 from impulse.engines.spark.sql import one_of, quoted, type_name
@@ -26,7 +26,7 @@ _ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
-class Table:
+class SparkTable:
     spark: SparkSession
     name: str  # As the user wrote it.
     parts: tuple[str, ...] = ()  # Of its name in the catalog, if it is reached that way.
@@ -66,6 +66,7 @@ class Table:
             row = detail.select("format", "id", "numFiles", "sizeInBytes", "properties").collect()[0]
             if row["format"] == "delta":
                 refuse_newer_format(self.name, row["properties"])
+                refuse_half_changed(self.name, row["properties"])
                 return row
         return None
 
@@ -83,7 +84,8 @@ class Table:
 
     def replace(self, rows: DataFrame, scope: Scope | None) -> None:
         """See `Engine.replace`."""
-        rows = rows.withColumn(CREATED_AT, F.lit(datetime.now(UTC).isoformat()).cast("timestamp"))
+        now = F.lit(datetime.now(UTC).isoformat()).cast("timestamp")
+        rows = rows.withColumn(CREATED_AT, F.coalesce(CREATED_AT, now) if CREATED_AT in rows.columns else now)
         if scope is None:
             self.write(rows, "overwrite", overwriteSchema="true", partitionOverwriteMode="static")
         elif condition := " OR ".join(one_of(column, ids) for column, ids in scope.any_of.items() if ids):

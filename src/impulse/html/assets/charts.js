@@ -32,6 +32,7 @@ function drawCharts(within) {
 }
 
 const drawnGroups = (view) => view.groups.slice(0, PALETTE.length);
+const legend = (view) => view.dimension && el("div", { class: "legend" }, drawnGroups(view).map((group) => el("span", {}, groupName(group))));
 
 function undrawnNote(view) {
   const [drawn, all] = [PALETTE.length, view.groups.length];

@@ -24,8 +24,10 @@ const largest = (values) => values.reduce((most, value) => (value > most ? value
 // Returns the places in a column of slots that belong to chosen containers.
 const chosenRows = (view, slots) => indices(slots.length).filter((at) => view.groupOf[slots[at]] >= 0);
 
+const LEAST = [NaN, (a, b) => (a <= b ? a : b)];
 const REDUCERS = {
-  lowest: [NaN, (a, b) => (a <= b ? a : b)],
+  lowest: LEAST,
+  lowestCoverage: LEAST,
   highest: [NaN, (a, b) => (a >= b ? a : b)],
   other: [0, (a, b) => a + b],
 };

@@ -1,4 +1,4 @@
-// Bars, heat maps, load spectra and level crossings. Every bin is drawn equally wide, so edges may be infinite.
+// Bars, heat maps and lines over levels. Every bin is drawn equally wide, so edges may be infinite.
 
 const HEAT = [[0, "#e3edf8"], [0.15, "#9cc2e6"], [0.45, "#3f86c6"], [1, "#102f5c"]];
 
@@ -7,16 +7,31 @@ function histogramCard(card, view) {
   const heading = cardHeading(card);
   const filledBins = chosenRows(view, card.slots);
   const total = sum(filledBins.map((at) => card.values[at]));
-  if (!filledBins.length) return [heading, nothing("Every bin is zero.")];
   const scale = valueScale(card, view, totals);
-  const uneven = card.type !== "level_crossings" && card.axes.some(({ edges }) => isUneven(edges));
+  const outside = outsideNote(card, view, scale, total);
+  if (!filledBins.length) return [heading, nothing("Every bin is zero."), outside];
+  const uneven = !card.levels && card.axes.some(({ edges }) => isUneven(edges));
   return [
     heading,
     card.axes.length === 1 ? barChart(card, view, scale) : heatMaps(card, view, scale),
     undrawnNote(view),
-    note(card.type !== "level_crossings" && `${scale.amount(total)} in all bins. `, uneven && "The bins differ in width."),
+    note(!card.levels && `${scale.amount(total)} in all bins. `, uneven && "The bins differ in width."),
+    outside,
     folded("Numbers", () => binTable(card, view, scale)),
   ];
+}
+
+// The parts of the weight that no bin holds, each with its words.
+function outsideParts({ axes }) {
+  const edge = (at) => `${number(axes[0].edges.at(at), 9)} ${axes[0].unit ?? ""}`.trim();
+  return axes.length === 1 ? [["below", `below ${edge(0)}`], ["above", `above ${edge(-1)}`]] : [["outside", "outside the grid"]];
+}
+
+function outsideNote(card, view, scale, inBins) {
+  const [all] = byGroup(ungrouped(view), card.outside);
+  const parts = outsideParts(card).filter(([name]) => all[name]);
+  const texts = parts.map(([name, where]) => `${scale.amount(all[name])} (${percent(all[name] / (inBins + all.outside))}) ${where}`);
+  return texts.length > 0 && el("p", { class: "outside" }, `In no bin: ${texts.join(", and ")}.`);
 }
 
 function binTotals(card, view) {
@@ -34,17 +49,19 @@ function isUneven(edges) {
 }
 
 // Says what is drawn for the totals: shares, time in a unit that reads well, or the numbers as they are.
-function valueScale({ quantity }, view, totals) {
-  const { name, seconds } = quantity;
-  const sums = totals.map(sum);
+function valueScale({ quantity, outside }, view, totals) {
+  const { name, seconds, counts } = quantity;
+  const beyond = byGroup(view, outside);
+  const sums = totals.map((bins, group) => sum(bins) + beyond[group].outside);
   const shares = totals.map((bins, group) => bins.map((value) => value / sums[group]));
   const [unit, size] = seconds && seconds <= 1 ? timeUnit(largest(totals.map(largest)) * seconds) : [quantity.unit, seconds];
-  const counts = ["Cycles", "Crossings"].includes(name);
   const amount = (value) => (seconds ? duration(value * seconds) : `${number(value, counts ? 9 : 4)} ${counts ? name.toLowerCase() : (unit ?? "")}`.trim());
   const factor = seconds ? seconds / size : 1;
   return {
     totals,
     shares,
+    sums,
+    beyond,
     amount,
     title: view.shares ? `Share of ${name.toLowerCase()} (%)` : withUnit(name, unit),
     drawn: (view.shares ? shares : totals).map((bins) => Array.from(bins, (value) => value * (view.shares ? 100 : factor))),
@@ -54,7 +71,7 @@ function valueScale({ quantity }, view, totals) {
 
 function binName(card, which, bin) {
   const { edges, unit } = card.axes[which];
-  const range = card.type === "level_crossings" ? number(edges[bin], 9) : `${number(edges[bin], 9)} to ${number(edges[bin + 1], 9)}`;
+  const range = card.levels ? number(edges[bin], 9) : `${number(edges[bin], 9)} to ${number(edges[bin + 1], 9)}`;
   return unit ? `${range} ${unit}` : range;
 }
 
@@ -81,7 +98,6 @@ function edgeAxis({ name, unit, edges }, room, gap) {
   return axis(withUnit(name, unit), { ...ticks, range: [0, edges.length - 1], showgrid: false, showline: true });
 }
 
-// The few largest cycles do most of the damage, and a linear scale would hide them.
 // Returns a logarithmic range that shows the smallest bin too, with a tick at `place(power)` for each power of ten.
 function decades(scale, place) {
   const logs = scale.drawn.flat().filter((value) => value > 0).map(Math.log10);
@@ -93,7 +109,7 @@ function decades(scale, place) {
 function barChart(card, view, scale) {
   const groups = drawnGroups(view);
   const [bins] = card.shape;
-  const levels = card.type === "level_crossings";
+  const { levels } = card;
   const asLines = levels || (groups.length > 1 && groups.length * bins > 120);
   const traces = groups.map((group, at) => ({
     x: levels ? Array.from(card.axes[0].edges) : indices(bins).map((bin) => bin + 0.5),
@@ -104,21 +120,20 @@ function barChart(card, view, scale) {
     marker: { color: group.color, size: 5 },
     ...(asLines ? { type: "scatter", mode: "lines+markers", line: { width: 1.5 } } : { type: "bar" }),
   }));
-  const yaxis = card.type === "rainflow" ? { type: "log", ...decades(scale, (power) => 10 ** power) } : { rangemode: "tozero" };
+  const yaxis = card.quantity.log ? { type: "log", ...decades(scale, (power) => 10 ** power) } : { rangemode: "tozero" };
   const { name, unit } = card.axes[0];
   const layout = (width) => ({
     xaxis: levels ? axis(withUnit(name, unit), { showline: true }) : edgeAxis(card.axes[0], width - 80),
     yaxis: axis(scale.title, yaxis),
     bargap: groups.length > 1 ? 0.16 : 0.06,
   });
-  const legend = view.dimension && el("div", { class: "legend" }, groups.map((group) => el("span", {}, groupName(group))));
-  return [legend, chart(270, (width) => [traces, layout(width)])];
+  return [legend(view), chart(270, (width) => [traces, layout(width)])];
 }
 
 function heatMaps(card, view, scale) {
   const [columns, rows] = card.shape;
   const grid = (cell) => indices(rows).map((y) => indices(columns).map((x) => cell(x * rows + y, x, y)));
-  const isLog = card.type === "rainflow";
+  const isLog = card.quantity.log;
   const values = scale.drawn.flat();
   const linear = () => ({ range: [Math.min(0, -largest(values.map((value) => -value))), largest(values)] });
   const { range: [zmin, zmax], ...ticks } = isLog ? decades(scale, (power) => power) : linear();
@@ -148,5 +163,11 @@ function binTable(card, view, scale) {
     show: (value) => (view.shares ? percent(value) : number(value, 7)),
   }));
   const cells = indices(scale.totals[0].length).filter((cell) => flat || scale.totals.some((totals) => totals[cell]));
-  return [table([...bins, ...values], cells, { first: 50, noun: "bin" }), !flat && note("Bins of zero are left out.")];
+  const parts = outsideParts(card).filter(([name]) => scale.beyond.some((group) => group[name]));
+  const beyond = values.map((column, at) => ({ ...column, value: ([name]) => scale.beyond[at][name] / (view.shares ? scale.sums[at] : 1) }));
+  return [
+    table([...bins, ...values], cells, { first: 50, noun: "bin" }),
+    !flat && note("Bins of zero are left out."),
+    parts.length > 0 && table([{ title: "In no bin", isText: true, value: ([, where]) => where }, ...beyond], parts, { noun: "row" }),
+  ];
 }

@@ -18,10 +18,12 @@ function limitEntry(limit, view) {
   const counts = limitCounts(limit, view);
   const tally = Object.keys(STATUS).filter((status) => counts[status]).map((status) => `${number(counts[status])} ${STATUS[status].toLowerCase()}`);
   const range = !Number.isNaN(counts.lowest) && `measured ${[...new Set([counts.lowest, counts.highest])].map((value) => number(value, 6)).join(" to ")}`;
+  const needed = counts.lowestCoverage < limit.minCoverage ? `, and ${percent(limit.minCoverage)} is needed` : "";
+  const coverage = !Number.isNaN(counts.lowestCoverage) && `least coverage ${percent(counts.lowestCoverage)}${needed}`;
   const elsewhere = sum(limit.totals.fail) - counts.fail;
   return el("div", { class: "limit", "data-name": limit.name },
     el("div", { class: "line" }, badge(verdict(counts)), el("h3", {}, limit.name), el("code", {}, limit.condition),
-      el("span", { class: "tally" }, tally.join(", "), range && el("span", { class: "hint" }, ` · ${range}`))),
+      el("span", { class: "tally" }, tally.join(", "), present([range, coverage]).map((hint) => el("span", { class: "hint" }, ` · ${hint}`)))),
     limit.description && el("p", { class: "about" }, limit.description),
     elsewhere > 0 && note(`It also fails in ${counted(elsewhere, "container")} outside this choice.`),
     view.dimension && limitGroups(limit, view),
@@ -45,6 +47,7 @@ function missedTable({ missed }, view, total) {
     { title: "Container", isText: true, value: (at) => missed.label[at] },
     { title: "Result", isText: true, value: (at) => missed.status[at], show: (status) => el("span", { class: status }, STATUS[status]) },
     { title: "Measured", value: (at) => missed.value[at], show: (value) => number(value, 6) },
+    { title: "Coverage", value: (at) => missed.coverage[at], show: percent },
   ];
   return [
     rows.length > 0 && table(columns, rows, { first: 5, noun: "container" }),

@@ -1,6 +1,13 @@
 // Fills the page, and fills it again whenever the choice changes.
 
-const CARDS = { histogram: histogramCard, statistics: statisticsCard };
+// By the `kind` of a card: what draws it, and whether it takes a whole row.
+const CARDS = {
+  histogram: [histogramCard, (card, view) => card.axes.length === 2 && view.groups.length > 1],
+  curve: [curveCard, () => false],
+  rows: [rowsCard, (card) => card.columns.length > (card.rows.start ? 2 : 4)],
+  statistics: [statisticsCard, () => true],
+  event: [eventCard, () => true],
+};
 
 function overviewTiles(data, view) {
   const { size, measured, seconds } = view.all;
@@ -36,11 +43,12 @@ function containerTable(view) {
 
 // Returns each part of the page as its element and a function from a view to its content.
 function makeParts(data) {
-  const card = (section, item, draw) => {
-    const element = el("article", { class: `card ${item.kind ?? "event"}`, "data-name": item.name });
+  const card = (section, item) => {
+    const [draw, isWide] = CARDS[item.kind];
+    const element = el("article", { class: `card ${item.kind}`, "data-name": item.name });
     byId(section).querySelector(".cards").append(element);
     return [element, (view) => {
-      element.classList.toggle("wide", item.kind !== "histogram" || (item.axes.length === 2 && view.groups.length > 1));
+      element.classList.toggle("wide", isWide(item, view));
       return view.all.size ? draw(item, view) : [cardHeading(item), nothing(data.containers.count ? "No container is chosen." : "There are no containers.")];
     }];
   };
@@ -49,8 +57,8 @@ function makeParts(data) {
     [byId("tiles"), (view) => overviewTiles(data, view)],
     [byId("groups"), (view) => view.dimension && groupTable(view)],
     ...(data.limits.length ? [[limits(), (view) => data.limits.map((limit) => limitEntry(limit, view))]] : []),
-    ...data.pages.flatMap((page) => page.cards.map((item) => card(`page-${page.number}`, item, CARDS[item.kind]))),
-    ...data.events.map((event) => card("events", event, eventCard)),
+    ...data.pages.flatMap((page) => page.cards.map((item) => card(`page-${page.number}`, item))),
+    ...data.events.map((event) => card("events", event)),
     [byId("containers"), containerTable],
   ];
 }

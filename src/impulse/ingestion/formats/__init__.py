@@ -8,7 +8,7 @@ from impulse.ingestion.formats.parquet import FrameReader, ParquetReader
 from impulse.ingestion.formats.tdms.reader import TdmsReader
 from impulse.ingestion.formats.text.reader import TextReader
 from impulse.ingestion.reader import HEAD_BYTES, Reader
-from impulse.ingestion.sources import Source
+from impulse.ingestion.sources import LogSource
 
 _BUILT_IN: tuple[Reader, ...] = (MdfReader(), TdmsReader(), ParquetReader(), TextReader())
 _FOREIGN = {
@@ -19,7 +19,7 @@ _FOREIGN = {
 }
 
 
-def reader_for(source: Source, own: Sequence[Reader] = ()) -> Reader:
+def reader_for(source: LogSource, own: Sequence[Reader] = ()) -> Reader:
     if source.frame is not None:
         return FrameReader(source.frame)
     with source.path.open("rb") as file:

@@ -27,6 +27,18 @@ class BitField:
     def is_number(self) -> bool:
         return self.bits in (16, 32, 64) if self.kind == "f" else 0 < self.bits <= 64
 
+    def signed_alike(self, code: float) -> float:
+        """Return the number that has the bits of a table's code. Tables write 255 for -1, and the reverse.
+
+        >>> BitField(0, 0, 8, kind="i").signed_alike(255), BitField(0, 0, 8).signed_alike(-1)
+        (-1, 255)
+        """
+        span = 2**self.bits
+        if self.kind == "f" or not -span // 2 <= code < span:
+            return code
+        lowest = -span // 2 if self.kind == "i" else 0
+        return code + span if code < lowest else code - span if code >= lowest + span else code
+
     def unpack(self, span: Bytes) -> NDArray[Any]:
         """Return a number for each row of `span`, which holds the bytes from `start` to `stop`.
 

@@ -10,7 +10,9 @@ import pyarrow.parquet as pq
 from impulse.errors import IngestError
 from impulse.ingestion.formats.tabular.channels import table_channels
 from impulse.ingestion.formats.tabular.dates import is_stamp
-from impulse.ingestion.formats.tabular.table import Column, Table, check_width
+from impulse.ingestion.formats.tabular.selection import taken_columns
+from impulse.ingestion.formats.tabular.table import Column, LogTable, check_width
+from impulse.ingestion.normalize.encoding import decode
 from impulse.ingestion.reader import MAX_UNPACKED_BYTES, Channel, LogFile
 
 # A column is held whole, and a tiny file can claim any number of rows.
@@ -36,15 +38,15 @@ class ParquetReader:
                 raise IngestError(f"It unpacks to {rows:,} rows of {len(schema)} columns; the limits are {limits}.")
 
             def load(position: int) -> pl.Series:
-                return pl.Series(parquet.reader.read_column(position))
+                return _series(parquet.reader.read_column(position))
 
-            columns = []
-            for position, field in enumerate(schema):
-                unit = (field.metadata or {}).get(b"unit", b"").decode(errors="replace") or None
-                dtype = pl.Series(pa.array([], field.type)).dtype
-                label = "" if field.name.startswith("__index_level_") else field.name
-                columns.append(_column(position, label, unit, dtype, partial(load, position)))
-            yield from table_channels(Table(columns), file)
+            labels = ["" if name.startswith("__index_level_") else name for name in schema.names]
+            units = [decode((field.metadata or {}).get(b"unit", b""), file.options.encoding) for field in schema]
+            columns = [
+                _column(at, label, unit, _series(pa.array([], schema.field(at).type)).dtype, partial(load, at))
+                for at, (label, unit) in taken_columns(labels, units, file.options).items()
+            ]
+            yield from table_channels(LogTable(columns), file)
 
 
 class FrameReader:
@@ -58,8 +60,16 @@ class FrameReader:
 
     def read(self, file: LogFile) -> Iterator[Channel]:
         check_width(self._frame.width)
-        columns = [_column(at, cells.name, None, cells.dtype, cells.clone) for at, cells in enumerate(self._frame)]
-        return table_channels(Table(columns), file)
+        cells = self._frame.get_columns()
+        taken = taken_columns(self._frame.columns, [""] * len(cells), file.options)
+        columns = [_column(at, label, unit, cells[at].dtype, cells[at].clone) for at, (label, unit) in taken.items()]
+        return table_channels(LogTable(columns), file)
+
+
+def _series(cells: pa.Array | pa.ChunkedArray) -> pl.Series:
+    """Polars knows no zone such as "+05:30". Arrow holds the times in UTC, whatever their zone."""
+    has_zone = pa.types.is_timestamp(cells.type) and cells.type.tz
+    return pl.Series(cells.cast(pa.timestamp(cells.type.unit, "UTC")) if has_zone else cells)
 
 
 def _column(position: int, label: str, unit: str | None, dtype: pl.DataType, load: Callable[[], pl.Series]) -> Column:

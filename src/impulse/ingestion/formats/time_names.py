@@ -3,30 +3,20 @@
 import re
 from functools import lru_cache
 
-from impulse.ingestion.clock import DAY
-from impulse.ingestion.names import name_and_unit, words
-from impulse.series.ticks import NANOSECONDS
+from impulse.ingestion.normalize.names import name_and_unit, words
+from impulse.time_units import FILE_UNITS, FILE_WORDS
 
-TICKS = NANOSECONDS | {"d": DAY}
-_UNITS = {
-    "ns": "ns|nsecs?|nanos|nanosec|nanoseconds?",
-    "us": "[uµμ]s|[uµμ]sec|micros|microseconds?",
-    "ms": "ms|msecs?|millis|milliseconds?",
-    "s": "s|secs?|seconds?|sek|sekunden",
-    "min": "mins?|minutes?|minuten",
-    "h": "h|hrs?|hours?",
-    "d": "d|days?",
-}
-TIME = r"time|zeit|temps|tiempo|tempo|tijd|tid|czas|时间|時間|時刻|시간|время"
+TIME = r"time|zeit|temps|tiempo|tempo|tijd|tid|czas|时间|時間|時刻|日時|시간|время"
 _STAMP = rf"(?:{TIME})(?: ?stamps?| ?stempel)?|date ?time|uhrzeit|heure|hora|horodatage|rtc|ts|t|elapsed|epoch|utc"
 _STAMP += "|uptime"
 _KIND = r"abs|absolute|rel|relative|elapsed|unix|epoch|utc|local|gps|device|system|log|sample|test|offset|boot|in"
 _KIND += r"|session|recording|measurement|experiment|pc|host"
-_ANY_UNIT = "|".join(_UNITS.values())
+_ANY_UNIT = "|".join(FILE_WORDS)
 _NAME = re.compile(
-    rf"(?:(?:{_KIND}) )*(?:{_STAMP})(?: (?:{_KIND}|of day|since start|{_ANY_UNIT}))*"
-    r"|x value|millis|micros|milliseconds|(?:elapsed )?(?:seconds|secs?)"
+    rf"(?:(?:{_KIND}) )*(?:unix|gps|utc)?(?:{_STAMP})(?: (?:{_KIND}|of day|since start|{_ANY_UNIT}))*"
+    r"|x value|millis|micros|milliseconds|unix|(?:(?:elapsed|test|unix|gps) )?(?:seconds|secs?)"
 )
+_COUNTER = re.compile("test|counter|clock|ticks?")  # With a unit of time only.
 _MENTIONS_TIME = re.compile(rf"\b(?:{_STAMP})\b|(?:time|zeit|stamp)\b")
 
 
@@ -34,7 +24,7 @@ def unit_of_time(name: str, unit: str | None) -> str | None:
     """Return "s", "ms" and so on, if the unit or else the name's last word is such a unit."""
     said = words(unit).split()[:1] if unit else words(name).split()[-1:]
     said = [unit.lower()] if unit and len(unit) == 2 else said
-    return next((key for key, spelling in _UNITS.items() for word in said if re.fullmatch(spelling, word)), None)
+    return FILE_WORDS.get(said[0]) if said else None
 
 
 @lru_cache(maxsize=4096)
@@ -48,7 +38,10 @@ def names_time(label: str, declared: str | None = None) -> bool:
     plain = words(re.sub(r"\(.*|\[.*|\s\d+ - .*", "", name))
     if re.search(r"(?i)[\[( ](?:samples?|frames?)\W*$", f"{name} {unit or ''}"):
         return False
-    return bool(_NAME.fullmatch(plain)) and (len(plain) > 2 or not unit or unit_of_time("", unit) is not None)
+    has_time_unit = unit_of_time("", unit) is not None
+    if _COUNTER.fullmatch(plain):
+        return has_time_unit
+    return bool(_NAME.fullmatch(plain)) and (len(plain) > 2 or not unit or has_time_unit)
 
 
 @lru_cache(maxsize=4096)
@@ -60,7 +53,7 @@ def scaled_tick(label: str, declared: str | None) -> float | None:
     """Return the nanoseconds of a count in a unit such as "10 ms" or "1/100 s"."""
     if match := re.search(r"(?:^|[\[(])x?(1/)?(\d+(?:[.,]\d+)?) ?([^\W\d]+)[\])]?$", declared or label):
         factor, unit = float(match[2].replace(",", ".")), unit_of_time("", match[3])
-        return TICKS[unit] * factor ** (-1 if match[1] else 1) if unit and factor else None
+        return FILE_UNITS[unit] * factor ** (-1 if match[1] else 1) if unit and factor else None
     return 1e-3 if name_and_unit(label, declared)[1] == "ps" else None
 
 

@@ -23,7 +23,7 @@ def register_mdf_datasources(spark: Any, ws: object = None) -> None:
 
 @dataclass(frozen=True)
 class ConversionResult:
-    """`total_samples` counts the readings in the file, before any run-length encoding."""
+    """What one file's conversion wrote. `total_samples` counts its readings, before any run-length encoding."""
 
     file_uri: str
     num_channels: int
@@ -35,7 +35,7 @@ class ConversionResult:
 
 
 class MDFToDeltaConverter:
-    """Saves `mdf_signals` and `mdf_metadata` in two tables of the session's catalog. `options` are those formats'."""
+    """Saves `mdf_signals` and `mdf_metadata` in two tables of the session's catalog. Takes those formats' options."""
 
     def __init__(self, spark: Any, signals_table: str, metadata_table: str, **options: object) -> None:
         if {"path", "files"} & options.keys():

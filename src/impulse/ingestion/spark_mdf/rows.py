@@ -9,15 +9,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from impulse.errors import IngestError
-from impulse.ingestion.clock import SECOND, epoch_times, nanoseconds
 from impulse.ingestion.formats.clocks import seconds_per
 from impulse.ingestion.formats.mdf.conversions import ConversionError
-from impulse.ingestion.formats.mdf.layout import CUT_SHORT, Field, Group, Recording
+from impulse.ingestion.formats.mdf.layout import CUT_SHORT, Field, Group, MdfFile
 from impulse.ingestion.formats.mdf.records import Columns, batches, read_columns
+from impulse.ingestion.normalize.clock import SECOND, epoch_times, nanoseconds
 from impulse.ingestion.reader import Axis, LogFile
 from impulse.ingestion.spark_mdf.options import Options
 from impulse.ingestion.spark_mdf.shares import Part, Share, open_named, signals
-from impulse.query.samples import Encoding, samples
+from impulse.query.evaluation.samples import samples
+from impulse.query.planning.encoding import Encoding
 from impulse.series.ticks import Tick
 
 Floats = NDArray[np.float64]
@@ -85,7 +86,7 @@ def signals_rows(share: Share, options: Options) -> Iterator[pa.RecordBatch]:
                         yield from _batches(schema, share, ids[field], arrays)
 
 
-def channel_ids(recording: Recording) -> Mapping[Field, int]:
+def channel_ids(recording: MdfFile) -> Mapping[Field, int]:
     fields = (field for group in recording.groups for field in group.fields if not field.is_master)
     return {field: number for number, field in enumerate(fields)}
 
@@ -106,7 +107,7 @@ def _times(group: Group, records: range) -> Floats:
     return times
 
 
-def _shift(path: Path, recording: Recording, group: Group) -> float:
+def _shift(path: Path, recording: MdfFile, group: Group) -> float:
     """Return the seconds that make a group's times epoch seconds: none if they already are."""
     first = np.nan_to_num(_times(group, range(group.count)[-1:]))
     absolute, _ = epoch_times(Axis(first, recording.start), LogFile(path))

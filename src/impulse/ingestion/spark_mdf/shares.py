@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from impulse.errors import IngestError
-from impulse.ingestion.formats.mdf.layout import Field, Group, Recording
+from impulse.ingestion.formats.mdf.layout import Field, Group, MdfFile
 from impulse.ingestion.formats.mdf.records import open_mdf
 from impulse.ingestion.spark_mdf.options import Options
 
@@ -34,7 +34,7 @@ class Share:
 
 
 @contextmanager
-def open_named(path: Path) -> Iterator[Recording]:
+def open_named(path: Path) -> Iterator[MdfFile]:
     """Open a file so that any error names it."""
     try:
         with open_mdf(path) as recording:

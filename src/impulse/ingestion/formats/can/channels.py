@@ -10,8 +10,9 @@ import numpy as np
 
 from impulse.errors import listing
 from impulse.ingestion.formats.byte_streams import Stream, scratch_file
-from impulse.ingestion.formats.can.database import EXTENDED, Database, Message, pgn
-from impulse.ingestion.formats.can.frames import Frames, Payloads
+from impulse.ingestion.formats.can.database import Database, pgn
+from impulse.ingestion.formats.can.frames import CanFrames, Payloads
+from impulse.ingestion.formats.can.messages import EXTENDED, Message
 from impulse.ingestion.formats.can.signals import decodable, decode
 from impulse.ingestion.formats.can.transport import is_answer, join, service_byte
 from impulse.ingestion.reader import Axis, Channel, LogFile
@@ -48,7 +49,7 @@ class _Sender:
 
 
 def can_channels(
-    file: LogFile, logs: Iterable[Iterable[Frames]], start: datetime | np.datetime64 | None
+    file: LogFile, logs: Iterable[Iterable[CanFrames]], start: datetime | np.datetime64 | None
 ) -> Iterator[Channel]:
     """Decode some logs of frames, each in the order of recording, that share a clock."""
     with scratch_file() as scratch:
@@ -70,12 +71,13 @@ class _Sorter:
     """Deals frames out to their senders."""
 
     def __init__(self, file: LogFile, scratch: IO[bytes]) -> None:
-        self._file, self._scratch, self._database = file, scratch, Database(file.options.dbc)
+        self._file, self._scratch = file, scratch
+        self._database = Database(file.options.dbc, file.options.encoding)
         self._unknown: Counter[int] = Counter()
         self.senders: dict[_Key, _Sender] = {}
         self.logs: dict[_Key, set[int]] = {}
 
-    def add(self, frames: Frames, log: int) -> None:
+    def add(self, frames: CanFrames, log: int) -> None:
         keys = frames.buses << 32 | frames.identifiers
         order = np.argsort(keys, kind="stable")
         found: dict[_Key, list[Any]] = {}

@@ -24,7 +24,7 @@ class Payloads:
 
 
 @dataclass(frozen=True)
-class Frames:
+class CanFrames:
     """The frames of any number of buses. A 29-bit identifier has bit 31 set."""
 
     buses: NDArray[np.int64]

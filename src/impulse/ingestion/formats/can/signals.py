@@ -1,23 +1,23 @@
 """The signals in the frames of one CAN message."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from impulse.ingestion.formats.can.database import Message, Signal, is_diagnostic
+from impulse.ingestion.formats.can.database import is_diagnostic
 from impulse.ingestion.formats.can.frames import Payloads
-
-_NO_VALUE = re.compile(r"not.?avail|unavail|\bs?n/?a\b|error|invalid", re.IGNORECASE)
+from impulse.ingestion.formats.can.messages import CanSignal, Message
+from impulse.ingestion.formats.value_tables import says_no_value, without_value
 
 
 class Decoded(NamedTuple):
-    """Signals that are in the same frames come one after another and share their `times` object."""
+    """One signal's readings. Signals from the same frames come one after another and share their `times`."""
 
-    signal: Signal
+    signal: CanSignal
     times: NDArray[np.float64]
     values: NDArray[Any]
     invalid: NDArray[np.bool_] | None
@@ -26,7 +26,7 @@ class Decoded(NamedTuple):
 def decode(message: Message, frames: Payloads) -> Iterator[Decoded]:
     """Yield each signal that is in at least one frame."""
     has_codes = message.is_j1939 and not is_diagnostic(message.identifier)
-    branches: dict[str | None, dict[Any, list[Signal]]] = defaultdict(lambda: defaultdict(list))
+    branches: dict[str | None, dict[Any, list[CanSignal]]] = defaultdict(lambda: defaultdict(list))
     for signal in decodable(message):
         branches[signal.switch][signal.cases].append(signal)
     waiting = [(branches[None][()], frames)]
@@ -39,15 +39,13 @@ def decode(message: Message, frames: Payloads) -> Iterator[Decoded]:
             if not len(rows):
                 continue
             raw = place.unpack(rows.data[:, place.start : place.stop])
-            with np.errstate(all="ignore"):
-                values = raw.astype(np.float64) * signal.factor + signal.offset
-            yield Decoded(signal, rows.times, values, _reserved(signal, raw) if has_codes else None)
+            yield Decoded(signal, rows.times, _scaled(signal, raw), _invalid(signal, raw, has_codes))
             for cases, members in branches.pop(signal.name, {}).items():
                 chosen = np.logical_or.reduce([(raw >= low) & (raw <= high) for low, high in cases])
                 waiting.append((members, rows[chosen]))
 
 
-def decodable(message: Message) -> list[Signal]:
+def decodable(message: Message) -> list[CanSignal]:
     """Leave out the signals that are no number, and those whose switch is unknown or can never select them."""
     largest = {signal.name: 2**signal.place.bits - 1 for signal in message.signals if signal.place.is_number}
     return [
@@ -57,7 +55,22 @@ def decodable(message: Message) -> list[Signal]:
     ]
 
 
-def _reserved(signal: Signal, raw: NDArray[Any]) -> NDArray[np.bool_] | None:
+def _scaled(signal: CanSignal, raw: NDArray[Any]) -> NDArray[Any]:
+    if (signal.factor, signal.offset) == (1, 0):
+        return raw  # Integers stay whole, so that ingest can tell if a double cannot hold them.
+    with np.errstate(all="ignore"):
+        return raw.astype(np.float64) * signal.factor + signal.offset
+
+
+def _invalid(signal: CanSignal, raw: NDArray[Any], has_j1939_codes: bool) -> NDArray[np.bool_] | None:
+    flagged = _reserved(signal, raw) if has_j1939_codes else None
+    missing = without_value(signal.labels, signal.unit, signal.place.bits, signal.factor != 1)
+    for code, _ in compress(signal.labels, missing):
+        flagged = raw == code if flagged is None else flagged | (raw == code)
+    return flagged
+
+
+def _reserved(signal: CanSignal, raw: NDArray[Any]) -> NDArray[np.bool_] | None:
     """Mark the codes that J1939 keeps at the top of a range for "not available", "error" and the like."""
     bits = signal.place.bits
     if signal.place.kind != "u" or bits == 1:
@@ -75,5 +88,5 @@ def _reserved(signal: Signal, raw: NDArray[Any]) -> NDArray[np.bool_] | None:
     # Addresses, counters and states may use every code, if the DBC's range or texts say so.
     for code, label in signal.labels:
         if code >= lowest:
-            flagged[raw == code] = bool(_NO_VALUE.search(label))
+            flagged[raw == code] = says_no_value(label)
     return flagged

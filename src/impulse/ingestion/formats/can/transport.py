@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from impulse.ingestion.formats.can.database import EXTENDED, Message, is_diagnostic
+from impulse.ingestion.formats.can.database import is_diagnostic
 from impulse.ingestion.formats.can.frames import Payloads
+from impulse.ingestion.formats.can.messages import EXTENDED, Message
 
 _SINGLE, _FIRST, _CONSECUTIVE, _FLOW_CONTROL = range(4)
 _READ_ANSWERS = (0x41, 0x61, 0x62)

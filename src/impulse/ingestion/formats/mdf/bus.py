@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.bit_fields import Bytes
-from impulse.ingestion.formats.can.database import EXTENDED
-from impulse.ingestion.formats.can.frames import Frames, Payloads
+from impulse.ingestion.formats.can.frames import CanFrames, Payloads
+from impulse.ingestion.formats.can.messages import EXTENDED
 from impulse.ingestion.formats.mdf.layout import Field, Group
 from impulse.ingestion.formats.mdf.records import Columns, batches, read_columns
 
@@ -27,7 +27,7 @@ def frame_fields(group: Group) -> dict[str, Field]:
     }
 
 
-def read_frames(group: Group, times: Field, seconds_per_unit: float) -> Iterator[Frames]:
+def read_frames(group: Group, times: Field, seconds_per_unit: float) -> Iterator[CanFrames]:
     """Yield a group's frames, as many at a time as fit in memory."""
     parts = frame_fields(group)
     numbers = [parts[name] for name in _NUMBERS if name in parts]
@@ -38,7 +38,7 @@ def read_frames(group: Group, times: Field, seconds_per_unit: float) -> Iterator
             yield _frames(columns, parts, columns.numbers(times).astype(np.float64) * seconds_per_unit)
 
 
-def _frames(columns: Columns, parts: dict[str, Field], times: NDArray[np.float64]) -> Frames:
+def _frames(columns: Columns, parts: dict[str, Field], times: NDArray[np.float64]) -> CanFrames:
     def part(name: str) -> NDArray[np.int64]:
         return columns.values(parts[name]).astype(np.int64) if name in parts else np.zeros(len(times), np.int64)
 
@@ -53,13 +53,12 @@ def _frames(columns: Columns, parts: dict[str, Field], times: NDArray[np.float64
     # Loggers mark a 29-bit id in IDE, in its top bit, or not at all.
     identifiers = part("ID") & (EXTENDED | 0x1FFFFFFF)
     identifiers[(part("IDE") != 0) | (identifiers > 0x7FF)] |= EXTENDED
-    return Frames(part("BusChannel"), identifiers, Payloads(times, lengths.clip(0).astype(np.uint16), data))
+    return CanFrames(part("BusChannel"), identifiers, Payloads(times, lengths.clip(0).astype(np.uint16), data))
 
 
 def _payloads(columns: Columns, field: Field) -> tuple[Bytes, NDArray[np.int64]]:
     if field.pool is None:
-        data = columns.bytes(field)
-        return data, np.full(len(data), data.shape[1])
+        return columns.bytes(field), columns.sizes(field)
     batch = list(columns.pooled(field, field.pool))
     lengths = np.concatenate([items.lengths for items in batch]).clip(max=64)
     width = max(int(lengths.max()), 1)

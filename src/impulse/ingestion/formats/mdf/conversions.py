@@ -8,24 +8,45 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from impulse.errors import IngestError
-from impulse.ingestion.formats.mdf.layout import Conversion
+from impulse.ingestion.formats.bit_fields import BitField
+from impulse.ingestion.formats.mdf.layout import Conversion, decode_field
+from impulse.ingestion.formats.value_tables import without_value
+from impulse.ingestion.normalize.encoding import decode
 
 Floats = NDArray[np.float64]
+_Row = tuple[float, float, str | Conversion | None]
+
+_TRIAL = np.array([0.0, 1.0, 2.0, 100.0])
+
+
+class TableContext(NamedTuple):
+    """What a channel's rule needs to know to understand its texts."""
+
+    unit: str
+    place: BitField
+    encoding: str | None
 
 
 class ConversionError(IngestError):
     """One channel's rule cannot be applied."""
 
 
-def for_numbers_v4(rule: Any) -> Conversion | None:
+def for_numbers_v4(rule: Any, context: TableContext) -> Conversion | None:
     """Return the conversion of an MDF 4 rule, or None if the raw number is the value."""
+
+    def target(key: str) -> str | Conversion | None:
+        block = rule.referenced_blocks[key]
+        return decode(block, context.encoding) if isinstance(block, bytes) else for_numbers_v4(block, context)
+
     match rule.conversion_type if rule else 0:
+        case 0 | 11:  # The latter has a text for each bit.
+            return None
         case 1:
             return linear(rule.a, rule.b)
         case 2 | 4 | 5:
@@ -33,21 +54,24 @@ def for_numbers_v4(rule: Any) -> Conversion | None:
         case 3:
             return partial(formula, rule.formula)
         case 6:
-            rows = range(rule.val_param_nr // 3)
-            ranges = [(rule[f"lower_{i}"], rule[f"upper_{i}"], linear(0, rule[f"phys_{i}"])) for i in rows]
+            steps = range(rule.val_param_nr // 3)
+            ranges = [(rule[f"lower_{i}"], rule[f"upper_{i}"], linear(0, rule[f"phys_{i}"])) for i in steps]
             return partial(_by_range, ranges, linear(0, rule.default))
         case 7:
-            return _labelled(rule, [(rule[f"val_{i}"],) * 2 for i in range(rule.val_param_nr)])
+            rows = [(rule[f"val_{i}"], rule[f"val_{i}"], target(f"text_{i}")) for i in range(rule.val_param_nr)]
         case 8:
-            return _labelled(rule, [(rule[f"lower_{i}"], rule[f"upper_{i}"]) for i in range(rule.val_param_nr // 2)])
-    return None
+            count = rule.val_param_nr // 2
+            rows = [(rule[f"lower_{i}"], rule[f"upper_{i}"], target(f"text_{i}")) for i in range(count)]
+        case number:
+            return partial(_unknown, number)
+    return partial(_labelled, rows, target("default_addr"), context)
 
 
-def for_text_v4(rule: Any) -> Conversion | None:
+def for_text_v4(rule: Any, encoding: str | None) -> Conversion | None:
     """Return the conversion of a text channel: to numbers, or to other texts."""
     if not rule or rule.conversion_type not in (9, 10):
         return None
-    texts = {key: text.decode(errors="replace") for key, text in rule.referenced_blocks.items()}
+    texts = {key: decode(text, encoding) for key, text in rule.referenced_blocks.items()}
     if rule.conversion_type == 9:
         numbers = {texts[f"text_{i}"]: rule[f"val_{i}"] for i in range(len(texts))}
         return lambda raw: np.array([numbers.get(text, rule.val_default) for text in raw], np.float64)
@@ -55,20 +79,31 @@ def for_text_v4(rule: Any) -> Conversion | None:
     return lambda raw: np.array([words.get(text, texts["default_addr"] or text) for text in raw], object)
 
 
-def for_numbers_v3(rule: Any) -> Conversion | None:
+def for_numbers_v3(rule: Any, context: TableContext) -> Conversion | None:
     """Return the conversion of an MDF 3 rule, or None if the raw number is the value."""
-    match rule.conversion_type if rule else None:
+    rows: list[_Row]
+    default: str | Conversion = ""
+    match rule.conversion_type if rule else 65535:
+        case 65535:
+            return None
         case 0:
             return linear(rule.a, rule.b)
         case 1 | 2 | 6 | 7 | 8 | 9:
             return partial(_closed_form, rule)
         case 10:
             return partial(formula, rule.formula_field.partition(b"\0")[0].decode("latin-1"))
-        case 12 if scale := re.search(rb'"([^"]*\{X\}[^"]*)"', rule.referenced_blocks["default_addr"]):
+        case 11:
+            texts = (decode_field(rule[f"text_{i}"], context.encoding) for i in range(rule.ref_param_nr))
+            rows = [(rule[f"param_val_{i}"], rule[f"param_val_{i}"], text) for i, text in enumerate(texts)]
+        case 12:
+            named = {key: decode(text, context.encoding) for key, text in rule.referenced_blocks.items()}
+            rows = [(rule[f"lower_{i}"], rule[f"upper_{i}"], named[f"text_{i}"]) for i in range(rule.ref_param_nr - 1)]
             # CANape writes the scale of a signal with status codes into the table's default text.
-            codes = [(rule[f"lower_{i}"], rule[f"upper_{i}"], _no_value) for i in range(rule.ref_param_nr - 1)]
-            return partial(_by_range, codes, partial(formula, scale[1].decode("latin-1").replace("{X}", "X")))
-    return None
+            scale = re.search(r'"([^"]*\{X\}[^"]*)"', named["default_addr"])
+            default = partial(formula, scale[1].replace("{X}", "X")) if scale else named["default_addr"]
+        case number:
+            return partial(_unknown, number)
+    return partial(_labelled, rows, default, context)
 
 
 def linear(factor: float, offset: float) -> Conversion | None:
@@ -145,14 +180,28 @@ def _no_value(raw: NDArray[Any]) -> Floats:
     return np.full(len(raw), np.nan)
 
 
-def _labelled(rule: Any, bounds: list[tuple[float, float]]) -> Conversion | None:
-    """A table of texts leaves the raw number. Where it also scales, its texts are status codes, which have no value."""
-    targets = [rule.referenced_blocks[key] for key in (*(f"text_{i}" for i in range(len(bounds))), "default_addr")]
-    conversions = [_no_value if isinstance(target, bytes) else for_numbers_v4(target) for target in targets]
-    if all(conversion in (None, _no_value) for conversion in conversions):
-        return None
-    ranges = [(low, high, conversion) for (low, high), conversion in zip(bounds, conversions, strict=False)]
-    return partial(_by_range, ranges, conversions[-1])
+def _unknown(number: int, raw: NDArray[Any]) -> Floats:
+    raise ConversionError(f"its kind of conversion (number {number}) is not known for numbers")
+
+
+def _labelled(
+    rows: list[_Row], default: str | Conversion | None, context: TableContext, raw: NDArray[Any]
+) -> NDArray[Any]:
+    """Apply a table that has texts. Beside a scale, none of them is a value; otherwise their words decide."""
+    signed = context.place.signed_alike
+    rows = [(signed(low), signed(low), to) if low == high else (low, high, to) for low, high, to in rows]
+    targets = [*(target for _, _, target in rows), default]
+    # A scale of 1 and 0 can be spelled as any kind of rule, so only trying it tells.
+    is_scaled = any(np.any(np.abs(target(_TRIAL) - _TRIAL) > 0) for target in targets if callable(target))
+    codes = [*(low for low, _, _ in rows), None]
+    table = tuple((code, to if isinstance(to, str) else "") for code, to in zip(codes, targets, strict=True))
+    missing = without_value(table, context.unit, context.place.bits, is_scaled)
+    *conversions, otherwise = (
+        (_no_value if is_scaled or is_missing else None) if isinstance(to, str) else to
+        for to, is_missing in zip(targets, missing, strict=True)
+    )
+    ranges = [(low, high, to) for (low, high, _), to in zip(rows, conversions, strict=True) if to or otherwise]
+    return _by_range(ranges, otherwise, raw) if ranges or otherwise else raw
 
 
 def _by_range(

@@ -15,6 +15,7 @@ from impulse.errors import IngestError
 from impulse.ingestion.formats.bit_fields import BitField
 from impulse.ingestion.formats.byte_streams import Stream
 from impulse.ingestion.formats.mdf.pool import Pool
+from impulse.ingestion.normalize.encoding import decode
 
 Conversion = Callable[[NDArray[Any]], NDArray[Any]]
 Kind = Literal["number", "counter", "text", "bytes", "structure", "array", "other"]
@@ -28,7 +29,8 @@ class Field:
     """A channel. A `counter` takes no room: its raw value is the number of the record.
 
     `measures` is "time", "angle", "distance" or "index" for a channel that can be an axis. `root` names the structure
-    that it is part of, or itself. With a `pool`, the record holds where in it the value is.
+    that it is part of, or itself. With a `pool`, the record holds where in it the value is. With a `size`, that
+    channel tells how many of the bytes in each record are in use.
     """
 
     name: str
@@ -40,10 +42,11 @@ class Field:
     convert: Conversion | None = None
     is_master: bool = False
     measures: str | None = None
-    encoding: str = "latin-1"
+    encoding: str | None = None
     invalid_bit: int | None = None
     all_invalid: bool = False
     pool: Pool | None = None
+    size: "Field | None" = None
 
     @property
     def is_numeric(self) -> bool:
@@ -107,7 +110,7 @@ class Group:
 
 
 @dataclass
-class Recording:
+class MdfFile:
     """An open MDF file. `start` is in UTC, or a naive `datetime` if the file has only the logger's wall clock."""
 
     start: np.datetime64 | datetime | None
@@ -131,6 +134,17 @@ def broken_link(address: int, file_size: int) -> IngestError:
     if address + 256 > file_size:
         return IngestError("It is cut short: the description of its channels is incomplete. Copy it again.")
     return IngestError(f"It is damaged or cut short: the block at byte {address} is not what it should be.")
+
+
+def decode_field(data: bytes, encoding: str | None) -> str:
+    """Return a text up to its terminator. What follows that may be any bytes."""
+    if encoding in ("utf-16-le", "utf-16-be"):
+        return decode(re.findall(rb"(?s)\A(?:[^\0].|.[^\0])*", data)[0], encoding)
+    data = data.partition(b"\0")[0]
+    try:
+        return data.decode(encoding or "utf-8")  # As the standard has it, and ten times as quick as finding out.
+    except UnicodeDecodeError:
+        return decode(data, encoding)
 
 
 def plain_text(text: str) -> str:

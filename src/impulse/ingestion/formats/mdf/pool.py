@@ -26,7 +26,7 @@ class Items(NamedTuple):
 
 @dataclass(eq=False)
 class Pool:
-    """If the logger has not `linked` the records to their values, the n-th value is that of the n-th record."""
+    """One channel's values. Unless the records are `linked` to them, the n-th value is that of the n-th record."""
 
     open: Callable[[], Stream]
     linked: bool

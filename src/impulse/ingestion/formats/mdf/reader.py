@@ -10,11 +10,14 @@ import numpy as np
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.can.channels import can_channels
-from impulse.ingestion.formats.clocks import NO_TIME, is_time_name, seconds_per, seconds_per_count
+from impulse.ingestion.formats.clocks import NO_TIME, is_time_name, seconds_per
 from impulse.ingestion.formats.mdf.bus import frame_fields, read_frames
 from impulse.ingestion.formats.mdf.conversions import ConversionError
-from impulse.ingestion.formats.mdf.layout import CUT_SHORT, Field, Group, Recording
+from impulse.ingestion.formats.mdf.layout import CUT_SHORT, Field, Group, MdfFile
 from impulse.ingestion.formats.mdf.records import SIGNATURES, Columns, open_mdf, read_columns
+from impulse.ingestion.formats.mdf.start import true_start
+from impulse.ingestion.formats.several_clocks import agreed_axis, channel_clock
+from impulse.ingestion.formats.time_names import unit_of_time
 from impulse.ingestion.reader import Axis, Channel, LogFile
 
 PART_READINGS = 2**23
@@ -30,8 +33,8 @@ class MdfReader:
         return head.startswith(SIGNATURES)
 
     def read(self, file: LogFile) -> Iterator[Channel]:
-        with open_mdf(file.path) as recording:
-            has_readings = False
+        with open_mdf(file.path, file.options.encoding) as recording:
+            recording.start, has_readings = true_start(recording, file), False
             for channel in _channels(file, recording):
                 has_readings |= len(channel.values) > 0
                 yield channel
@@ -44,7 +47,7 @@ class MdfReader:
                 raise IngestError(_why_nothing(file))
 
 
-def _channels(file: LogFile, recording: Recording) -> Iterator[Channel]:
+def _channels(file: LogFile, recording: MdfFile) -> Iterator[Channel]:
     logs = []
     for index, group in enumerate(recording.groups):
         if fields := _signals(file, group):
@@ -77,7 +80,7 @@ def _signals(file: LogFile, group: Group) -> list[Field]:
 
 
 def _group_channels(
-    file: LogFile, recording: Recording, group: Group, name: str, fields: list[Field]
+    file: LogFile, recording: MdfFile, group: Group, name: str, fields: list[Field]
 ) -> Iterator[Channel]:
     leader = group.leader or group
     clock = _clock(file, leader)
@@ -124,8 +127,10 @@ def _parts(count: int, axis: Callable[[slice], Axis]) -> list[slice]:
     return parts if len(parts) > 1 and all(map(is_orderly, parts)) else [slice(None)]
 
 
-def _axis(file: LogFile, recording: Recording, clock: Field, columns: Columns) -> Axis:
+def _axis(file: LogFile, recording: MdfFile, clock: Field, columns: Columns) -> Axis:
     times, factor = columns.numbers(clock), _seconds_per_unit(file, clock)
+    if clock.measures != "time":
+        return Axis(agreed_axis([channel_clock(clock.name, times, clock.unit, file)], file)[1].times, recording.start)
     return Axis(times if factor == 1 else np.multiply(times, factor, dtype=np.float64), recording.start)
 
 
@@ -159,9 +164,8 @@ def _clock(file: LogFile, group: Group) -> Field | None:
 
 
 def _seconds_per_unit(file: LogFile, clock: Field) -> float:
-    if clock.measures == "time":
-        return seconds_per(clock.unit) or 1.0
-    return seconds_per_count(clock.name, clock.unit, file)
+    stated = file.options.time_unit or unit_of_time(clock.name, clock.unit)
+    return seconds_per(clock.unit if clock.measures == "time" else stated) or 1.0
 
 
 def _why_nothing(file: LogFile) -> str:

@@ -16,7 +16,8 @@ from impulse.ingestion.formats.bit_fields import Bytes
 from impulse.ingestion.formats.byte_streams import Stream, scratch_file
 from impulse.ingestion.formats.extras import require
 from impulse.ingestion.formats.mdf import v3, v4
-from impulse.ingestion.formats.mdf.layout import Field, Group, Recording
+from impulse.ingestion.formats.mdf.conversions import ConversionError
+from impulse.ingestion.formats.mdf.layout import Field, Group, MdfFile, decode_field
 from impulse.ingestion.formats.mdf.pool import Items, Pool
 
 SIGNATURES = (b"MDF     ", b"UnFinMF ")
@@ -27,8 +28,8 @@ _Span = tuple[int, int]
 
 
 @contextmanager
-def open_mdf(path: Path) -> Iterator[Recording]:
-    """Open a file of any MDF version, for reading only."""
+def open_mdf(path: Path, encoding: str | None = None) -> Iterator[MdfFile]:
+    """Open a file of any MDF version, for reading only. `encoding` is that of its texts, if the user gave one."""
     with path.open("rb") as file, scratch_file() as scratch:
         identification = file.read(64)
         if not identification.startswith(SIGNATURES):
@@ -42,7 +43,7 @@ def open_mdf(path: Path) -> Iterator[Recording]:
         require("asammdf", "mdf").logger.setLevel(logging.CRITICAL)
         damage = require("asammdf.blocks.utils", "mdf").MdfException
         try:
-            recording = (v4 if version[0] == "4" else v3).read_layout(file, identification, scratch)
+            recording = (v4 if version[0] == "4" else v3).read_layout(file, identification, scratch, encoding)
         except IngestError:
             raise
         except (damage, *_ON_NONSENSE) as error:
@@ -85,7 +86,7 @@ class Columns:
         if field.kind == "counter":
             raw = np.arange(self._records.start, self._records.stop)
         elif field.kind == "text":
-            raw = np.array([_decode(item, field.encoding) for item in self._items(field)], object)
+            raw = np.array([_text(item, field) for item in self._items(field)], object)
         else:
             raw = field.place.unpack(self.bytes(field))
         with np.errstate(all="ignore"):
@@ -94,9 +95,12 @@ class Columns:
     def invalid(self, field: Field) -> NDArray[np.bool_] | None:
         if field.all_invalid:
             return np.ones(len(self._records), np.bool_)
-        if (span := self._flag_span(field)) is None:
-            return None
-        flagged: NDArray[np.bool_] = self._span(span)[:, 0] & 1 << (field.invalid_bit or 0) % 8 != 0
+        flagged: NDArray[np.bool_] | None = None
+        if span := self._flag_span(field):
+            flagged = self._span(span)[:, 0] & 1 << (field.invalid_bit or 0) % 8 != 0
+        if field.size and field.kind == "number":
+            short = self.sizes(field) < field.place.stop - field.place.start
+            return short if flagged is None else short | flagged
         return flagged
 
     def numbers(self, field: Field) -> NDArray[Any]:
@@ -107,6 +111,13 @@ class Columns:
     def bytes(self, field: Field) -> Bytes:
         return self._span((field.place.start, field.place.stop))
 
+    def sizes(self, field: Field) -> NDArray[np.int64]:
+        """Return how many of a channel's bytes are in use in each record, or -1 where that is not known."""
+        room = field.place.stop - field.place.start
+        if field.size is None:
+            return np.full(len(self._records), room)
+        return np.nan_to_num(self.numbers(field.size).astype(np.float64), nan=-1).clip(-1, room).astype(np.int64)
+
     def pooled(self, field: Field, pool: Pool) -> Iterator[Items]:
         """Yield a channel's values of variable length, many at a time."""
         if not field.place.is_number:
@@ -115,7 +126,8 @@ class Columns:
 
     def _items(self, field: Field) -> Iterator[Bytes | None]:
         if field.pool is None:
-            yield from self.bytes(field)
+            for row, size in zip(self.bytes(field), self.sizes(field).tolist(), strict=True):
+                yield row[:size] if size >= 0 else None
             return
         for data, starts, lengths in self.pooled(field, field.pool):
             for start, length in zip(starts.tolist(), lengths.tolist(), strict=True):
@@ -128,6 +140,8 @@ class Columns:
             yield field.place.start, field.place.stop
         if span := self._flag_span(field):
             yield span
+        if field.size:
+            yield from self._spans(field.size)
 
     def _flag_span(self, field: Field) -> _Span | None:
         if field.invalid_bit is None or field.invalid_bit >= 8 * self._group.flag_bytes:
@@ -151,5 +165,8 @@ class Columns:
         return np.hstack([values, rows(group.flags, group.flag_bytes)]) if group.flags else values
 
 
-def _decode(item: Bytes | None, encoding: str) -> str | None:
-    return None if item is None else item.tobytes().decode(encoding, "replace").partition("\0")[0]
+def _text(item: Bytes | None, field: Field) -> str | None:
+    try:
+        return None if item is None else decode_field(item.tobytes(), field.encoding)
+    except IngestError as error:
+        raise ConversionError(f"one of its texts is not {field.encoding}") from error

@@ -13,9 +13,18 @@ from impulse.errors import IngestError
 from impulse.ingestion.formats.bit_fields import BitField
 from impulse.ingestion.formats.byte_streams import Piece, Stream
 from impulse.ingestion.formats.extras import require
-from impulse.ingestion.formats.mdf.conversions import for_numbers_v3, linear
+from impulse.ingestion.formats.mdf.conversions import TableContext, for_numbers_v3, linear
 from impulse.ingestion.formats.mdf.interleaved import Interleaved
-from impulse.ingestion.formats.mdf.layout import Field, Group, Kind, Recording, broken_link, chain, plain_text
+from impulse.ingestion.formats.mdf.layout import (
+    Field,
+    Group,
+    Kind,
+    MdfFile,
+    broken_link,
+    chain,
+    decode_field,
+    plain_text,
+)
 
 _NUMBERS: dict[int, Literal["u", "i", "f"]] = {
     0: "u",
@@ -34,22 +43,23 @@ _NUMBERS: dict[int, Literal["u", "i", "f"]] = {
 _OTHERS: dict[int, Kind] = {7: "text", 8: "bytes"}
 
 
-def read_layout(file: IO[bytes], identification: bytes, scratch: IO[bytes]) -> Recording:
+def read_layout(file: IO[bytes], identification: bytes, scratch: IO[bytes], encoding: str | None) -> MdfFile:
     if identification[24:26] != b"\0\0":
         raise IngestError("It is an MDF 3 file with big-endian headers, which cannot be read. Save it as MDF 4.")
-    return _Parser(file, identification, scratch).recording()
+    return _V3Parser(file, identification, scratch, encoding).recording()
 
 
-class _Parser:
-    def __init__(self, file: IO[bytes], identification: bytes, scratch: IO[bytes]) -> None:
+class _V3Parser:
+    def __init__(self, file: IO[bytes], identification: bytes, scratch: IO[bytes], encoding: str | None) -> None:
         self._v3 = require("asammdf.blocks.v2_v3_blocks", "mdf")
         self._file, self._size, self._scratch = file, file.seek(0, 2), scratch
         self._writer, self._stale_counts = identification[16:24], bool(identification[60] & 1)
         self._caches: dict[str, dict[Any, Any]] = {"cc_map": {}, "si_map": {}}
+        self._encoding = encoding
         self._starts = {self._size}
         self._warnings: list[str] = []
 
-    def recording(self) -> Recording:
+    def recording(self) -> MdfFile:
         header = self._block(self._v3.HeaderBlock, b"HD", 64)
         data_groups = chain(
             header.first_dg_addr, partial(self._block, self._v3.DataGroup, b"DG"), lambda block: block.next_dg_addr
@@ -57,7 +67,7 @@ class _Parser:
         # The data of an unfinalised file ends where the next block begins, so all blocks must be known first.
         described = [(data_group, self._describe(data_group)) for data_group in data_groups]
         groups = [group for data_group, members in described for group in self._groups(data_group, members)]
-        return Recording(self._start(header), groups, self._warnings)
+        return MdfFile(self._start(header), groups, self._warnings)
 
     def _start(self, header: Any) -> np.datetime64 | datetime | None:
         if nanoseconds := getattr(header, "abs_time", 0):
@@ -78,6 +88,10 @@ class _Parser:
     def _block(self, parse: Callable[..., Any], kind: bytes, address: int) -> Any:
         self._need(kind, address)
         return parse(stream=self._file, address=address, parsed_strings=None, **self._caches)
+
+    def _text(self, text: str) -> str:
+        # asammdf has taken the bytes for Latin-1, which loses none.
+        return decode_field(text.encode("latin-1"), self._encoding)
 
     def _describe(self, data_group: Any) -> list[tuple[Any, list[Field]]]:
         self._starts.add(data_group.data_block_addr)
@@ -101,7 +115,7 @@ class _Parser:
             size = interleaved.sizes[head.record_id] = head.samples_byte_nr + (ids == 2)
             groups.append(
                 Group(
-                    name=plain_text(head.comment).partition("\n")[0],
+                    name=plain_text(self._text(head.comment)).partition("\n")[0],
                     fields=fields,
                     data_bytes=size,
                     declared=None if self._stale_counts else head.cycles_nr,
@@ -121,17 +135,19 @@ class _Parser:
         place = BitField(start, channel.start_offset % 8, channel.bit_count, 9 <= code <= 12, _NUMBERS.get(code, "u"))
         is_master = channel.channel_type == 1
         kind: Kind = "number" if code in _NUMBERS and place.is_number else _OTHERS.get(code, "other")
-        convert = for_numbers_v3(rule) if kind == "number" else None
+        name, unit = self._text(channel.name), self._text(rule.unit) if rule else ""
+        convert = for_numbers_v3(rule, TableContext(unit, place, self._encoding)) if kind == "number" else None
         if is_master and not channel.bit_count:
             kind, convert = "counter", linear(channel.sampling_rate, 0)
         return Field(
-            name=channel.name,
-            root=channel.name,
+            name=name,
+            root=name,
             kind=kind,
             place=place,
-            unit=rule.unit.partition("\0")[0] if rule else "",
+            unit=unit,
             comment=channel.comment,
             convert=convert,
             is_master=is_master,
             measures="time" if is_master else None,
+            encoding=self._encoding,
         )

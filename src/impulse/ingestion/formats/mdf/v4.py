@@ -13,11 +13,11 @@ from impulse.errors import IngestError
 from impulse.ingestion.formats.bit_fields import BitField
 from impulse.ingestion.formats.byte_streams import Stream
 from impulse.ingestion.formats.extras import require
-from impulse.ingestion.formats.mdf.conversions import for_numbers_v4, for_text_v4
+from impulse.ingestion.formats.mdf.conversions import TableContext, for_numbers_v4, for_text_v4
 from impulse.ingestion.formats.mdf.interleaved import Interleaved
-from impulse.ingestion.formats.mdf.layout import Field, Group, Kind, Recording, broken_link, plain_text
+from impulse.ingestion.formats.mdf.layout import Field, Group, Kind, MdfFile, broken_link, decode_field, plain_text
 from impulse.ingestion.formats.mdf.pool import Pool
-from impulse.ingestion.formats.mdf.v4_blocks import HEADER_ADDRESS, Block, Blocks
+from impulse.ingestion.formats.mdf.v4_blocks import HEADER_ADDRESS, Blocks, V4Block
 
 # What a logger that did not finalise the file has left undone.
 _STALE_COUNTS, _STALE_LENGTH, _STALE_LIST, _STALE_OFFSETS = 1, 4, 16, 64
@@ -25,24 +25,24 @@ _STALE_COUNTS, _STALE_LENGTH, _STALE_LIST, _STALE_OFFSETS = 1, 4, 16, 64
 _IS_POOL, _IS_BUS, _HAS_LEADER = 1, 2, 8
 _ALL_INVALID, _HAS_INVALID_BIT, _IN_DATA_STREAM = 1, 2, 1 << 17
 # Types of channel.
-_POOLED, _MASTERS, _COUNTERS, _POOLED_WITH_SIZE = 1, (2, 3), (3, 6), 7
+_POOLED, _MASTERS, _COUNTERS, _MAXIMUM_LENGTH, _POOLED_WITH_SIZE = 1, (2, 3), (3, 6), 5, 7
 
 _NUMBERS: dict[int, Literal["u", "i", "f"]] = {0: "u", 1: "u", 2: "i", 3: "i", 4: "f", 5: "f"}
-_ENCODINGS = {6: "latin-1", 7: "utf-8", 8: "utf-16-le", 9: "utf-16-be"}
+_TEXTS, _WIDE_TEXTS = (6, 7, 8, 9), {8: "utf-16-le", 9: "utf-16-be"}
 _BYTE_ARRAY = 10
 _MEASURES = {1: "time", 2: "angle", 3: "distance", 4: "index"}
 
 
-def read_layout(file: IO[bytes], identification: bytes, scratch: IO[bytes]) -> Recording:
+def read_layout(file: IO[bytes], identification: bytes, scratch: IO[bytes], encoding: str | None) -> MdfFile:
     (undone,) = struct.unpack_from("<H", identification, 60)
-    return _Parser(file, undone, scratch).recording()
+    return _V4Parser(file, undone, scratch, encoding).recording()
 
 
-class _Parser:
-    def __init__(self, file: IO[bytes], undone: int, scratch: IO[bytes]) -> None:
+class _V4Parser:
+    def __init__(self, file: IO[bytes], undone: int, scratch: IO[bytes], encoding: str | None) -> None:
         self._v4 = require("asammdf.blocks.v4_blocks", "mdf")
         self._blocks = Blocks(file, open_ended=bool(undone & _STALE_LENGTH))
-        self._undone, self._scratch = undone, scratch
+        self._undone, self._scratch, self._encoding = undone, scratch, encoding
         # asammdf reads eight bytes past a channel block, and takes one that ends the file for cut short.
         self._source = {"stream": file, "mapped": False, "file_limit": self._blocks.size + 8}
         self._caches: dict[str, dict[Any, Any]] = {"cc_map": {}, "si_map": {}, "at_map": {}}
@@ -52,7 +52,7 @@ class _Parser:
         self._checked_rules: set[int] = set()
         self._warnings: list[str] = []
 
-    def recording(self) -> Recording:
+    def recording(self) -> MdfFile:
         header = self._blocks.need(HEADER_ADDRESS, b"HD")
         for data_group in self._blocks.linked(header.links[0], b"DG"):
             self._add_groups(data_group)
@@ -60,9 +60,9 @@ class _Parser:
             group.leader = self._groups[address]
         if self._undone & _STALE_LIST:
             self._warnings.append("The logger did not finish its list of data blocks, so the end may be missing.")
-        return Recording(self._start(header), list(self._groups.values()), self._warnings)
+        return MdfFile(self._start(header), list(self._groups.values()), self._warnings)
 
-    def _start(self, header: Block) -> np.datetime64 | datetime | None:
+    def _start(self, header: V4Block) -> np.datetime64 | datetime | None:
         nanoseconds, flags = self._blocks.fields(header, "<q4xB")
         if nanoseconds <= 0:
             return None
@@ -70,7 +70,7 @@ class _Parser:
             return datetime(1970, 1, 1) + timedelta(microseconds=(nanoseconds + 500) // 1000)
         return np.datetime64(nanoseconds, "ns")
 
-    def _add_groups(self, data_group: Block) -> None:
+    def _add_groups(self, data_group: V4Block) -> None:
         _, first_group, address, *_ = data_group.links
         (id_bytes,) = self._blocks.fields(data_group, "<B")
         data = self._blocks.data(address)
@@ -78,7 +78,7 @@ class _Parser:
         for block in self._blocks.linked(first_group, b"CG"):
             head = self._v4.ChannelGroup(address=block.address, **self._source, **self._caches)
             group = self._groups[block.address] = Group(
-                name=head.acq_name or plain_text(head.comment).partition("\n")[0],
+                name=self._text(head.acq_name_addr) or plain_text(self._text(head.comment_addr)).partition("\n")[0],
                 fields=list(self._fields(head.first_ch_addr, None)),
                 data_bytes=head.samples_byte_nr,
                 declared=None if self._undone & _STALE_COUNTS else head.cycles_nr,
@@ -105,7 +105,7 @@ class _Parser:
             if field.kind == "structure":
                 yield from self._fields(block.links[1], field)
 
-    def _field(self, block: Block) -> Field:
+    def _field(self, block: V4Block) -> Field:
         channel = self._channel(block)
         rule, flags = channel.conversion, channel.flags
         place = BitField(
@@ -117,29 +117,52 @@ class _Parser:
         )
         kind = self._kind(channel, place)
         is_master = channel.channel_type in _MASTERS
+        unit = self._unit(channel)
+        context = TableContext(unit, place, self._encoding)
         return Field(
             name=channel.name,
             root=channel.name,
             kind=kind,
             place=place,
-            unit=_unit(channel.unit, rule),
+            unit=unit,
             comment=channel.comment,
-            convert=for_text_v4(rule) if kind == "text" else for_numbers_v4(rule),
+            convert=for_text_v4(rule, self._encoding) if kind == "text" else for_numbers_v4(rule, context),
             is_master=is_master,
             measures=_MEASURES.get(channel.sync_type, "time" if is_master else None),
-            encoding=_ENCODINGS.get(channel.data_type, "latin-1"),
+            encoding=_WIDE_TEXTS.get(channel.data_type, self._encoding),
             invalid_bit=channel.pos_invalidation_bit if flags & _HAS_INVALID_BIT else None,
             all_invalid=bool(flags & _ALL_INVALID),
             pool=self._pool(channel.data_block_addr) if channel.channel_type == _POOLED else None,
+            size=self._size(block, channel.name),
         )
 
-    def _channel(self, block: Block) -> Any:
-        _, _, name, _, rule, _, unit, *_ = block.links
+    def _size(self, block: V4Block, name: str) -> Field | None:
+        # asammdf clears both the type and the link of a channel of maximum length.
+        if not (address := block.links[5]) or self._blocks.fields(block, "<B") != (_MAXIMUM_LENGTH,):
+            return None
+        if not (size := self._field(self._blocks.need(address, b"CN"))).is_numeric:
+            raise IngestError(f"It is damaged: the channel with the size of {name!r} holds no numbers.")
+        return size
+
+    def _text(self, address: int) -> str:
+        # asammdf would drop the bytes that it cannot decode.
+        return decode_field(self._blocks.text(address), self._encoding).strip()
+
+    def _unit(self, channel: Any) -> str:
+        rule = channel.conversion
+        unit = plain_text(self._text(channel.unit_addr) or self._text(rule.unit_addr if rule else 0))
+        # INCA links the unit of a text table to one of its texts.
+        texts = [text for text in rule.referenced_blocks.values() if type(text) is bytes] if rule and unit else []
+        return "" if any(decode_field(text, self._encoding) == unit for text in texts) else unit
+
+    def _channel(self, block: V4Block) -> Any:
+        _, _, name, _, rule, _, unit, comment, *_ = block.links
         for text in filter(None, (name, unit)):
             self._blocks.need(text, b"TX", b"MD")
         self._check_rule(rule)
+        texts: tuple[str, dict[str, str], str] = self._text(name), {}, self._text(comment)
         channel = self._v4.Channel(
-            address=block.address, parsed_strings=None, use_display_names=False, **self._source, **self._caches
+            address=block.address, parsed_strings=texts, use_display_names=False, **self._source, **self._caches
         )
         if rule and channel.conversion is None:
             raise IngestError(f"It is damaged: the conversion of {channel.name!r} cannot be read.")
@@ -163,7 +186,7 @@ class _Parser:
             return "other"
         if channel.data_type in _NUMBERS and place.is_number and channel.channel_type != _POOLED:
             return "number"
-        return "text" if channel.data_type in _ENCODINGS else "bytes" if channel.data_type == _BYTE_ARRAY else "other"
+        return "text" if channel.data_type in _TEXTS else "bytes" if channel.data_type == _BYTE_ARRAY else "other"
 
     def _pool(self, address: int) -> Pool:
         if self._blocks.kind(address) != b"CG":
@@ -185,11 +208,3 @@ def _as_member(field: Field, structure: Field) -> Field:
         invalid_bit=structure.invalid_bit if field.invalid_bit is None else field.invalid_bit,
         all_invalid=field.all_invalid or structure.all_invalid,
     )
-
-
-def _unit(own: str, rule: Any) -> str:
-    if rule is None:
-        return plain_text(own)
-    unit = plain_text(own or rule.unit)
-    # INCA links the unit of a text table to one of its texts.
-    return "" if unit.encode() in [text for text in rule.referenced_blocks.values() if type(text) is bytes] else unit

@@ -23,7 +23,7 @@ _PLAIN_DATA = (b"DT", b"DV", b"DI", b"SD")
 _CODECS: tuple[Literal["gzip", "zstd", "lz4"], ...] = ("gzip", "zstd", "lz4")
 
 
-class Block(NamedTuple):
+class V4Block(NamedTuple):
     address: int
     kind: bytes
     length: int
@@ -40,7 +40,7 @@ class Blocks:
     def __init__(self, file: IO[bytes], open_ended: bool) -> None:
         self.file, self.size, self._open_ended = file, file.seek(0, 2), open_ended
         self._unpacked = 0
-        self._blocks: dict[int, Block | None] = {0: None}
+        self._blocks: dict[int, V4Block | None] = {0: None}
         waiting = [HEADER_ADDRESS]
         while waiting:
             if (address := waiting.pop()) not in self._blocks:
@@ -52,19 +52,27 @@ class Blocks:
         block = self._blocks.get(address)
         return block.kind if block else None
 
-    def need(self, address: int, *kinds: bytes) -> Block:
+    def need(self, address: int, *kinds: bytes) -> V4Block:
         """Return a block without which the file cannot be understood."""
         block = self._blocks.get(address)
         if block is None or block.kind not in kinds:
             raise broken_link(address, self.size)
         return block
 
-    def linked(self, address: int, kind: bytes) -> Iterator[Block]:
+    def linked(self, address: int, kind: bytes) -> Iterator[V4Block]:
         return chain(address, lambda at: self.need(at, kind), lambda block: block.links[0])
 
-    def fields(self, block: Block, layout: str) -> tuple[int, ...]:
+    def fields(self, block: V4Block, layout: str) -> tuple[int, ...]:
         self.file.seek(block.body)
         return struct.unpack(layout, self.file.read(struct.calcsize(layout)))
+
+    def text(self, address: int) -> bytes:
+        """Return the bytes of a text block, or none if it is not there."""
+        block = self._blocks.get(address)
+        if block is None or block.kind not in (b"TX", b"MD"):
+            return b""
+        self.file.seek(block.body)
+        return self.file.read(address + block.length - block.body)
 
     def data(self, address: int) -> Stream:
         """Return the bytes of a data block or of a list of them, up to the first that is missing."""
@@ -83,16 +91,16 @@ class Blocks:
             pieces.append(stored or Piece(None, values.size // data_bytes * flag_bytes))
         return Stream(self.file, pieces)
 
-    def _read(self, address: int) -> Block | None:
+    def _read(self, address: int) -> V4Block | None:
         if not 0 < address <= self.size - _HEAD.size:
             return None
         self.file.seek(address)
         mark, kind, length, link_count = _HEAD.unpack(self.file.read(_HEAD.size))
         if mark != b"##" or _HEAD.size + 8 * link_count > min(length, self.size - address):
-            return Block(address, kind, _HEAD.size, ()) if mark == b"##" and kind in _PLAIN_DATA else None
+            return V4Block(address, kind, _HEAD.size, ()) if mark == b"##" and kind in _PLAIN_DATA else None
         if address + length > self.size and kind not in _PLAIN_DATA:
             return None
-        return Block(address, kind, length, struct.unpack(f"<{link_count}Q", self.file.read(8 * link_count)))
+        return V4Block(address, kind, length, struct.unpack(f"<{link_count}Q", self.file.read(8 * link_count)))
 
     def _first_list(self, address: int) -> int:
         return self.need(address, b"HL").links[0] if self.kind(address) == b"HL" else address
@@ -136,7 +144,7 @@ class Blocks:
         end = following if open_ended and block.kind == b"DT" else min(address + block.length, self.size)
         return Piece(block.body, end - block.body)
 
-    def _zipped(self, block: Block) -> Piece:
+    def _zipped(self, block: V4Block) -> Piece:
         method, columns, size, packed_size = self.fields(block, _ZIPPED.format)
         codec, transposed = divmod(method, 2)
         if codec >= len(_CODECS):

@@ -2,62 +2,54 @@
 
 import re
 from contextlib import suppress
-from datetime import date
+from dataclasses import replace
+from datetime import date, datetime
 
 import numpy as np
 import polars as pl
 
 from impulse.errors import IngestError
-from impulse.ingestion.clock import DAY, SECOND, from_labview, nanoseconds
-from impulse.ingestion.formats.tabular.dates import parse_by_format, parse_stamps, zone_offset
+from impulse.ingestion.formats.clocks import UnclearUnitError, counted_times
+from impulse.ingestion.formats.tabular.dates import STAMP, ZONE, parse_by_format, parse_stamps, zone_offset
 from impulse.ingestion.formats.tabular.numbers import to_numbers, trimmed
-from impulse.ingestion.formats.tabular.table import Column, Table
-from impulse.ingestion.formats.tabular.time_columns import Block
-from impulse.ingestion.formats.time_names import TICKS, scaled_tick, unit_of_time
+from impulse.ingestion.formats.tabular.table import Column, LogTable
+from impulse.ingestion.formats.tabular.time_columns import TimeColumn
+from impulse.ingestion.formats.time_names import scaled_tick, unit_of_time
+from impulse.ingestion.normalize.clock import DAY, HOUR, SECOND, Times, TimesOfDay, nanoseconds
+from impulse.ingestion.normalize.names import words
 from impulse.ingestion.reader import Axis, LogFile
+from impulse.time_units import FILE_UNITS
 
-_UNIX_YEARS = (9e8 * SECOND, 4.2e9 * SECOND)  # 1998 to 2103.
 _SPREADSHEET_EPOCH = 25_569  # 1970-01-01, as spreadsheets count days.
+_MINUTE = 60 * SECOND
 
 
-def read_times(time: Column, block: Block, table: Table, file: LogFile) -> pl.Series:
-    """Return the column as Datetime, Time or Duration, null where a row has no time."""
-    times = _typed(time, table, file, file.options.time_format)
-    if block.day and times.dtype == pl.Time:
-        days = _typed(block.day, table, file).forward_fill()
+def read_axis(time: TimeColumn, table: LogTable, file: LogFile, unit: str | None, pattern: str | None) -> Axis | None:
+    """Return the axis, at NaT where a row has no time, or `None` if none has. `unit` and `pattern` are the user's."""
+    times = _typed(time.column, table, file, unit, pattern)
+    if time.day and times.dtype == pl.Time:
+        days = _typed(time.day, table, file).forward_fill()
         times = days.cast(pl.Datetime("ns")) + times.to_physical().cast(pl.Duration("ns"))
     times = times.cast(pl.Datetime("ns")) if times.dtype == pl.Date else times
-    if block.fraction and not (times.to_physical() % SECOND).cast(pl.Boolean).any():
-        parts = _typed(block.fraction, table, LogFile(file.path)).to_physical().fill_null(0)
+    if time.fraction and not (times.to_physical() % SECOND).cast(pl.Boolean).any():
+        parts = _typed(time.fraction, table, LogFile(file.path)).to_physical().fill_null(0)
         times = (times.to_physical() + parts).cast(times.dtype)
-    return times
-
-
-def to_axis(times: pl.Series, time: Column, table: Table, file: LogFile) -> Axis:
-    """Return the axis for what `read_times` gave, without its nulls. The heading may name the zone."""
-    axis = _axis(times, table, file)
-    heading = f"{time.label} {time.declared_unit}".replace("_", " ")
-    if axis.local and (zone := re.search(r"(?i)\b(?:utc|gmt)(?:[+-]\d\d?(?::?\d\d)?)?", heading)):
-        return Axis(axis.times - np.timedelta64(zone_offset(zone[0]), "s"))
-    if axis.local and table.preamble.zone_offset is not None:
-        return Axis(axis.times - np.timedelta64(table.preamble.zone_offset, "s"))
-    return axis
-
-
-def dated(axis: Axis, times: pl.Series, block: Block, table: Table, file: LogFile) -> Axis:
-    """Give an axis that counts from nowhere its start, by the first row that has a date and time as well."""
-    wall = block.wall_clock
-    if axis.start or axis.times.dtype.kind != "m" or wall is None or wall.time is None:
+    if times.count() == 0:
+        return None
+    if isinstance(times.dtype, pl.Datetime):
+        axis = Axis(
+            times.to_physical().cast(pl.Datetime(times.dtype.time_unit)).to_numpy(), local=not times.dtype.time_zone
+        )
+    elif times.dtype == pl.Time:
+        axis = _from_times_of_day(times, table, file)
+    else:
+        return Axis(times.to_numpy(), table.preamble.start(file))
+    if not axis.local:
         return axis
-    with suppress(IngestError):  # That column is only a help, so its spelling is no reason to refuse the file.
-        stamps = read_times(wall.time, wall, table, file)
-        for row in (stamps.is_not_null() & times.is_not_null()).arg_true().head(1):
-            first = to_axis(stamps[row : row + 1], wall.time, table, file)
-            if first.times.dtype.kind == "M":
-                file.note(f"Times that are not Unix time are dated by {wall.time.name!r}.")
-                start = (first.times - times[row : row + 1].to_numpy()).astype("datetime64[us]")[0]
-                return Axis(axis.times, start.item() if first.local else start)
-    return axis
+    offset: Times | int | None
+    if (offset := _zones_in_rows(table)) is None and (offset := _zone_beside(time.column, axis, table, file)) is None:
+        return axis
+    return replace(axis, times=axis.times - np.asarray(offset).astype("timedelta64[s]"), local=False)
 
 
 def advances(axis: Axis) -> bool:
@@ -71,33 +63,77 @@ def advances(axis: Axis) -> bool:
     return bool(steps.any() or ticks.min() < ticks.max())
 
 
-def _axis(times: pl.Series, table: Table, file: LogFile) -> Axis:
-    if isinstance(times.dtype, pl.Datetime):
-        stamps = times.to_physical().to_numpy().view(f"datetime64[{times.dtype.time_unit}]")
-        return Axis(stamps, local=times.dtype.time_zone is None)
-    if times.dtype != pl.Time:
-        return Axis(times.to_numpy(), table.preamble.start(file))
-    clock = times.to_physical().to_numpy()
-    steps = np.diff(clock)
-    midnights = (steps < -DAY // 2).astype(np.int64) - (steps > DAY * 0.9)
-    if midnights.any():
-        clock = clock + DAY * np.append(0, np.cumsum(midnights))
+def _zones_in_rows(table: LogTable) -> Times | None:
+    """Return each row's seconds east of UTC, if a column has them."""
+    for column in table.columns:
+        if re.fullmatch("time ?zone|zeitzone|tz|utc offset", words(column.name)) and not column.dtype.is_nested():
+            cells = trimmed(column.load()).forward_fill().backward_fill()
+            if not cells.has_nulls() and cells.str.contains(f"(?i)^(?:{ZONE})$").all():
+                offsets = {text: zone_offset(text) for text in cells.unique()}
+                if max(map(abs, offsets.values())) <= 14 * 3600:
+                    return cells.replace_strict(offsets, return_dtype=pl.Int64).to_numpy()
+    return None
+
+
+def _zone_beside(column: Column, axis: Axis, table: LogTable, file: LogFile) -> int | None:
+    """Return the seconds east of UTC that a time of day, the heading or the header names."""
+    first = re.match(STAMP, str(next(iter(column.load().head(100).drop_nulls()), "")).strip())
+    heading = f"{column.label} {column.declared_unit}".replace("_", " ")
+    if first and first["zone"]:
+        return zone_offset(first["zone"])
+    if zone := re.search(r"(?i)\b(?:utc|gmt)(?:[+-]\d\d?(?::?\d\d)?)?", heading):
+        return zone_offset(zone[0])
+    start = table.preamble.start(file) if isinstance(axis, TimesOfDay) else None
+    offset = start.utcoffset() if start else None
+    return table.preamble.zone_offset if offset is None else int(offset.total_seconds())
+
+
+def _from_times_of_day(times: pl.Series, table: LogTable, file: LogFile) -> Axis:
+    clock = _past_midnights(times.drop_nulls().to_physical().to_numpy())
+    elapsed = np.full(len(times), "NaT", "timedelta64[ns]")
+    elapsed[times.is_not_null().to_numpy()] = clock
     start = table.preamble.start(file)
-    started = (start.hour * 60 + start.minute) * 60 * SECOND if start else 0
-    if clock[0] < 60 * SECOND < started and (clock[0] == 0 or started < DAY - 600 * SECOND):
-        return Axis(clock.view("timedelta64[ns]"), start)  # A stopwatch, not a time of day.
-    if started - clock[0] > DAY * 0.9:
-        clock = clock + DAY  # The header was written just before midnight.
+    if _starts_at_zero(clock) and _is_stopwatch(clock, start := start or file.start_in_name()):
+        return Axis(elapsed, start)
+    if _time_of_day(start) - clock[0] > DAY * 0.9 and clock[:2].max() < DAY * 0.1:
+        elapsed += DAY  # The header was written just before midnight.
     day = _day(table, file)
-    if day is None:
-        return Axis((clock - clock.min()).view("timedelta64[ns]"))
-    stamps = np.datetime64(day, "ns") + clock.view("timedelta64[ns]")
-    if start and (offset := start.utcoffset()) is not None:
-        return Axis(stamps - np.timedelta64(offset))
-    return Axis(stamps, local=True)
+    return TimesOfDay(elapsed) if day is None else TimesOfDay(np.datetime64(day, "ns") + elapsed, local=True)
 
 
-def _day(table: Table, file: LogFile) -> date | None:
+def _time_of_day(start: datetime | None) -> int:
+    return (start.hour * 60 + start.minute) * _MINUTE if start else 0
+
+
+def _starts_at_zero(clock: Times) -> bool:
+    is_stray = len(clock) > 2 and clock[1] - clock[0] > max(HOUR, 100 * (clock[2] - clock[1]))
+    return bool(clock[0] < _MINUTE and not is_stray)
+
+
+def _is_stopwatch(clock: Times, start: datetime | None) -> bool:
+    started = _time_of_day(start)
+    return started > _MINUTE and (clock[0] == 0 or started < DAY - 10 * _MINUTE)
+
+
+def _past_midnights(clock: Times) -> Times:
+    """A time of day that falls by hours is on the next day. By less, the clock was set back; to 0, a lap began."""
+    steps = np.diff(clock)
+    if not np.any(np.abs(steps) > HOUR):
+        return clock
+    # One wild stamp must not turn the calendar for all that follow.
+    is_far = np.abs(np.abs(steps) - DAY // 2) < DAY // 2 - HOUR
+    lone = np.flatnonzero(is_far[:-1] & is_far[1:] & ((steps[:-1] + steps[1:]) % DAY <= HOUR)) + 1
+    steady = clock.copy()
+    steady[lone] = clock[lone - 1]
+    steps = np.diff(steady)
+    is_by_day = not _starts_at_zero(clock) and np.count_nonzero(steps < 0) <= np.count_nonzero(steps > 0)
+    falls = steps < (-1.25 * HOUR if is_by_day else -DAY // 2)
+    days = np.append(0, np.cumsum(falls.astype(np.int64) - (steps > DAY * 0.9)))
+    result: Times = clock + DAY * days
+    return result
+
+
+def _day(table: LogTable, file: LogFile) -> date | None:
     if day := table.preamble.day(file):
         file.note("The date comes from the file's header.")
     elif day := file.date_in_name():
@@ -105,33 +141,64 @@ def _day(table: Table, file: LogFile) -> date | None:
     return day
 
 
-def _typed(column: Column, table: Table, file: LogFile, pattern: str | None = None) -> pl.Series:
+def _typed(
+    column: Column, table: LogTable, file: LogFile, given: str | None = None, pattern: str | None = None
+) -> pl.Series:
     cells = column.load()
     if cells.dtype.is_temporal():
         return cells
-    unit = file.options.time_unit or unit_of_time(column.name, column.unit)
     if pattern:
         return parse_by_format(trimmed(cells), pattern)
     if column.holds_times:
-        hint = file.options.time_unit or {"hh:mm": "h", "mm:ss": "min"}.get((column.unit or "").lower())
+        hint = given or {"hh:mm": "h", "mm:ss": "min"}.get((column.unit or "").lower())
         return parse_stamps(trimmed(cells), file, None if hint is None else hint != "h")
+    unit = given or unit_of_time(column.name, column.unit) or _unit_in_header(table)
     if not unit and (packed := _packed_format(cells, table, file)):
         file.note(f"The times in {column.name!r} are read as {packed} (--time-format, --time-unit).")
         return parse_by_format(trimmed(cells), packed)
     if not cells.dtype.is_numeric():
         cells, beside = _numbers(cells, column.name, table, file)
         unit = unit or unit_of_time("", beside)
-    cells = cells if cells.dtype.is_integer() else cells.cast(pl.Float64)
-    known = pl.Series(np.isfinite(cells.to_numpy()))
-    if not known.any():
-        return pl.Series([None], dtype=pl.Duration("ns")).new_from_index(0, len(cells))
-    if not file.options.time_unit and (tick := scaled_tick(column.label, column.declared_unit)):
+    cells = cells if cells.dtype.is_integer() else cells.cast(pl.Float64).fill_nan(None)
+    if not given and (tick := scaled_tick(column.label, column.declared_unit)):
         cells, unit = cells * tick, "ns"
-    times = _from_numbers(cells if known.all() else cells.filter(known), unit, column.name, file)
-    return times if known.all() else times.clear(len(cells)).scatter(known.arg_true(), times)
+    if cells.count() == 0:
+        return pl.Series(dtype=pl.Duration("ns")).clear(len(cells))
+    known = cells.drop_nulls()
+    if unit == "excel":
+        times = _from_spreadsheet(known)
+    else:
+        times = pl.Series(counted_times(known.to_numpy(), column.name, unit, file, _day_in_header(table, file)))
+        if not unit and not column.unit:
+            _check_header_step(known, column, table)
+    return times.clear(len(cells)).scatter(cells.is_not_null().arg_true(), times) if cells.has_nulls() else times
 
 
-def _packed_format(cells: pl.Series, table: Table, file: LogFile) -> str | None:
+def _day_in_header(table: LogTable, file: LogFile) -> date | None:
+    with suppress(IngestError):  # It is only a hint, so its spelling is no reason to refuse the file.
+        return table.preamble.day(LogFile(file.path, file.options))
+    return None
+
+
+def _unit_in_header(table: LogTable) -> str | None:
+    lines = (" ".join(row) for row in table.preamble.rows)
+    matches = (re.fullmatch(r"(?i)\W*(?:time|x|horizontal)[ _]?units?[\s:=]+(\S+)\s*", line) for line in lines)
+    return next((unit_of_time("", match[1]) for match in matches if match), None)
+
+
+def _check_header_step(numbers: pl.Series, column: Column, table: LogTable) -> None:
+    """Bare numbers are no seconds if the header's step is theirs in another unit, or if they count the rows."""
+    step, own = table.preamble.step(column.position), numbers.head(1000).diff().median()
+    if not step or not isinstance(own, float) or own <= 0 or 0.5 < step / own < 2 or abs(numbers[0]) > 9e8:
+        return
+    if own == 1 or any(0.9 < own * tick / SECOND / step < 1.1 for tick in FILE_UNITS.values()):
+        raise UnclearUnitError(
+            f"The time column {column.name!r} has no unit and steps by {own:g}, but the header has a step of "
+            f"{step:g} s. Give --time-unit s, ms, us or ns."
+        )
+
+
+def _packed_format(cells: pl.Series, table: LogTable, file: LogFile) -> str | None:
     """Return the format of stamps without separators, if more speaks for it than that the digits would fit."""
     first = next(filter(None, cells.head(20)), "")
     if not re.fullmatch(r"\s*(?:\d{6}(?:\.\d+)?|(?:19|20)\d{12})\s*", str(first)):
@@ -147,7 +214,7 @@ def _packed_format(cells: pl.Series, table: Table, file: LogFile) -> str | None:
     return "%H%M%S%.f" if steady or padded or (text[0] >= "1" and table.preamble.start(file)) else None
 
 
-def _numbers(cells: pl.Series, name: str, table: Table, file: LogFile) -> tuple[pl.Series, str | None]:
+def _numbers(cells: pl.Series, name: str, table: LogTable, file: LogFile) -> tuple[pl.Series, str | None]:
     """Whole numbers stay exact, since epoch nanoseconds do not fit a double."""
     whole = cells.cast(pl.Int64, strict=False)
     if whole.null_count() == cells.null_count():
@@ -162,34 +229,9 @@ def _numbers(cells: pl.Series, name: str, table: Table, file: LogFile) -> tuple[
     return whole if whole.null_count() == numbers.null_count() else numbers, unit
 
 
-def _from_numbers(cells: pl.Series, unit: str | None, name: str, file: LogFile) -> pl.Series:
+def _from_spreadsheet(cells: pl.Series) -> pl.Series:
+    """Spreadsheets count in days, and keep no more than milliseconds."""
     numbers = cells.to_numpy()
-    if unit == "excel":
-        # Spreadsheets count in days, and keep no more than milliseconds.
-        has_days = numbers.max() > 1
-        ticks = pl.Series(nanoseconds(np.rint((numbers - has_days * _SPREADSHEET_EPOCH) * 86_400_000.0), 10**6))
-        return ticks.cast(pl.Datetime("ns")) if has_days else (ticks % DAY).cast(pl.Time)
-    tick = TICKS[unit] if unit else _guess_tick(cells, name, file)
-    if tick == SECOND and (unix := from_labview(numbers, file)) is not None:
-        numbers = unix
-    return pl.Series(nanoseconds(numbers, tick)).cast(pl.Duration("ns"))
-
-
-def _guess_tick(cells: pl.Series, name: str, file: LogFile) -> int:
-    numbers = cells.head(10_000).cast(pl.Float64).to_numpy()
-    middle, steps = float(np.median(numbers)), np.abs(np.diff(numbers))
-    step = float(np.median(steps[steps > 0])) if steps.any() else 1.0
-    # Microseconds since a logger was switched on reach the same range, with steps that no slow logger would choose.
-    odd_step = middle < 1e10 and step >= 1000 and 5 < step % 300 < 295
-    for tick in () if odd_step else (SECOND, 10**6, 10**3, 1):
-        if _UNIX_YEARS[0] < middle * tick < _UNIX_YEARS[1]:
-            return tick
-    subject = f"The time column {name!r} has no unit, and may count"
-    if middle > 1e10 or (step >= 10 and np.all(numbers % 1 == 0)):
-        raise IngestError(f"{subject} seconds or milliseconds. Give --time-unit s, ms, us or ns, or --time-format.")
-    if (36_526 < middle < 73_050 and step < 1e-3 - 1e-9) or (step < 2e-5 and 5000 * step < numbers[0] < 1):
-        raise IngestError(f"{subject} days as a spreadsheet does. Give --time-unit excel, or --time-unit s.")
-    if np.all(numbers % 100 < 60) and step < 10 and middle < 240_000 and np.any(np.abs(steps - step - 40) < step):
-        raise IngestError(f"{subject} hours, minutes and seconds. Give --time-format %H%M%S%.f, or --time-unit s.")
-    file.note(f"The time column {name!r} has no unit and is taken as seconds (--time-unit).")
-    return SECOND
+    has_days = numbers.max() > 1
+    ticks = pl.Series(nanoseconds(np.rint((numbers - has_days * _SPREADSHEET_EPOCH) * 86_400_000.0), 10**6))
+    return ticks.cast(pl.Datetime("ns")) if has_days else (ticks % DAY).cast(pl.Time)

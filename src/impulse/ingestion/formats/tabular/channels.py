@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 
 from impulse.errors import IngestError
-from impulse.ingestion.clock import SECOND, Mask
-from impulse.ingestion.formats.tabular.axes import advances, dated, read_times, to_axis
+from impulse.ingestion.formats.tabular.axes import advances
 from impulse.ingestion.formats.tabular.numbers import to_values, trimmed
-from impulse.ingestion.formats.tabular.table import Column, Table
-from impulse.ingestion.formats.tabular.time_columns import Block, find_blocks
-from impulse.ingestion.names import words
+from impulse.ingestion.formats.tabular.table import Column, LogTable
+from impulse.ingestion.formats.tabular.time_columns import find_blocks
+from impulse.ingestion.formats.tabular.timing import block_axis, without_doubled_rows
+from impulse.ingestion.normalize.clock import SECOND, Mask, has_full_dates
+from impulse.ingestion.normalize.names import words
+from impulse.ingestion.normalize.timeline import continued
 from impulse.ingestion.reader import MAX_CHANNELS, Axis, Channel, LogFile
-from impulse.ingestion.timeline import continued
 
 _ROLES = {
     "name": r"(?:channel|signal|sensor|variable|parameter|param|metric|tag|pid|kanal)(?: name| id)?|name|key|field",
@@ -27,26 +28,26 @@ _ROLES = {
 _BAD = r"(?i)^(?:bad|invalid|error|ungültig)"
 
 
-def table_channels(table: Table, file: LogFile) -> Iterator[Channel]:
+def table_channels(table: LogTable, file: LogFile) -> Iterator[Channel]:
     for block in find_blocks(table.columns, file):
-        times = read_times(block.time, block, table, file) if block.time else None
-        if block.time is None or times is None or times.count() == 0:
-            yield from _without_times(block, table, file)
+        time, axis = block_axis(block, table, file)
+        own = (time.column, time.day, time.fraction) if time and time.binding else ()
+        columns = [column for column in block.columns if column not in own]
+        if time is None or axis is None:
+            yield from _without_times(time.column if time else None, columns, table, file)
             continue
-        kept = _rows_with_time(times, block, file)
-        axis = to_axis(times if kept is None else times.filter(kept), block.time, table, file)
-        axis = dated(axis, times, block, table, file)
-        del times
-        if roles := _roles(block.columns, axis, kept):
-            yield from _long(block.columns, roles, axis, kept, table, file)
+        kept = without_doubled_rows(axis, columns, _rows_with_time(axis, time.column, columns, file), file)
+        axis = axis if kept is None else replace(axis, times=axis.times[kept.to_numpy()])
+        if roles := _roles(columns, axis, kept):
+            yield from _long(columns, roles, axis, kept, table, file)
             continue
         if not advances(axis) and not file.options.time_column:
             if file.options.sample_rate is None:
                 raise IngestError(
-                    f"The times in {block.time.name!r} do not advance. Give --time-column or --sample-rate."
+                    f"The times in {time.column.name!r} do not advance. Give --time-column or --sample-rate."
                 )
             axis = file.axis_from_rate(len(axis.times), table.preamble.start(file))
-        for column in block.columns:
+        for column in columns:
             yield from _channel(column, _load(column, kept), axis, table, file)
 
 
@@ -55,7 +56,7 @@ def _load(column: Column, kept: pl.Series | None) -> pl.Series:
 
 
 def _channel(
-    column: Column, cells: pl.Series, axis: Axis, table: Table, file: LogFile, group: str | None = None
+    column: Column, cells: pl.Series, axis: Axis, table: LogTable, file: LogFile, group: str | None = None
 ) -> Iterator[Channel]:
     beside = None
     if cells.dtype == pl.String:
@@ -67,46 +68,47 @@ def _channel(
     if column.label in ("", "Comment") and cells.count() == 0:
         return
     absent = cells.is_null().to_numpy() if cells.has_nulls() else None
-    values = (cells if cells.dtype == pl.String else cells.cast(pl.Float64)).to_numpy()
+    values = (cells if cells.dtype in (pl.String, pl.Float32) else cells.cast(pl.Float64)).to_numpy()
     unit = column.declared_unit or (None if column.unit else beside)
     yield Channel(column.label or column.name, axis, values, unit, group, absent=absent)
 
 
-def _rows_with_time(times: pl.Series, block: Block, file: LogFile) -> pl.Series | None:
+def _rows_with_time(axis: Axis, time: Column, columns: Sequence[Column], file: LogFile) -> pl.Series | None:
     """Return which rows have a time, unless all do. Others, such as totals and remarks, are left out."""
-    if not times.has_nulls() or block.time is None:
+    untimed = pl.Series(np.isnat(axis.times))
+    if not untimed.any():
         return None
-    untimed, lost = times.is_null(), np.zeros(times.null_count(), np.bool_)
-    for column in block.columns:
+    lost = np.zeros(int(untimed.sum()), np.bool_)
+    for column in columns:
         cells = column.load().filter(untimed)
         valued = cells.str.contains(r"^\W*\d") if cells.dtype == pl.String else cells.is_not_null()
         lost |= valued.fill_null(False).to_numpy()
     if count := int(lost.sum()):
-        example = block.time.load().filter(untimed).cast(pl.String)[int(lost.argmax())]
-        fault = f"Rows with values but no time in {block.time.name!r}: {count}, such as {(example or '')[:40]!r}."
-        if count > 3 + 0.1 * len(times):
+        example = time.load().filter(untimed).cast(pl.String)[int(lost.argmax())]
+        fault = f"Rows with values but no time in {time.name!r}: {count}, such as {(example or '')[:40]!r}."
+        if count > 3 + 0.1 * len(untimed):
             raise IngestError(f"{fault} Give --time-column or --time-format.")
         file.warn(f"{fault} They are left out.")
     return ~untimed
 
 
-def _without_times(block: Block, table: Table, file: LogFile) -> Iterator[Channel]:
+def _without_times(time: Column | None, columns: Sequence[Column], table: LogTable, file: LogFile) -> Iterator[Channel]:
     """Time the rows by the header's step or the user's rate. Empty rows and rows of repeated headers do not count."""
     kept = pl.Series([False])
-    for column in block.columns:
+    for column in columns:
         cells = column.load()
         if cells.dtype == pl.String:
             cells = trimmed(cells).replace(column.label, None)
         kept = cells.is_not_null() | kept
-    if block.time and (labelled := trimmed(block.time.load()).drop_nulls()).len():
+    if time and (labelled := trimmed(time.load()).drop_nulls()).len():
         if len(labelled) > kept.sum() / 2 and file.options.sample_rate is None and table.preamble.step(1) is None:
-            raise IngestError(f"The time {labelled[0][:40]!r} in {block.time.name!r} is unclear. Give --time-format.")
-        if block.time.load().count() < len(kept):
-            kept &= trimmed(block.time.load()).is_null()
+            raise IngestError(f"The time {labelled[0][:40]!r} in {time.name!r} is unclear. Give --time-format.")
+        if time.load().count() < len(kept):
+            kept &= trimmed(time.load()).is_null()
             file.note("The header repeats; the parts are put one after another, in file order.")
     count, start = int(kept.sum()), table.preamble.start(file)
     axes: dict[tuple[float | None, float], Axis] = {}
-    for column in block.columns:
+    for column in columns:
         key = step, offset = table.preamble.step(column.position), table.preamble.offset(column.position)
         if key not in axes and step and not file.options.sample_rate:
             axes = {key: Axis(offset + step * np.arange(count), start)}
@@ -154,7 +156,12 @@ def _take_turns(names: pl.Series, axis: Axis, values: pl.Series) -> bool:
 
 
 def _long(
-    columns: Sequence[Column], roles: dict[str, Column], axis: Axis, kept: pl.Series | None, table: Table, file: LogFile
+    columns: Sequence[Column],
+    roles: dict[str, Column],
+    axis: Axis,
+    kept: pl.Series | None,
+    table: LogTable,
+    file: LogFile,
 ) -> Iterator[Channel]:
     keys = pl.DataFrame({role: trimmed(_load(column, kept)) for role, column in roles.items() if role != "value"})
     invalid = _flagged(keys.drop_in_place("quality"), roles["quality"]) if "quality" in roles else None
@@ -189,7 +196,7 @@ def _flagged(cells: pl.Series, column: Column) -> Mask:
 def _continued_together(axis: Axis, rows_by_channel: pl.Series, file: LogFile) -> Axis:
     """After a restart, every channel must move by the same amount, or they drift apart."""
     ticks = axis.times.view(np.int64)
-    if axis.local or np.datetime_data(axis.times.dtype)[0] != "ns":
+    if axis.local or has_full_dates(axis, ticks) or np.datetime_data(axis.times.dtype)[0] != "ns":
         return axis
     if not any(np.any(np.diff(ticks[rows.to_numpy()]) <= -SECOND) for rows in rows_by_channel):
         return axis

@@ -8,7 +8,8 @@ from datetime import date
 import polars as pl
 
 from impulse.errors import IngestError
-from impulse.ingestion.clock import SECOND
+from impulse.ingestion.formats.clocks import UnclearUnitError
+from impulse.ingestion.normalize.clock import SECOND
 from impulse.ingestion.reader import LogFile
 
 # These patterns serve both `re` and Polars.
@@ -92,8 +93,9 @@ def _date(text: str, order: str) -> date | None:
     named = [number for number, name in enumerate(_MONTHS, 1) if re.search(name, text, re.IGNORECASE)]
     order = "dy" if named else "ymd" if len(digits[0]) == 4 else order
     parts = {"m": named[0] if named else 0} | dict(zip(order, map(int, digits), strict=True))
+    year = parts["y"] + (0 if parts["y"] > 99 else 2000 if parts["y"] < 70 else 1900)
     with suppress(ValueError):
-        return date(parts["y"] + (0 if parts["y"] > 99 else 2000 if parts["y"] < 70 else 1900), parts["m"], parts["d"])
+        return date(year, parts["m"], parts["d"]) if 1678 <= year <= 2261 else None  # What nanoseconds can hold.
     return None
 
 
@@ -159,9 +161,10 @@ def _without_date(parts: pl.DataFrame, cells: pl.Series, minutes_first: bool | N
         late_hour = (parts["first"].filter(short).cast(pl.Int64) > 23).any()
         minutes_first = parts["fraction"].filter(short).count() > 0 or late_hour
         if not minutes_first and parts["third"].count() == 0:
-            raise IngestError(
+            raise UnclearUnitError(
                 f"The time {cells.filter(short)[0]!r} may be hours and minutes, or minutes and seconds. "
-                "Give --time-unit h for the first, or --time-unit min."
+                "Give --time-unit h for the first, or --time-unit min.",
+                "h",
             )
     ticks = parts.select(_clock(bool(minutes_first))).to_series()
     if (early := cells.str.contains(r"^-\d")).any():  # Before a trigger.

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from impulse.errors import IngestError
-from impulse.ingestion.names import looks_like_unit
+from impulse.ingestion.normalize.names import looks_like_unit
 from impulse.ingestion.reader import LogFile
 
 # These patterns serve both `re` and Polars.
@@ -68,7 +68,7 @@ def to_values(cells: pl.Series, name: str, decimal: str | None, file: LogFile) -
     others = cells.is_not_null() & numbers.is_null()
     if not others.any():
         return numbers, unit
-    words = cells.filter(others & ~cells.str.contains(NO_VALUE))
+    words = cells.filter(others & ~cells.str.contains(NO_VALUE) & ~cells.is_in(file.options.no_value))
     if len(words) > numbers.count():
         return cells, None
     if len(words):

@@ -19,12 +19,13 @@ from impulse.ingestion.formats.tabular.dates import (
     year_before_clock,
     zone_offset,
 )
-from impulse.ingestion.names import words
+from impulse.ingestion.normalize.names import words
 from impulse.ingestion.reader import LogFile
+from impulse.time_units import FILE_UNITS, FILE_WORDS
 
 # A line tells the start if its label is made of these words alone: "Start time", but not "Best lap time".
 _START_WORDS = re.compile(
-    r"(?:start|begin|record|captur|measur|log|session|trigger|creat|acqui|mess|aufnahme|aufzeichn|erstell)[a-z]*"
+    r"(?:start|begin|writ|record|captur|measur|log|session|trigger|creat|acqui|mess|aufnahme|aufzeichn|erstell)[a-z]*"
     r"|date(?:time)?|time(?:stamp)?|datum|(?:uhr)?zeit|file|test|run|data|first|sample|local|utc|of|at|on|and|the|am|der"
     rf"|{MONTH}|{WEEKDAY}"
 )
@@ -35,7 +36,8 @@ _OTHER_EVENT = re.compile(
 )
 _DATE = re.compile(rf"(?<![\d.])(?:{DATE})(?!\d|\.\d)", re.IGNORECASE)
 _CLOCK = re.compile(rf"(?<![\d:+-])(?P<clock>{CLOCK})(?![\d:])\s*(?P<zone>{ZONE})?", re.IGNORECASE)
-_TIME_ZONE = re.compile(rf"\W*(?:time[ _]?zone|zeitzone|utc[ _]offset)[\s:=]+({ZONE})", re.IGNORECASE)
+_TIME_ZONE = re.compile(rf"\W*(?:time[ _]?zone|zeitzone|utc[ _]offset)[\s:=]+([+-]?\d{{1,3}}|{ZONE})", re.IGNORECASE)
+_PACKED_DATE = re.compile(r"(?<![\d.])((?:19|20)\d\d)([01]\d)([0-3]\d)(?=[ T_]\d\d?:)")
 _SAMPLING = r"(?:sampl(?:e|ing)|scan|log(?:ging)?|data)[ _]?"
 _STEP = re.compile(
     rf"\W*(?:delta[ _]?[xt]|dt|increment|(?:time|x)[ _]?(?:step|increment)"
@@ -44,7 +46,8 @@ _STEP = re.compile(
 )
 _RATE = re.compile(rf"\W*(?:{_SAMPLING}(?:rate|freq(?:uency)?)|rate|fs|abtastrate)\b", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d*[.,]?\d+(?:e[+-]?\d+)?", re.IGNORECASE)
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "msec": 1e-3, "min": 60.0, "h": 3600.0}
+# A lone "d" is more likely part of a label such as "A/D" than a step of days.
+_SECONDS = {word: FILE_UNITS[unit] / 1e9 for word, unit in FILE_WORDS.items() if word != "d"}
 _HERTZ = {"khz": 1e3, "ks": 1e3, "ksa": 1e3, "mhz": 1e6, "msa": 1e6}
 
 
@@ -82,7 +85,7 @@ class Preamble:
     def zone_offset(self) -> int | None:
         """The seconds east of UTC, if a line gives nothing but the zone."""
         matches = (_TIME_ZONE.fullmatch(" ".join(row).strip()) for row in self.rows)
-        return next((zone_offset(match[1]) for match in matches if match), None)
+        return next((_seconds_east(match[1]) for match in matches if match), None)
 
     def step(self, column: int) -> float | None:
         """Return the seconds between a column's readings."""
@@ -110,10 +113,18 @@ class Preamble:
     @cached_property
     def _lines(self) -> list[str]:
         """The nearest to the table first, each up to where it turns to something else, as in "Start: 1, End: 2"."""
-        return [_OTHER_EVENT.split(year_before_clock(" ".join(row)[:500]))[0] for row in reversed(self.rows)]
+        lines = (_PACKED_DATE.sub(r"\1-\2-\3", " ".join(row)[:500]) for row in reversed(self.rows))
+        return [_OTHER_EVENT.split(year_before_clock(line))[0] for line in lines]
 
     @cached_property
     def _start_lines(self) -> list[str]:
         labels = {line: words(re.split(r"\d", line, maxsplit=1)[0]).split() for line in self._lines}
         lines = [line for line, label in labels.items() if all(map(_START_WORDS.fullmatch, label))]
         return sorted(lines, key=lambda line: "start" not in line.lower())
+
+
+def _seconds_east(zone: str) -> int | None:
+    """A bare number is hours, or minutes if it is whole quarters of an hour. Unsigned hours may be a menu's item."""
+    if re.fullmatch(r"[+-]?\d{2,3}", zone) and int(zone) % 15 == 0:
+        return int(zone) * 60
+    return None if zone.isdecimal() else zone_offset(zone)

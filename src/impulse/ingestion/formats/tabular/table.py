@@ -8,7 +8,7 @@ import polars as pl
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.tabular.preamble import Preamble
-from impulse.ingestion.names import name_and_unit
+from impulse.ingestion.normalize.names import name_and_unit
 
 MAX_COLUMNS = 20_000
 
@@ -32,8 +32,8 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
-    """`decimal` is the mark that the file's first rows show, if they do."""
+class LogTable:
+    """A file's columns and preamble. `decimal` is the decimal mark, if the first rows show it."""
 
     columns: Sequence[Column]
     preamble: Preamble = field(default_factory=Preamble)

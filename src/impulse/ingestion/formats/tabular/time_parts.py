@@ -6,12 +6,15 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
+import numpy as np
 import polars as pl
 
-from impulse.ingestion.clock import DAY
+from impulse.ingestion.formats.clocks import from_gps
 from impulse.ingestion.formats.tabular.table import Column
 from impulse.ingestion.formats.time_names import unit_of_time
-from impulse.ingestion.names import words
+from impulse.ingestion.normalize.clock import DAY
+from impulse.ingestion.normalize.names import words
+from impulse.time_units import FILE_UNITS
 
 _PARTS = {
     "date": "date|datum|fecha|yyyymmdd",
@@ -23,6 +26,9 @@ _PARTS = {
     "minute": "minutes?|mins?|mm|mn|mi|m|minuten|minuto",
     "second": "seconds?|secs?|ss|s|sekunden?|sek|secondes?|segundo",
 }
+_PACKED = "time|zeit|uhrzeit|hh ?mm(?: ?ss)?|(?:hour|hr) min(?:ute)?"
+_GPS_WEEK = r"(?:gps ?)?week(?: number| no)?|gwk|wnc?"
+_OF_WEEK = r"(?:gps ?)?(?:i ?)?(?:tow|sow|(?:time|seconds?) of week)(?: m?s)?|gps (?:seconds?|secs?|time)"
 _DATES = (("year", "month", "day"), ("year", "yearday"), ("date",))
 _HIGHEST = {"year": 2115, "month": 12, "day": 31, "yearday": 366, "hour": 24, "minute": 59, "second": 60.999}
 
@@ -59,24 +65,55 @@ def with_half_days_joined(columns: Sequence[Column]) -> Sequence[Column]:
 
 
 def with_packed_clock(columns: Sequence[Column]) -> Sequence[Column]:
-    """Beside a date such as 20240816, a time of 141559 is a time of day."""
-    date = _find_parts(columns).get("date")
-    time = next((column for column in columns if words(column.name) in ("time", "zeit", "uhrzeit")), None)
-    if (
-        not date
-        or not time
-        or time.holds_times
-        or unit_of_time("", time.unit)
-        or not _fits(_numbers(date).alias("date"))
-    ):
+    """Beside a date in numbers, such as 20240816, a time of 141559 or of 1415 is a time of day."""
+    parts = _find_parts(columns)
+    date = next((names for names in _DATES if set(names) <= parts.keys()), ())
+    if not date or "minute" in parts or not all(_fits(_numbers(parts[part]).alias(part)) for part in date):
+        return columns
+    named = [column for column in columns if re.fullmatch(_PACKED, words(column.name))]
+    behind = [column for column in columns if column.position == max(parts[part].position for part in date) + 1]
+    time = next(iter(named or behind), None)
+    if time is None or time.holds_times or (time.unit and not re.match("(?i)hh|[a-z]{2,3}t$|utc", time.unit)):
         return columns
     packed = _numbers(time)
-    parts = pl.DataFrame({"hour": packed // 10_000, "minute": packed // 100 % 100, "second": packed % 100})
-    if not all(map(_fits, parts)):
+    has_seconds = (packed > 2400).any() or (packed % 1 > 0).any() or "ss" in f"{time.name} {time.unit}".lower()
+    has_seconds |= (packed < 100).all() or bool(re.match(r"\s*\d{6}", str(time.load().first())))
+    packed = packed if has_seconds else packed * 100
+    clock = pl.DataFrame({"hour": packed // 10_000, "minute": packed // 100 % 100, "second": packed % 100})
+    if not all(map(_fits, clock)) or not (named or (not has_seconds and _passes_hours_evenly(clock))):
         return columns
-    times = parts.select(_joined(parts.columns)).to_series()
-    clock = replace(time, dtype=times.dtype, load=times.clone, holds_times=True)
-    return [clock if column is time else column for column in columns]
+    if clock["hour"].max() == clock["minute"].max() == 0 and date != ("date",):
+        return columns  # Plain seconds.
+    others = [column for column in columns if column is not time]
+    split = [Column(time.position, part.name, None, part.dtype, part.clone) for part in clock]
+    return sorted(with_parts_joined([*split, *others], has_clock=False), key=lambda column: column.position)
+
+
+def _passes_hours_evenly(clock: pl.DataFrame) -> bool:
+    """Under a name that says nothing, only the step from 859 to 900 shows hours and minutes."""
+    steps = np.diff((clock["hour"] * 60 + clock["minute"]).drop_nulls().to_numpy()) % 1440
+    if clock["hour"].drop_nulls().n_unique() < 2:
+        return False
+    return bool(0 < (usual := np.median(steps)) <= 360 and np.mean(steps == usual) > 0.8)
+
+
+def with_gps_week(columns: Sequence[Column]) -> Sequence[Column]:
+    """Return the columns with one of times in the place of the seconds of a GPS week."""
+    week = next((column for column in columns if re.fullmatch(_GPS_WEEK, words(column.name))), None)
+    within = next((column for column in columns if re.fullmatch(_OF_WEEK, words(column.name))), None)
+    if not week or not within:
+        return columns
+    tick = FILE_UNITS[unit_of_time(within.name, within.unit) or ("ms" if words(within.name).startswith("i") else "s")]
+    weeks, ticks = _numbers(week), _numbers(within) * tick
+    # A receiver that has no fix yet writes week 0.
+    if not (
+        weeks.is_between(1024, 7000).any() and weeks.is_between(0, 7000).all() and ticks.is_between(0, 7 * DAY).all()
+    ):
+        return columns
+    gps = weeks.cast(pl.Int64) * 7 * DAY + ticks.round().cast(pl.Int64)
+    times = pl.Series(from_gps(gps.fill_null(0).to_numpy())).set(gps.is_null(), None).cast(pl.Datetime("ns", "UTC"))
+    joined = Column(within.position, "GPS time", None, times.dtype, times.clone, holds_times=True)
+    return [joined if column is within else column for column in columns]
 
 
 @lru_cache(maxsize=4096)

@@ -1,12 +1,14 @@
 """The times of TDMS channels: from waveform properties, from a channel of times, or from the user's sample rate."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from impulse.ingestion.clock import from_labview
-from impulse.ingestion.formats.clocks import is_time_name, seconds_per, seconds_per_count
+from impulse.ingestion.formats.clocks import is_time_name, seconds_per
+from impulse.ingestion.formats.several_clocks import FileClock, agreed_axis, channel_clock
 from impulse.ingestion.formats.tdms.segments import Timing
 from impulse.ingestion.reader import Axis, LogFile
 
@@ -21,8 +23,14 @@ def unit_of(channel: Any) -> str | None:
     return next((unit for unit in map(channel.properties.get, keys) if isinstance(unit, str) and unit.strip()), None)
 
 
+def values_of(channel: Any, count: int) -> NDArray[Any]:
+    # npTDMS would apply the scale of the group or file to a channel that says it is scaled already.
+    is_scaled = channel.properties.get("NI_Scaling_Status") == "scaled"
+    return np.asarray(channel.read_data(0, count, scaled=not is_scaled)) if count else np.empty(0)
+
+
 class Axes:
-    """`groups` has npTDMS's channels. `history` has their timing properties, by path."""
+    """Finds the time axis of each of npTDMS's channels in `groups`. `history` has their timing properties, by path."""
 
     def __init__(
         self, file: LogFile, groups: list[list[Any]], history: dict[str, list[tuple[int, Timing]]], is_whole: bool
@@ -89,13 +97,19 @@ class Axes:
         return before[-1] if before else fitting[0]
 
     def _from_clock(self, clock: Any, count: int) -> Axis:
-        times = clock[:count]
+        """Clocks that stand side by side check each other, and so do one of timestamps and one of numbers."""
+        own = [other for other in self.clocks if other.group_name == clock.group_name and len(other) == len(clock)]
+        side_by_side = self._order[own[-1].path] - self._order[own[0].path] == len(own) - 1
+        are_rivals = side_by_side or sorted(other.dtype.kind == "M" for other in own) == [False, True]
+        rivals = own if are_rivals and not self._file.options.time_column else [clock]
+        return agreed_axis([self._read_clock(rival, count) for rival in rivals], self._file)[1]
+
+    def _read_clock(self, channel: Any, count: int) -> FileClock:
+        times = values_of(channel, count)
         if times.dtype.kind == "M":
-            return Axis(np.where(times < _EARLIEST_START, np.datetime64("NaT", "us"), times))
-        seconds = np.multiply(times, seconds_per_count(clock.name, unit_of(clock), self._file), dtype=np.float64)
-        if (unix := from_labview(seconds, self._file)) is not None:
-            return Axis(unix)
-        return Axis(seconds, _start(clock.properties))
+            return FileClock(channel.name, Axis(np.where(times < _EARLIEST_START, np.datetime64("NaT", "us"), times)))
+        clock = channel_clock(channel.name, times, unit_of(channel), self._file)
+        return replace(clock, axis=Axis(clock.axis.times, _start(channel.properties)))
 
     def _shared(self, key: object, make: Callable[[], Axis]) -> Axis:
         if self._latest is None or self._latest[0] != key:

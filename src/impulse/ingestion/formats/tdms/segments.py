@@ -15,7 +15,7 @@ _TIMING = ("wf_start_time", "wf_start_offset", "wf_increment")
 Timing = dict[str, Any]
 
 
-class Segments(io.FileIO):
+class TdmsSegments(io.FileIO):
     """A TDMS file up to the end of its segments, which hides the zeros or litter that a power cut leaves behind."""
 
     def __init__(self, path: Path) -> None:

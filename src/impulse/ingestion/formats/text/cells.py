@@ -2,18 +2,20 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from impulse.ingestion.formats.tabular.dates import is_stamp
 from impulse.ingestion.formats.tabular.numbers import NO_VALUE
-from impulse.ingestion.names import looks_like_unit
+from impulse.ingestion.normalize.names import looks_like_unit
 
 Row: TypeAlias = list[str]
 Kind: TypeAlias = Literal["empty", "number", "stamp", "text"]
+VALUES = ("number", "stamp")
 
 _NUMBER = re.compile(
-    r"'?[+\u2212-]? *(?:[.,]?\d[\d.,'’\xa0\u202f]*+(?: \d{3}(?:[.,]\d*)?)*+(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE
+    r"'?[+\u2212-]? *(?:[.,]?\d[\d.,'’]*+(?: \d{3}(?:[.,]\d*)?)*+(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE
 )
 HALF_DAY = r"(:\d\d(?:\.\d+)?) ([AP]M)\b"  # This blank separates no cells.
 _WORD = re.compile(r'"[^"]*"|[^\s\[(]\S*(?:\s+[\[(][^\])]{0,40}[\])](?=\s|$))?|[\[(][^\])]{0,40}[\])]|\S+')
@@ -44,3 +46,11 @@ def split(line: str, delimiter: str) -> Row:
     else:
         cells = line.split(delimiter)
     return [cell.strip().strip('"') for cell in cells]
+
+
+def cell_at(row: Sequence[str], column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
+def values_of(row: Row) -> list[str]:
+    return [cell for cell in row if kind_of(cell) in VALUES]

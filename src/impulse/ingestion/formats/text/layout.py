@@ -1,234 +1,195 @@
-"""Works out from a text file's first lines what separates cells, and which lines hold names, units and readings."""
+"""A text file's layout: as the options state it, and else as its first lines suggest."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.tabular.numbers import decimal_marks
 from impulse.ingestion.formats.tabular.preamble import Preamble
+from impulse.ingestion.formats.tabular.selection import by_number, numbered, taken_columns
 from impulse.ingestion.formats.tabular.table import check_width
-from impulse.ingestion.formats.text.cells import Kind, Row, kind_of, split
-from impulse.ingestion.formats.time_names import may_be_time, names_time, unit_of_time
-from impulse.ingestion.names import looks_like_unit, repair
+from impulse.ingestion.formats.text import guesses
+from impulse.ingestion.formats.text.can_frames import refuse_can_frames
+from impulse.ingestion.formats.text.cells import VALUES, Kind, Row, cell_at, kind_of, split
+from impulse.ingestion.formats.text.lines import HEAD_LINES, Head, Line
+from impulse.ingestion.options import ReadOptions
 
 _REMARK = re.compile(r"^\s*(?:#+|%+|//)(?:\s+|(?=[^\W\d])(?![A-Z/0]+[!?]?(?:[,;\t]|$)))")
-_ROWS_COMPARED = 20
-_HEADER_ROWS = 8
-_DESCRIBING_ROWS = 60  # Between the units and the readings, about each channel's sensor and amplifier.
+_OPTIONS = "State its layout with --names-row, --units-row, --data-row, --keep-rows, --columns, --names or --delimiter."
+_SHOWN_TITLES, _SHOWN_READINGS, _SHOWN_CHARACTERS = 12, 4, 100
+
+
+@dataclass
+class TakenLines:
+    """Which of the first lines hold names, units and readings. `names`, `units` and `header` count in `head.lines`."""
+
+    head: Head
+    delimiter: str
+    keep_rows: str | None
+    header: int = 0  # How many come before the readings.
+    names: list[int] = field(default_factory=list)
+    units: int | None = None
+
+    @property
+    def first_reading(self) -> int:
+        """The number of the line from which the readings are parsed."""
+        return self.head.lines[self.header - 1].last + 1 if self.header else 1
+
+    def keeps(self, text: str) -> bool:
+        return not self.keep_rows or bool(re.search(self.keep_rows, text))
+
+    def readings(self) -> Sequence[Line]:
+        below = self.head.lines[self.header :]
+        return [line for line in below if self.keeps(line.text)] if self.keep_rows else below
+
+    def header_row(self, at: int) -> Row:
+        return split(_REMARK.sub("", self.head.lines[at].text), self.delimiter) or [""]
+
+    def summary(self) -> str:
+        parts = [f"names from line {self.head.lines[at].number}" for at in self.names]
+        parts += [] if self.units is None else [f"units from line {self.head.lines[self.units].number}"]
+        return ", ".join([*parts, f"readings from line {self.first_reading} on."]).capitalize()
+
+    def refusal(self, cause: str, way_out: str = _OPTIONS) -> IngestError:
+        """Return an error that shows the lines around the first reading, and the names and units wherever they are."""
+        roles = dict.fromkeys(self.names, "names") | ({} if self.units is None else {self.units: "units"})
+        near = range(max(self.header - _SHOWN_TITLES, 0), min(self.header + _SHOWN_READINGS, len(self.head.lines)))
+        shown = []
+        for at in sorted({*near, *roles}):
+            line = self.head.lines[at]
+            role = roles.get(at, "title" if at < self.header else "reading" if self.keeps(line.text) else "left out")
+            shown.append(f"  {line.number:>4}  {role:<8}  {shortened(split(line.text, self.delimiter))}")
+        return IngestError("\n".join([f"{cause} Its first lines were taken as:", *shown, f"  {way_out}"]))
 
 
 @dataclass(frozen=True)
-class Layout:
-    delimiter: str
-    labels: Row
-    units: list[str | None]
+class TextLayout:
+    lines: TakenLines
+    width: int  # The columns that there are, of which `columns` are taken, each with its label and unit.
+    columns: dict[int, tuple[str, str | None]]
     kinds: list[Kind]
-    first_line: int  # The number of lines above the readings.
     preamble: Preamble
     decimal: str | None
 
 
-def find_layout(lines: Sequence[str], delimiter: str | None) -> Layout:
-    filled = [(number, line) for number, line in enumerate(lines) if line.strip(' \t\xa0\f,;|"')]
-    if not filled:
+def shortened(row: Row) -> str:
+    text = " | ".join(row)
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+
+
+def find_layout(head: Head, options: ReadOptions) -> TextLayout:
+    if not head.lines:
         raise IngestError("It is empty.")
-    delimiter = delimiter or _find_delimiter([line for _, line in filled[-_ROWS_COMPARED:]])
-    check_width(max(line.count(delimiter) for _, line in filled) + 1 if delimiter != " " else 0)
-    last_rows = _typical([split(line, delimiter) for _, line in filled[-_ROWS_COMPARED:]])
-    kinds = _column_kinds(last_rows)
-    above = _rows_above_readings([line for _, line in filled], delimiter, kinds)
-    _join_time_headings(above)
-    at = _names_over_units(above, kinds)
-    at = _find_names(above, kinds) if at is None else at
-    labels = _fit_names(above[at], filled[at][1], kinds) if delimiter == " " else above[at]
-    check_width(len(labels))
-    units = _find_units(above, at)
-    beside = _settings_beside(labels, above[-1], kinds)
-    labels = labels[: min(beside, default=len(labels))]
-    preamble = Preamble([*above[:at], *beside.values()])
-    below = [index for index in range(at, len(above)) if index == at or _is_heading(above[index], kinds)]
-    marks = decimal_marks(cell for row in last_rows for cell in row if kind_of(cell) == "number")
-    return Layout(
-        delimiter,
-        labels,
-        [_cell(units, column).strip("[]()") or preamble.unit(column) for column in range(len(labels))],
-        [kinds[column] if column < len(kinds) else "empty" for column in range(len(labels))],
-        filled[below[-1]][0] + 1,
-        preamble,
-        marks.pop() if len(marks) == 1 else "." if delimiter == "," and not marks else None,
-    )
+    if not (options.names_row or options.names or options.columns):
+        refuse_can_frames(head.lines)
+    lines, last_rows = _stated_lines(head, options)
+    kinds = guesses.column_kinds(last_rows)
+    above = _header_rows(lines, kinds, options)
+    labels = _labels(lines, above, kinds, options)
+    beside = guesses.settings_beside(labels, above[-1], kinds) if above else {}
+    width = min(beside, default=len(labels))
+    if options.names or by_number(options):
+        width = max(_filled_width(labels[:width]), _filled_width([kind != "empty" for kind in kinds]))
+    check_width(width)
+    titles = above if options.names_row or not lines.names else above[: lines.names[0]]
+    preamble = Preamble([*(row for at, row in enumerate(titles) if at not in lines.names), *beside.values()])
+    labels = [cell_at(labels, at) for at in range(width)]
+    units_row = [] if lines.units is None else above[lines.units]
+    units = [""] * width if options.units_row == 0 else _units(labels, units_row, preamble)
+    try:
+        columns = taken_columns(labels, units, options)
+    except IngestError as error:
+        raise lines.refusal(str(error)) from None
+    marks = decimal_marks(cell for row in last_rows for at in columns if kind_of(cell := cell_at(row, at)) == "number")
+    decimal = marks.pop() if len(marks) == 1 else "." if lines.delimiter == "," and not marks else None
+    padding: list[Kind] = ["empty"] * (width - len(kinds))
+    return TextLayout(lines, width, columns, kinds + padding, preamble, decimal)
 
 
-def _cell(row: Sequence[str], column: int) -> str:
-    return row[column] if column < len(row) else ""
+def _stated_lines(head: Head, options: ReadOptions) -> tuple[TakenLines, list[Row]]:
+    """Return what the options say of the lines, and some typical readings from below those."""
+    lines = TakenLines(head, options.delimiter or ",", options.keep_rows)
+    lines.names = list(dict.fromkeys(_line_at(head, number, "--names-row") for number in options.names_row or ()))
+    lines.units = _line_at(head, options.units_row, "--units-row") if options.units_row else None
+    lines.header = max([-1, *lines.names, -1 if lines.units is None else lines.units]) + 1
+    if options.data_row:
+        if (before := sum(line.last < options.data_row for line in head.lines)) < lines.header:
+            raise IngestError("--data-row must come after --names-row and --units-row.")
+        lines.header = before
+    last = [line.text for line in lines.readings()[-guesses.ROWS_COMPARED :]]
+    lines.delimiter = options.delimiter or guesses.find_delimiter(last)
+    check_width(max((text.count(lines.delimiter) for text in last), default=0) + 1 if lines.delimiter != " " else 0)
+    if not (last_rows := guesses.typical([_reading(text, lines.delimiter, options) for text in last])):
+        reach = f" in the {HEAD_LINES:,} lines that were looked at" if head.lines[-1].last >= HEAD_LINES else ""
+        raise lines.refusal(f"It has no rows of readings{' that match --keep-rows' * bool(options.keep_rows)}{reach}.")
+    return lines, last_rows
 
 
-def _values(row: Row) -> list[str]:
-    return [cell for cell in row if kind_of(cell) in ("number", "stamp")]
+def _line_at(head: Head, number: int, flag: str) -> int:
+    for at, line in enumerate(head.lines):
+        if line.number <= number <= line.last:
+            return at
+    raise IngestError(f"{flag} gives line {number}, which is {'empty' if number < line.last else 'past its end'}.")
 
 
-def _find_delimiter(lines: Sequence[str]) -> str:
-    """Choose the one that leaves the most digits in numbers and times. `csv.Sniffer` trips over decimal commas."""
-    lines = lines[len(lines) // 2 :]
-    present = [mark for mark in "\t;|, " if 2 * sum(mark in line.strip(" ") for line in lines) >= len(lines)]
-    if len(present) < 2:
-        return present[0] if present else ","
-    scores = {
-        mark: sum(len(re.sub(r"\D", "", "".join(_values(split(line, mark))))) for line in lines) for mark in present
-    }
-    if any(scores.get(mark) for mark in "\t;|"):
-        scores.pop(" ", None)
-    return max(scores, key=scores.__getitem__)
+def _reading(text: str, delimiter: str, options: ReadOptions) -> Row:
+    """Where the user chooses and names the columns, what stands in the others says nothing about a row."""
+    row = split(text, delimiter) or [""]
+    if not (options.names and options.columns and all(ranges := list(map(numbered, options.columns)))):
+        return row
+    return [cell if any(at in (taken or ()) for taken in ranges) else "" for at, cell in enumerate(row)]
 
 
-def _typical(rows: Sequence[Row]) -> list[Row]:
-    """Return the rows that start like the last ones with values do."""
-    valued = [row for row in rows if any(kind_of(cell) in ("number", "stamp") for cell in row)]
-    if not valued:
-        raise IngestError("It has no rows of readings.")
-    starts = Counter(kind_of(row[0]) for row in reversed(valued[-5:]))
-    if kind_of(valued[-1][0]) != "text":
-        del starts["text"]  # In a very short file, these are lines of the header.
-    start = starts.most_common(1)[0][0]
-    return [row for row in valued if kind_of(row[0]) == start]
+def _header_rows(lines: TakenLines, kinds: Sequence[Kind], options: ReadOptions) -> list[Row]:
+    """Return the rows above the readings, and fill in what the options left open in `lines`."""
 
+    @cache
+    def row_at(at: int) -> Row:
+        text = lines.head.lines[at].text
+        return _reading(text, lines.delimiter, options) if lines.keeps(text) else [""]
 
-def _column_kinds(rows: Sequence[Row]) -> list[Kind]:
-    kinds: list[Kind] = []
-    for column in range(max(map(len, rows))):
-        counts = Counter(kind_of(_cell(row, column)) for row in reversed(rows))
-        del counts["empty"]
-        kinds.append(counts.most_common(1)[0][0] if counts else "empty")
-    return kinds
-
-
-def _is_reading(row: Row, kinds: Sequence[Kind]) -> bool:
-    pairs = [(kind, usual) for kind, usual in zip(map(kind_of, row), kinds, strict=False) if kind != "empty"]
-    if not pairs or (pairs[0][0] == "text" and pairs[0][1] != "text"):
-        return False
-    fitting = sum(kind == usual != "text" for kind, usual in pairs)
-    return fitting > sum(kind == "text" and usual in ("number", "stamp") for kind, usual in pairs)
-
-
-def _is_heading(row: Row, kinds: Sequence[Kind]) -> bool:
-    return not any(
-        kind_of(cell) == usual for cell, usual in zip(row, kinds, strict=False) if usual in ("number", "stamp")
-    )
-
-
-def _is_wide(row: Row, kinds: Sequence[Kind]) -> bool:
-    """Whether it could be the row of names: it has text, no time, and a cell above at least half of the values."""
-    heads = [_cell(row, column) for column, kind in enumerate(kinds) if kind in ("number", "stamp")]
-    found = {kind_of(cell) for cell in row}
-    return 2 * sum(map(bool, heads)) >= len(heads) and "text" in found and "stamp" not in found
-
-
-def _rows_above_readings(lines: Sequence[str], delimiter: str, kinds: Sequence[Kind]) -> list[Row]:
-    rows: list[Row] = []
-    for number, line in enumerate(lines):
-        if _is_reading(split(line, delimiter), kinds):
-            following = (split(line, delimiter) for line in lines[number : number + _ROWS_COMPARED])
-            if _starts_the_table(following, any(_heads_table(row, kinds) for row in rows[-_HEADER_ROWS:]), kinds):
-                break
-        rows.append(split(_REMARK.sub("", line), delimiter) or [""])
-    return rows
-
-
-def _heads_table(row: Row, kinds: Sequence[Kind]) -> bool:
-    return _is_heading(row, kinds) and _is_wide(row, kinds) and any(map(names_time, row))
-
-
-def _starts_the_table(rows: Iterable[Row], has_names: bool, kinds: Sequence[Kind]) -> bool:
-    """A header may hold rows of numbers too, or a small table of its own. Then the real names are still to come."""
-    for count, row in enumerate(rows):
-        if _heads_table(row, kinds) or (
-            count < 3 and _is_heading(row, kinds) and _is_wide(row, kinds) and not has_names
-        ):
-            return False
-        is_clean = all(kind_of(cell) in (usual, "empty") for cell, usual in zip(row, kinds, strict=False))
-        if is_clean and (has_names or count >= 2):
+    stated = lines.header
+    if not options.data_row:
+        lines.header = guesses.rows_above_readings(len(lines.head.lines), row_at, stated, kinds)
+    above = [lines.header_row(at) for at in range(lines.header)]
+    if not options.names_row:
+        lines.names = guesses.find_names([[""] if at == lines.units else row for at, row in enumerate(above)], kinds)
+        found = guesses.joined([above[at] for at in lines.names])
+        if options.names and (_starts_alike(found, kinds) or _filled_width(found) < len(options.names)):
+            lines.names = []  # A reading or a title, in a file that has no names.
+    if options.units_row is None and lines.names:
+        lines.units = guesses.find_units(above, lines.names)
+    # The first readings may be too full of error codes to be known as such.
+    while not options.data_row and lines.header > max(stated, *(at + 1 for at in lines.names), 0):
+        row = above[lines.header - 1]
+        if guesses.is_heading(row, kinds) or not (lines.names or _starts_alike(row, kinds)):
             break
-    return True
+        lines.header -= 1
+    return above
 
 
-def _settings_beside(labels: Row, last: Row, kinds: Sequence[Kind]) -> dict[int, Row]:
-    """Oscilloscopes put their start and step to the right of the names, with a number below and no readings."""
-    first = max(column for column, kind in enumerate(kinds) if kind != "empty") + 1
-    found = {column: [labels[column], _cell(last, column)] for column in range(first, len(labels))}
-    settings = {column: row for column, row in found.items() if kind_of(row[1]) == "number"}
-    return settings if Preamble(list(settings.values())).step(0) else {}
+def _starts_alike(row: Row, kinds: Sequence[Kind]) -> bool:
+    return len(row) == len(kinds) and kind_of(row[0]) == kinds[0] in VALUES
 
 
-def _join_time_headings(rows: list[Row]) -> None:
-    """Names may take two rows, with "TIME" in the second and "STAMP" among the units."""
-    for at in range(1, len(rows) - 1):
-        upper, lower, units = rows[at - 1 : at + 2]
-        if any(name.lower() == "time" and unit.lower() == "stamp" for name, unit in zip(lower, units, strict=False)):
-            rows[at] = [" ".join(parts).strip() for parts in zip_longest(upper, lower, fillvalue="")]
-            rows[at + 1] = ["s" if unit.lower() == "stamp" else unit for unit in units]
+def _labels(lines: TakenLines, above: Sequence[Row], kinds: Sequence[Kind], options: ReadOptions) -> Row:
+    if not lines.names and not options.names:
+        raise lines.refusal("It has no row of column names.")
+    labels = guesses.joined([above[at] for at in lines.names])
+    if lines.delimiter != " " or not lines.names:
+        return labels
+    fitted = guesses.fitted_names(labels, _REMARK.sub("", lines.head.lines[lines.names[-1]].text), kinds)
+    if fitted is None and not options.names:
+        raise lines.refusal(f"It has {len(labels)} names for {len(kinds)} columns.")
+    return fitted or []
 
 
-def _names_over_units(rows: Sequence[Row], kinds: Sequence[Kind]) -> int | None:
-    """The surest sign of the names: a row of units follows, with one of time under a name of time."""
-    for at in reversed(range(len(rows) - 1)[-_DESCRIBING_ROWS:]):
-        names, units = rows[at], rows[at + 1]
-        if _unit_share(units) < 0.5:
-            if _heads_table(units, kinds):
-                break
-        elif abs(len(names) - len(kinds)) <= 1 and _is_wide(names, kinds) and any(map(_is_timed, names, units)):
-            upper = rows[at - 1] if at else [""]
-            # Of two rows of names, the second is the sensors'.
-            return at - (len(upper) == len(names) and upper[0] == names[0] and _heads_table(upper, kinds))
-    return None
+def _filled_width(cells: Sequence[object]) -> int:
+    return max((at + 1 for at, cell in enumerate(cells) if cell), default=0)
 
 
-def _is_timed(name: str, unit: str) -> bool:
-    return unit_of_time("", unit) is not None and may_be_time(name)
-
-
-def _find_names(rows: Sequence[Row], kinds: Sequence[Kind]) -> int:
-    def merit(index: int) -> tuple[bool, bool, float, int, int]:
-        row = rows[index]
-        names = {cell for cell in row[: len(kinds)] if kind_of(cell) == "text"}
-        full = sum(map(bool, row)) >= sum(kind in ("number", "stamp") for kind in kinds) - 1
-        return full, any(map(names_time, names)), -_unit_share(row) * (_unit_share(row) > 0.4), len(names), index
-
-    near = range(len(rows))[-_HEADER_ROWS:]
-    last_names = max((index for index in near if _heads_table(rows[index], kinds)), default=0)
-    other_table = max((index for index in near if index < last_names and _is_reading(rows[index], kinds)), default=-1)
-    candidates = [index for index in near if index > other_table and _is_wide(rows[index], kinds)]
-    if not candidates:
-        raise IngestError("It has no row of column names. Add one above the readings.")
-    return max(candidates, key=merit)
-
-
-def _unit_share(row: Row) -> float:
-    cells = [repair(cell) for cell in row if cell]
-    return sum(looks_like_unit(cell) or cell[:1] + cell[-1:] in ("[]", "()") for cell in cells) / max(len(cells), 1)
-
-
-def _find_units(rows: Sequence[Row], names: int) -> Row:
-    width = len(rows[names])
-    below = [row for row in rows[names + 1 :] if 2 * len(_values(row)) < len(row) > width / 2 and row != rows[names]]
-    over = [row for row in rows[max(names - 1, 0) : names] if len(row) == width > 2]
-    # A row of types, such as "f4", can pass for units, but has fewer different cells.
-    best = max(below + over, key=lambda row: (_unit_share(row) >= 0.5, len(set(row))), default=[])
-    if _unit_share(best) >= 0.5:
-        return best
-    # A single row under the names holds units that we do not know, unless it describes the channels in words.
-    return below[0] if len(below) == 1 and 2 * sum(len(cell) > 10 for cell in below[0]) < len(below[0]) else []
-
-
-def _fit_names(names: Row, line: str, kinds: Sequence[Kind]) -> Row:
-    """Where blanks separate cells, a name or a date and time may contain one too."""
-    if len(names) + 1 == len(kinds) and kinds[:2] == ["stamp", "stamp"]:
-        return ["Date", *names]
-    for fitted in (names, re.split(r"\s{2,}|\t", _REMARK.sub("", line).strip())):
-        if len(fitted) == len(kinds):
-            return fitted
-    raise IngestError(
-        f"It has {len(names)} names for {len(kinds)} columns. Quote names with blanks, or give --delimiter."
-    )
+def _units(labels: Row, row: Row, preamble: Preamble) -> Row:
+    units = [cell_at(row, at).strip("[]()") or preamble.unit(at) or "" for at in range(len(labels))]
+    return ["" if guesses.runs_on(label, unit) else unit for label, unit in zip(labels, units, strict=True)]

@@ -1,0 +1,15 @@
+"""Delta tables through delta-rs, with no Spark. Both engines use it."""
+
+from impulse.engines.delta.tables import (
+    compact,
+    file_system,
+    is_fragmented,
+    is_plain,
+    open_table,
+    scan,
+    snapshot,
+    vacuum,
+    write,
+)
+
+__all__ = ["compact", "file_system", "is_fragmented", "is_plain", "open_table", "scan", "snapshot", "vacuum", "write"]

@@ -1,0 +1,1 @@
+"""What a report can hold: events, aggregations and calculated channels."""

@@ -1,0 +1,42 @@
+"""Aggregations: numbers per container, or per instance of an event."""
+
+from impulse.entities.aggregations.aggregation import Aggregation
+from impulse.entities.aggregations.binned.crossings import LevelCrossings
+from impulse.entities.aggregations.binned.histogram import (
+    Histogram,
+    HistogramCustomWeights,
+    HistogramDistance,
+    HistogramDuration,
+)
+from impulse.entities.aggregations.binned.histogram2d import (
+    Histogram2D,
+    Histogram2DCustomWeights,
+    Histogram2DDistance,
+    Histogram2DDuration,
+)
+from impulse.entities.aggregations.binned.rainflow import RainflowHistogram
+from impulse.entities.aggregations.per_instance.custom import CrossChannelStatistic, PerChannelStatistic
+from impulse.entities.aggregations.per_instance.damage import DamageAggregator
+from impulse.entities.aggregations.per_instance.point_values import PointValueAggregator
+from impulse.entities.aggregations.per_instance.stats import StatsAggregator
+from impulse.entities.aggregations.verdicts.limit import Limit
+
+__all__ = [
+    "Aggregation",
+    "CrossChannelStatistic",
+    "DamageAggregator",
+    "Histogram",
+    "Histogram2D",
+    "Histogram2DCustomWeights",
+    "Histogram2DDistance",
+    "Histogram2DDuration",
+    "HistogramCustomWeights",
+    "HistogramDistance",
+    "HistogramDuration",
+    "LevelCrossings",
+    "Limit",
+    "PerChannelStatistic",
+    "PointValueAggregator",
+    "RainflowHistogram",
+    "StatsAggregator",
+]

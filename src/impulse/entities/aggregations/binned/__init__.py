@@ -1,0 +1,1 @@
+"""Aggregations with a number per bin."""

@@ -1,0 +1,87 @@
+"""Histograms of one signal."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from impulse.entities.aggregations.binned.weights import Weighted, by_distance, by_duration, by_signal
+from impulse.entities.events import Event
+from impulse.entities.parameters import Bins
+from impulse.expr import TimeSeriesExpression
+
+
+class Histogram(Weighted):
+    """The base of the three below. Bins are `[lower, upper)`, the last one closed; NaN counts nowhere."""
+
+    axis_parameters = (("base_expr", "bins", "channel_name", "bins_unit"),)
+
+
+class HistogramDuration(Histogram):
+    """The time spent in each bin: in `values_unit` (seconds by default) if silver declares its tick, else in ticks."""
+
+    def __init__(
+        self,
+        name: str,
+        base_expr: TimeSeriesExpression,
+        bins: Bins,
+        event: Event | None = None,
+        desc: str | None = None,
+        agg_type: str = "histogram_duration",
+        channel_name: str | None = None,
+        values_unit: str | None = None,
+        bins_unit: str | None = None,
+    ) -> None:
+        super().__init__(by_duration, locals())
+
+
+class HistogramCustomWeights(Histogram):
+    """The sum of `weights_expr` in each bin: once per piece, or times its length with `weight_type="time"`.
+
+    `math_fct_for_weights` names a SampleSeries method that is applied to the weight's pieces first; "diff" takes the
+    changes of the whole signal. The two `interp_kind` arguments have no effect.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        base_expr: TimeSeriesExpression,
+        weights_expr: TimeSeriesExpression,
+        bins: Bins,
+        event: Event | None = None,
+        desc: str | None = None,
+        agg_type: str = "histogram_custom_weights",
+        channel_name: str | None = None,
+        weights_channel_name: str | None = None,
+        values_unit: str | None = None,
+        bins_unit: str | None = None,
+        channel_interp_kind: str = "previous",
+        weights_interp_kind: str = "previous",
+        math_fct_for_weights: str | None = None,
+        math_fct_kwargs: Mapping[str, Any] | None = None,
+        weight_type: str | None = None,
+    ) -> None:
+        super().__init__(by_signal, locals())
+
+
+class HistogramDistance(Histogram):
+    """The distance covered in each bin, from an odometer (`weights_expr`) or from `speed_expr` and its unit of time.
+
+    An odometer's increases count, each at its instant. A decrease, as at a reset, adds nothing.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        base_expr: TimeSeriesExpression,
+        weights_expr: TimeSeriesExpression | None = None,
+        bins: Bins | None = None,
+        event: Event | None = None,
+        desc: str | None = None,
+        channel_name: str | None = None,
+        weights_channel_name: str | None = None,
+        values_unit: str | None = None,
+        bins_unit: str | None = None,
+        *,
+        speed_expr: TimeSeriesExpression | None = None,
+        per: str | None = None,
+    ) -> None:
+        super().__init__(by_distance, locals() | {"agg_type": "histogram_distance"})

@@ -1,0 +1,1 @@
+"""Aggregations with numbers per container, or per instance of an event."""

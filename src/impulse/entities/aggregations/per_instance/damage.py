@@ -1,0 +1,59 @@
+"""The damage that a load does, per container or per instance of an event."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from impulse.entities.aggregations.per_instance.labelled import PerInstance
+from impulse.entities.entity import RunContext
+from impulse.entities.events import Event, Instances
+from impulse.expr import TimeSeriesExpression
+from impulse.kernels._jit import Floats
+from impulse.query.evaluation.rows import Container
+from impulse.series import cycles
+from impulse.series.statistics import Segments
+
+
+class DamageAggregator(PerInstance):
+    """Writes `pseudo_damage` per instance and input into the statistics tables. Each instance is counted on its own.
+
+    With a `curve`, it also writes `miner_damage`, and `slope` defaults to the curve's. With `equivalent_cycles`, it
+    writes `equivalent_load`: the range of which that many cycles have the same pseudo-damage.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        input_expressions: Sequence[TimeSeriesExpression],
+        channel_names: Sequence[str],
+        slope: float | None = None,
+        event: Event | None = None,
+        desc: str | None = None,
+        *,
+        curve: cycles.SNCurve | None = None,
+        equivalent_cycles: float | None = None,
+        gate: float = 0.0,
+    ) -> None:
+        super().__init__(name, input_expressions, channel_names, event, desc, "damage", None)
+        with self.named_in_errors():
+            self.curve = None if curve is None else cycles.checked_curve(curve)
+            self.slope = cycles.positive("slope", curve.slope if slope is None and curve else slope)
+            self.cycles = None if equivalent_cycles is None else cycles.positive("equivalent_cycles", equivalent_cycles)
+            self.gate = cycles.fixed_gate(gate)
+        wanted = {"pseudo_damage": self.slope, "miner_damage": self.curve, "equivalent_load": self.cycles}
+        self.set_labels([text for text, argument in wanted.items() if argument])
+
+    def counting_rules(self) -> str:
+        given = {"Slope": self.slope, "Curve": self.curve, "Equivalent cycles": self.cycles}
+        return " ".join([cycles.rules(self.gate), *(f"{k}: {v}." for k, v in given.items() if v)])
+
+    def parameters(self, context: RunContext) -> Mapping[str, object]:
+        own = {"slope": self.slope, "curve": self.curve, "equivalent_cycles": self.cycles, "gate": self.gate}
+        return {**super().parameters(context), **own}
+
+    def numbers(self, container: Container, cuts: Sequence[Segments], instances: Instances) -> Iterator[Floats]:
+        for cut in cuts:
+            damage = cycles.pseudo_damage(cut.signal.values, cut.found, self.slope, self.gate)
+            yield damage
+            if self.curve:
+                yield cycles.miner_damage(cut.signal.values, cut.found, self.curve, self.gate)
+            if self.cycles:
+                yield cycles.equivalent_load(damage, self.slope, self.cycles)

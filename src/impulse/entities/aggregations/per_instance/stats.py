@@ -1,0 +1,80 @@
+"""Statistics of signals, per instance of an event."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import repeat
+
+from impulse.entities.aggregations.per_instance.custom import (
+    CrossChannelStatistic,
+    PerChannelStatistic,
+    call_per_instance,
+    checked_statistics,
+    definition_of,
+)
+from impulse.entities.aggregations.per_instance.labelled import PerInstance, repeated
+from impulse.entities.entity import RunContext
+from impulse.entities.events import Event, Instances
+from impulse.errors import DefinitionError, listing
+from impulse.expr import TimeSeriesExpression
+from impulse.kernels._jit import Floats
+from impulse.query.evaluation.rows import Container
+from impulse.series.statistics import Segments, find_statistic
+
+# Other built-in labels stay free for custom statistics, so that adding one breaks no script.
+_RESERVED = {"min", "max", "mean", "median", "start", "end"}
+
+
+class StatsAggregator(PerInstance):
+    """One row per instance, input and statistic. Each input is cut to each instance, and aligned with no other.
+
+    The statistics are weighted by time and leave NaN samples out. Where nothing is left, the row holds null.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        input_expressions: Sequence[TimeSeriesExpression],
+        channel_names: Sequence[str],
+        statistics: Sequence[str],
+        event: Event | None = None,
+        desc: str | None = None,
+        agg_type: str = "stats_aggregator",
+        values_unit: str | None = None,
+        cross_channel_custom_statistics: Sequence[CrossChannelStatistic] | None = None,
+        per_channel_custom_statistics: Sequence[PerChannelStatistic] | None = None,
+    ) -> None:
+        super().__init__(name, input_expressions, channel_names, event, desc, agg_type, values_unit)
+        self.statistics = list(dict.fromkeys(self._texts("statistics", statistics)))
+        self._built_in = [find_statistic(text) for text in self.statistics]
+        context = repr(self), self.channel_names
+        self._per_channel = checked_statistics(per_channel_custom_statistics, PerChannelStatistic, *context)
+        self._cross_channel = checked_statistics(cross_channel_custom_statistics, CrossChannelStatistic, *context)
+        self.set_labels(
+            [*self.statistics, *(text for custom in self._per_channel for text in custom.aggregation_labels)],
+            [(cross.channel_name or text, text) for cross in self._cross_channel for text in cross.aggregation_labels],
+        )
+        if taken := repeated([*self.labels, *_RESERVED.difference(self.statistics)]):
+            raise DefinitionError(
+                f"{self!r} uses the label {listing(taken)} twice, or for a custom statistic although it is a built-in "
+                "one's. Choose another label."
+            )
+
+    def parameters(self, context: RunContext) -> Mapping[str, object]:
+        custom = definition_of([*self._per_channel, *self._cross_channel])
+        return {**super().parameters(context), "custom statistics": custom}
+
+    def built_in_labels(self) -> Sequence[str]:
+        return self.statistics
+
+    def needs_readings(self) -> bool:
+        return bool(self._per_channel or self._cross_channel) or super().needs_readings()
+
+    def numbers(self, container: Container, cuts: Sequence[Segments], instances: Instances) -> Iterator[Floats]:
+        where, tick = f"{self!r}, in container {container.id!r},", cuts[0].signal.tick
+        for cut in cuts:
+            yield from (statistic(cut) for statistic in self._built_in)
+            for custom in self._per_channel:
+                yield from call_per_instance(custom, cut, instances, tick, where)
+        for cross in self._cross_channel:
+            chosen = cuts if cross.inputs is None else [cuts[self.channel_names.index(name)] for name in cross.inputs]
+            together = zip(*chosen, strict=True) if chosen else repeat((), len(instances.ids))
+            yield from call_per_instance(cross, map(list, together), instances, tick, where)

@@ -1,0 +1,1 @@
+"""Aggregations that pass or fail."""

@@ -1,0 +1,268 @@
+"""What a report knows about an event, an aggregation or a calculated channel."""
+
+import copy
+import dis
+import functools
+import hashlib
+import inspect
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import pyarrow as pa
+
+from impulse.entities.arguments import GivenArguments, copied, current_arguments
+from impulse.entities.parameters import Parameter, parameters_of
+from impulse.entities.views import View
+from impulse.errors import DefinitionError, OperandError
+from impulse.expr import TimeSeriesExpression
+from impulse.fingerprint.hashing import fingerprint
+from impulse.query.adhoc.calculated import crc31
+from impulse.query.evaluation.rows import Columns, Container
+from impulse.series.ticks import Tick
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """What a run knows of silver and of its config before any sample is read. The defaults stand for no run."""
+
+    tick: Tick = field(default_factory=Tick)
+    container_type: pa.DataType = field(default_factory=pa.int64)
+    channel_type: pa.DataType = field(default_factory=pa.int64)
+    time_type: pa.DataType = field(default_factory=pa.int64)
+    container_columns: pa.Schema = field(default_factory=lambda: pa.schema([]))  # Those of container_metrics.
+    channel_time_unit: str | None = None
+    container_time_unit: str | None = None
+    channel_time_origin: str = "epoch"
+    kpis: Sequence[str] | None = None  # None unless calculated_channel_metrics is asked for.
+    attribute_columns: Sequence[str] = ()
+
+
+Setting = RunContext  # The name under which the manual of 0.1.0 lists it.
+
+
+@dataclass(frozen=True)
+class Facts:
+    """An entity's part in one fact table."""
+
+    columns: pa.Schema  # In order, from container_id on and without _created_at.
+    # Text columns that hold one value for all of the entity's rows, and that are rewritten without recomputing.
+    # Entities of one table may have different ones: the table gets them all, right after the id column.
+    labels: Mapping[str, str | None] = field(default_factory=dict)
+    leading: Sequence[str] = ()  # The labels that come before those in `attribute_columns`, even if listed there.
+
+
+DEFINED_KINDS: list[type["Entity"]] = []  # Every subclass, in the order in which they were defined.
+_LOCAL = ("_given", "_last_context")  # Attributes that reach no executor and no fingerprint.
+_PLACEMENT = ("report_id", "page_number", "page_title")  # Attributes that a report or a page sets.
+
+
+class Entity(ABC):
+    """An event, an aggregation or a calculated channel.
+
+    It declares its arguments, its expressions, its tables and its view, and turns evaluated series into rows.
+    """
+
+    kind: str  # Its key in the result attributes, such as HISTOGRAM.
+    id_column: ClassVar[str]  # The column of its tables that holds get_id().
+    dimension_table: str
+    dimension_columns: pa.Schema
+    optional_columns: ClassVar[Sequence[str]] = ()  # Those of container_metrics that `rows` reads if they are there.
+    solver_method: ClassVar[str] = "solve"  # The method through which a custom solver takes part.
+    name_is_label: ClassVar[bool] = False  # Whether its id and its rows stay the same under another name.
+
+    report_id: int = -1  # Of the report that it was last added to.
+    _last_context: Callable[[], RunContext] = RunContext  # Asks that report.
+    _given: GivenArguments
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        DEFINED_KINDS.append(cls)
+
+    def __new__(cls, /, *args: Any, **kwargs: Any) -> Self:
+        entity = super().__new__(cls)
+        vars(entity)["_given"] = GivenArguments(copied(args), copied(kwargs))
+        return entity
+
+    def __init__(self, name: str, desc: str | None = None) -> None:
+        if not isinstance(name, str) or not name:
+            raise DefinitionError(f"{type(self).__name__} takes its name first, as text that is not empty.")
+        self.name = name
+        self.description = label(desc)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__} {self.name!r}"
+
+    def __getstate__(self) -> Any:
+        state = {name: value for name, value in vars(self).items() if name not in _LOCAL}
+        return (state, slots) if (slots := self._slots()) else state
+
+    def _slots(self) -> dict[str, Any]:
+        """Return what a user's subclass keeps in `__slots__`."""
+        state = object.__getstate__(self)
+        return state[1] if isinstance(state, tuple) else {}
+
+    def __copy__(self) -> Self:
+        twin = super().__new__(type(self))
+        vars(twin).update(vars(self))
+        for name, value in self._slots().items():
+            setattr(twin, name, value)
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = copy.copy(self)
+        for name, value in (vars(self) | self._slots()).items():
+            if name not in _LOCAL:
+                object.__setattr__(twin, name, copy.deepcopy(value, memo))
+        return twin
+
+    @classmethod
+    def constructor_parameters(cls) -> dict[str, Parameter]:
+        """Return what the constructor takes, by name and in order."""
+        return parameters_of(cls)
+
+    def arguments(self) -> dict[str, Any]:
+        """Return the arguments that make this entity again, by name and without those at their default.
+
+        An attribute that was changed since counts. If no argument can give its new value, this raises `ValueError`.
+        """
+        return current_arguments(self, self._given, (*_LOCAL, *_PLACEMENT))
+
+    def join(self, report_id: int, last_context: Callable[[], RunContext]) -> None:
+        """Take note of the report that it is added to. Runs do not go by this, so several reports can share it."""
+        self.report_id, self._last_context = report_id, last_context
+
+    def get_name(self) -> str:
+        """Return its name."""
+        return self.name
+
+    def get_id(self) -> int:
+        """Return its id in gold."""
+        return crc31(self.name)
+
+    def get_expression(self) -> TimeSeriesExpression | None:
+        """Return its main expression: an event's condition, or an aggregation's first signal."""
+        return next(iter(self.expressions()), None)
+
+    def get_expression_str(self) -> str:
+        """Return its main expression as gold spells it, or "NA" if it has none."""
+        expression = self.get_expression()
+        return "NA" if expression is None else str(expression)
+
+    def determine_definition_hash(self) -> int:
+        """Return the number that changes with its definition, as the last run of its report would store it."""
+        return definition_hash(self.hashes(self._last_context()))
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return its row of the dimension table, as the last run of its report would store it."""
+        row = self.dimension_row(self._last_context()) | {"definition_hash": self.determine_definition_hash()}
+        return {column: row.get(column) for column in self.dimension_columns.names}
+
+    def hashes(self, context: RunContext) -> dict[str, str | None]:
+        """Return a fingerprint of its class and of each part of its definition."""
+        parts = {**self._added_attributes(), "class": type(self), **self.definition(context)}
+        return {name: fingerprint(part) for name, part in parts.items()}
+
+    def _added_attributes(self) -> dict[str, object]:
+        """Return what a user's subclass has added to one of our kinds, unless it says itself what counts."""
+        ours = [base for base in type(self).__mro__ if base.__module__.startswith("impulse.")]
+        theirs = {name for base in type(self).__mro__ if base not in ours for name in vars(base)}
+        if type(self) in ours or theirs & {"definition", "parameters"}:
+            return {}
+        return self.own_attributes(*(name for base in ours for name in _attributes_of(base)))
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """Put its name before the message of a mistake that is raised within."""
+        try:
+            yield
+        except (DefinitionError, OperandError) as error:
+            raise type(error)(f"{self!r}: {error}") from None
+
+    def own_attributes(self, *besides: str) -> dict[str, object]:
+        """Return what a subclass has stored on the entity: the safe guess at what decides its numbers."""
+        known = {"name", "description", *_LOCAL, *_PLACEMENT, *besides}
+        return {name: value for name, value in (vars(self) | self._slots()).items() if name not in known}
+
+    def checked(self, expression: object, expected: type, example: str) -> TimeSeriesExpression:
+        """Return an argument of the constructor, unless it is no expression that yields the `expected` type."""
+        if not isinstance(expression, TimeSeriesExpression):
+            raise DefinitionError(
+                f"{self!r} needs an expression that yields {expected.__name__}, such as {example}, "
+                f"not {type(expression).__name__}."
+            )
+        expression.require_evaluation_type(expected, owner=repr(self), example=example)
+        return expression
+
+    @abstractmethod
+    def expressions(self) -> Sequence[TimeSeriesExpression]:
+        """Return all that `rows` needs evaluated, its event's expressions included."""
+
+    def shown_expressions(self) -> Sequence[TimeSeriesExpression]:
+        """Return the expressions that tell a reader what it is about."""
+        return self.expressions()
+
+    def placement(self) -> Mapping[str, Any]:
+        """Return its `event`, `page` and `page_title` for the run record, as far as it has them."""
+        return {}
+
+    def view(self, context: RunContext) -> View | None:
+        """Return how its results are shown. With None, the page lists the rows of its first fact table."""
+        return None
+
+    def container_columns(self) -> Sequence[str]:
+        """Return the columns of container_metrics that `rows` reads."""
+        return ()
+
+    def needs_readings(self) -> bool:
+        """Tell whether `rows` may call such methods as `derivative` on its values. If not, less is read."""
+        return not type(self).__module__.startswith("impulse.")
+
+    def check(self, context: RunContext) -> None:  # noqa: B027
+        """Raise if the entity cannot run on this silver."""
+
+    @abstractmethod
+    def definition(self, context: RunContext) -> Mapping[str, object]:
+        """Return all that decides its numbers, under names that a plan can show: "bins" gives "bins changed"."""
+
+    @abstractmethod
+    def dimension_row(self, context: RunContext) -> dict[str, Any]:
+        """Return its row of the dimension table, without `definition_hash`. An absent column is null."""
+
+    @abstractmethod
+    def fact_tables(self, context: RunContext) -> Mapping[str, Facts]:
+        """Return its fact tables by name, without the prefix. The first is the one in the result attributes."""
+
+    @abstractmethod
+    def rows(self, context: RunContext, container: Container, values: Sequence[Any]) -> Mapping[str, Columns]:
+        """Return one container's rows per fact table, given the values of `expressions()`.
+
+        The report fills in `container_id`, the id column and the labels. Runs on several threads at once.
+        """
+
+
+@functools.cache
+def _attributes_of(kind: type) -> set[str]:
+    """Return the attributes that the methods of a class set, and those that it caches."""
+    steps = (step for one in vars(kind).values() if inspect.isfunction(one) for step in dis.get_instructions(one))
+    cached = {name for name, one in vars(kind).items() if isinstance(one, functools.cached_property)}
+    return {step.argval for step in steps if step.opname == "STORE_ATTR"} | cached
+
+
+def definition_hash(hashes: Mapping[str, str | None]) -> int:
+    """Return the one number that stands for all the parts of a definition."""
+    return int.from_bytes(hashlib.sha256(json.dumps(dict(hashes), sort_keys=True).encode()).digest()[:8], signed=True)
+
+
+def label(value: object) -> str | None:
+    """Return a description, a unit or the like as its text column holds it."""
+    return None if value is None else str(value)
+
+
+def text_map(attributes: Mapping[Any, Any] | None) -> dict[str, str]:
+    if not isinstance(attributes, Mapping | None):
+        raise OperandError(f"attributes must be a dict, not {type(attributes).__name__}.")
+    return {str(key): str(value) for key, value in (attributes or {}).items()}

@@ -1,0 +1,20 @@
+"""An instance per interval in which a condition holds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from impulse.entities.entity import RunContext
+from impulse.entities.events.single import SingleExpressionEvent
+from impulse.kernels._jit import Times
+from impulse.query.evaluation.rows import Container
+from impulse.series import Intervals
+
+
+class BasicEvent(SingleExpressionEvent):
+    """One instance per interval of `expr`. Zero-length ones are dropped, and touching ones stay separate."""
+
+    kind = "BASIC_EVENT"
+    yields, example = Intervals, "speed > 100"
+
+    def spans(self, context: RunContext, container: Container, values: Sequence[Any]) -> tuple[Times, Times]:
+        return values[0].tstarts, values[0].tends

@@ -1,0 +1,211 @@
+"""How an entity's results are shown. A view is plain data, so the run record holds it and no script is needed to draw.
+
+Each draws the entity's first fact table.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar, Literal
+
+import pyarrow as pa
+
+from impulse.errors import DefinitionError, suggest
+
+
+@dataclass(frozen=True)
+class ViewAxis:
+    """An axis of a chart. Its `column` holds the number of a bin, from 0, if there are `edges`, and else the value."""
+
+    column: str
+    edges: Sequence[float] = ()
+    name: str | None = None
+    unit: str | None = None
+    signal: int | None = None  # The place of the signal that gives the name and the unit, where those are None.
+    levels: bool = False  # Each edge is a bin of its own, with no width. For bars, which then become a line.
+    log: bool = False  # For a curve.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "edges", [float(edge) for edge in self.edges])
+
+    @property
+    def bins(self) -> int:
+        """The number of its bins."""
+        return len(self.edges) - (not self.levels)
+
+
+@dataclass(frozen=True)
+class ViewValue:
+    """The `column` that a chart draws. "time" is shown in a unit that reads well, and a "count" with all its digits."""
+
+    column: str
+    name: str | None = None
+    unit: str | None = None
+    holds: Literal["amount", "time", "count"] = "amount"
+    log: bool = False
+
+
+@dataclass(frozen=True)
+class View:
+    """The base of all views."""
+
+    stored_as: ClassVar[str]  # Its name in the run record.
+    id_column: ClassVar[str] = "visual_id"  # That of the entities which can have it.
+
+    def columns(self) -> Sequence[str]:
+        """Return the columns of the fact table that it reads."""
+        return ()
+
+    def check(self, table: str, columns: pa.Schema) -> None:
+        """Raise unless it can draw a fact table with these columns."""
+        for name in self.columns():
+            if name not in columns.names:
+                hint = suggest(str(name), columns.names)
+                raise DefinitionError(f"Its view reads the column {name!r}, which {table} lacks. {hint}")
+
+
+class ChartView(View):
+    """A view that draws numbers."""
+
+    def check(self, table: str, columns: pa.Schema) -> None:
+        super().check(table, columns)
+        for name in self.columns():
+            if not (pa.types.is_integer(kind := columns.field(name).type) or pa.types.is_floating(kind)):
+                raise DefinitionError(f"Its view needs numbers in the column {name!r}, not {kind}. Use a TableView.")
+
+
+class BinnedView(ChartView):
+    """What bars and heat maps share: a sum per bin."""
+
+    value: ViewValue
+    outside: str | None  # A fact table with what no bin holds, in the columns `below`, `above` and `outside`.
+
+    @property
+    def axes(self) -> list[ViewAxis]:
+        """`x`, and `y` if it has one."""
+        return [one for one in vars(self).values() if isinstance(one, ViewAxis)]
+
+    def columns(self) -> Sequence[str]:
+        return [*(axis.column for axis in self.axes), self.value.column]
+
+    def check(self, table: str, columns: pa.Schema) -> None:
+        super().check(table, columns)
+        for axis in self.axes:
+            if axis.bins < 1 or not pa.types.is_integer(columns.field(axis.column).type):
+                raise DefinitionError(f"The axis {axis.column!r} of its view needs edges, and bin numbers as integers.")
+            if axis.levels and len(self.axes) > 1:
+                raise DefinitionError(f"The axis {axis.column!r} of a heat map cannot have levels.")
+
+
+@dataclass(frozen=True)
+class BarsView(BinnedView):
+    """A bar per bin of `x`, as high as the sum of `value` over the chosen containers."""
+
+    stored_as = "bars"
+    x: ViewAxis
+    value: ViewValue
+    outside: str | None = None
+
+
+@dataclass(frozen=True)
+class HeatMapView(BinnedView):
+    """A cell per bin of `x` and of `y`, coloured by the sum of `value` over the chosen containers."""
+
+    stored_as = "heat map"
+    x: ViewAxis
+    y: ViewAxis
+    value: ViewValue
+    outside: str | None = None
+
+
+@dataclass(frozen=True)
+class CurveView(ChartView):
+    """A line of `value` over `x`. Rows with the same `x` give their mean, weighted by the column `weight` if named."""
+
+    stored_as = "curve"
+    x: ViewAxis
+    value: ViewValue
+    weight: str | None = None
+
+    def columns(self) -> Sequence[str]:
+        return [self.x.column, self.value.column, *([self.weight] if self.weight else [])]
+
+
+@dataclass(frozen=True)
+class TableView(View):
+    """The rows as they are: the columns named in `shown`, or all but the ids. `units` are by column."""
+
+    stored_as = "table"
+    shown: Sequence[str] = ()
+    units: Mapping[str, str] = field(default_factory=dict)
+
+    def columns(self) -> Sequence[str]:
+        return [*self.shown, *self.units]
+
+
+@dataclass(frozen=True)
+class StatisticsView(View):
+    """A row per instance or container and a column per channel and label, from columns like those of statistics."""
+
+    stored_as = "statistics"
+    channels: Sequence[str]  # In the order of the signals.
+    labels: Sequence[str]
+    unit: str | None = None  # Of all channels. If None, each has that of its signal.
+    units: Mapping[str, str] = field(default_factory=dict)  # By label. "{}" stands for the channel's unit.
+    additive: Sequence[str] = ()  # The labels whose sum means something.
+    instants: bool = False
+
+    def columns(self) -> Sequence[str]:
+        return ["event_id", "event_instance_id", "channel_name", "aggregation_label", "statistic_value"]
+
+
+@dataclass(frozen=True)
+class VerdictsView(View):
+    """A `status` per container: "pass", "fail" or "no_data". The columns `value` and `coverage` are shown if there.
+
+    `impulse run --check` fails unless all pass.
+    """
+
+    stored_as = "verdicts"
+    condition: str | None = None  # If None, the entity's first signal.
+    min_coverage: float | None = None
+
+    def columns(self) -> Sequence[str]:
+        return ["status"]
+
+
+@dataclass(frozen=True)
+class EventView(View):
+    """Totals, timelines and the longest instances."""
+
+    stored_as = "event"
+    id_column = "event_id"
+    instants: bool = False
+    chained: bool = False  # Its conditions follow one another, and instances may overlap.
+    tiles: Literal["container", "window"] | None = None  # Its instances cover each container, and come from its bounds.
+
+
+@dataclass(frozen=True)
+class FormulaView(View):
+    """A line among the sources, with the name and the formula."""
+
+    stored_as = "formula"
+    id_column = "channel_id"
+    formula: str | None = None  # If None, the entity's expression.
+
+
+_VIEWS = (BarsView, HeatMapView, CurveView, TableView, StatisticsView, VerdictsView, EventView, FormulaView)
+VIEW_TYPES: Mapping[str, type[View]] = {view.stored_as: view for view in _VIEWS}
+
+
+def view_to_json(view: View) -> dict[str, Any]:
+    stored = {"type": view.stored_as, **asdict(view)}
+    for axis in (stored[name] for name in ("x", "y") if name in stored):
+        axis["edges"] = [edge if math.isfinite(edge) else str(edge) for edge in axis["edges"]]  # JSON has no infinity.
+    return stored
+
+
+def view_from_json(stored: Mapping[str, Any]) -> View:
+    parts: dict[str, Any] = {"x": ViewAxis, "y": ViewAxis, "value": ViewValue}
+    fields = {name: parts[name](**one) if name in parts else one for name, one in stored.items() if name != "type"}
+    return VIEW_TYPES[stored["type"]](**fields)

@@ -1,0 +1,90 @@
+"""What `impulse.open` returns."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from impulse.engines.protocol import Id
+from impulse.errors import OperandError
+from impulse.explore import display, names
+from impulse.explore.hits import find_hits
+from impulse.explore.reading import OpenSchema
+from impulse.explore.recording import RecordingView
+from impulse.expr import MetricOp, Signal, TagOp, TimeSeriesExpression
+from impulse.query.builder import QueryBuilder
+
+
+def open(
+    schema: str,
+    spark: Any = None,
+    *,
+    warehouse: str | os.PathLike[str] | None = None,
+    time_unit: str | None = None,
+    config: Mapping[str, Any] | None = None,
+) -> "Explorer":
+    """Open the recordings in `catalog.schema`, to list, search and plot them. Nothing is written.
+
+    `spark`, `warehouse` and `config` are those of a `Report`. `time_unit` is the unit of the timestamps ("s", "ms",
+    "us" or "ns"), for silver that has no column `time_unit`.
+    """
+    return Explorer(OpenSchema(schema, spark, warehouse, time_unit, config or {}))
+
+
+class Explorer:
+    """The recordings of a silver schema, as `impulse.open` returns them. Each call reads the latest tables.
+
+    `db["drive.csv"]` or `db[7]` is one recording, by its file's name or its `container_id`. A loop gives them all.
+    """
+
+    def __init__(self, schema: OpenSchema) -> None:
+        self._schema = schema
+
+    @property
+    def query(self) -> QueryBuilder:
+        """A new query on these recordings, for a result per container."""
+        return self._schema.query()
+
+    def channel(self, name: str | None = None, /, **keywords: object) -> Signal:
+        """Select a channel by its name, and by any keywords of `query.channel`, such as `group="CAN1"`."""
+        if name is not None and "channel_name" in keywords:
+            raise OperandError("channel() takes the name once: first, or as channel_name=.")
+        return self._schema.selectors.channel(**({} if name is None else {"channel_name": name}), **keywords)
+
+    def containers(self) -> pl.DataFrame:
+        """Return a row per recording: the columns of `container_metrics`, and one for each tag."""
+        return self._schema.read().containers_with_tags()
+
+    def channels(self) -> pl.DataFrame:
+        """Return a row per channel name, group and unit, with its range and the number of recordings that have it."""
+        return self._schema.read().channel_totals()
+
+    def find(
+        self, condition: TimeSeriesExpression | str, *, where: TagOp | MetricOp | Sequence[TagOp | MetricOp] = ()
+    ) -> pl.DataFrame:
+        """Return a row per hit of an expression or a formula: `container_id`, `file_name`, `start` and `duration_s`.
+
+        A hit is an interval (`speed > 100`), an instant (`gear.rising_edges()`) or a whole recording
+        (`speed.max() > 100`). `start` is in UTC. `where` chooses recordings, as `query.where` does.
+        """
+        reading = self._schema.read(*(where if isinstance(where, list | tuple) else [where]))
+        return find_hits(reading, names.expression_of(condition, reading))
+
+    def __getitem__(self, name_or_id: Id) -> RecordingView:
+        return RecordingView(self._schema, names.container_of(name_or_id, self._schema.read()))
+
+    def __contains__(self, name_or_id: Id) -> bool:
+        return not names.containers_called(name_or_id, self._schema.read().containers).is_empty()
+
+    def __iter__(self) -> Iterator[RecordingView]:
+        return (RecordingView(self._schema, row) for row in self._schema.read().containers.iter_rows(named=True))
+
+    def __len__(self) -> int:
+        return len(self._schema.read().containers)
+
+    def __repr__(self) -> str:
+        return f"<Explorer {self._schema.name}>"
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self._schema.name, self._schema.read())

@@ -1,0 +1,200 @@
+"""A schema's tables as one call reads them: at their latest versions, and with the settings of a report."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from impulse.engines.protocol import Id
+from impulse.errors import DataError, DefinitionError, OperandError, listing
+from impulse.expr import MetricOp, MetricSelector, TagOp, TimeSeriesSelector
+from impulse.ingestion.catalog import with_usual_columns
+from impulse.query.adhoc.cells import Cell
+from impulse.query.builder import QueryBuilder
+from impulse.query.db import MeasurementDB
+from impulse.query.planning.containers import tick_of
+from impulse.query.planning.context import StageContext
+from impulse.query.silver.table import find_column
+from impulse.query.silver.tables import CHANNEL_KEY, Silver
+from impulse.report.command_context import CommandContext
+from impulse.report.report import Report
+from impulse.series.ticks import Tick
+
+_NAMING = ("channel_name", "group", "unit", "value_type")
+
+
+class OpenSchema:
+    """An empty report holds the settings, so that they mean here what they mean there."""
+
+    def __init__(
+        self,
+        name: str,
+        spark: Any,
+        warehouse: str | os.PathLike[str] | None,
+        time_unit: str | None,
+        config: Mapping[str, Any],
+    ) -> None:
+        if not isinstance(name, str):
+            raise OperandError(f'open() takes a schema such as "fleet.silver", not {type(name).__name__}.')
+        if not isinstance(config, Mapping):
+            raise OperandError(f"config takes a dict with keys of a report's config, not {type(config).__name__}.")
+
+        def report(config: Mapping[str, Any]) -> Report:
+            with replace(CommandContext.current(), reports=[]).active():  # `impulse run` must not run this one.
+                return Report("look", spark, source=name, config=_with_unit(config, time_unit), warehouse=warehouse)
+
+        self.name, self.report = name, report(config)
+        if "query_engine" not in config and self._holds_readings():
+            self.report = report({**config, "query_engine": {"data_type": "RAW"}})
+        self.selectors = self.query()
+
+    def _holds_readings(self) -> bool:
+        db, spark = self.query().db, self.report.spark
+        columns = {name.casefold() for name in db.access.engine(spark).schema(db.channels(spark)).names}
+        return "timestamp" in columns and "tstart" not in columns
+
+    def query(self) -> QueryBuilder:
+        self.report._find_tables()  # Some may have been written since.
+        return self.report.db.access.copy_db().query.where(*self.report.query.filters)
+
+    def read(self, *conditions: TagOp | MetricOp) -> "SilverReading":
+        query = self.query().where(*conditions)
+        query.db.pin_versions(self.report.spark)
+        return SilverReading(self, query.db, query.filters)
+
+    def read_one(self, container_id: Id) -> "SilverReading":
+        reading = self.read(MetricSelector("container_id") == container_id)
+        if reading.containers.is_empty():
+            raise DataError(f"{self.name} no longer has the container {container_id!r}.")
+        return reading
+
+
+def _with_unit(config: Mapping[str, Any], time_unit: str | None) -> Mapping[str, Any]:
+    if time_unit is None:
+        return config
+    engine = config.get("query_engine") or {}
+    solver = engine.get("solver_config") or {}
+    if solver.get("channel_time_unit"):
+        raise DefinitionError("time_unit and the config's channel_time_unit are the same setting. Give one of them.")
+    solver = {**solver, "channel_time_unit": Tick(time_unit).unit}  # Tick refuses an unknown unit.
+    return {**config, "query_engine": {**engine, "solver_config": solver}}
+
+
+class SilverReading:
+    """The containers that meet some conditions, and their channels, all at one version of the tables."""
+
+    def __init__(self, schema: OpenSchema, db: MeasurementDB, conditions: Sequence[TagOp | MetricOp]) -> None:
+        self.name, self.selectors = schema.name, schema.selectors
+        self._db, self._conditions = db, conditions
+        self._spark, self._solver = schema.report.spark, schema.report.solver
+        self.settings = self._solver.config
+        self._silver = Silver(db, self._spark, self.settings)
+
+    def _query(self) -> QueryBuilder:
+        return self._db.query.where(*self._conditions)
+
+    @cached_property
+    def containers(self) -> pl.DataFrame:
+        """The rows of container_metrics, sorted by id."""
+        with StageContext(self._silver).active():
+            tagged = self._solver.filter_container_tags(self._spark, query := self._query())
+            rows = self._solver.filter_container_metrics(self._spark, query, tagged)
+        return self._silver.collect(rows).sort("container_id")
+
+    def containers_with_tags(self) -> pl.DataFrame:
+        rows = self.containers
+        if not self._silver.has("container_tags"):
+            return rows
+        tags = self._silver.container_tags.drop_nulls()
+        keys = [key for key in tags["key"].unique().sort() if not find_column(key, rows.columns)]  # Ingest stores both.
+        texts = tags.filter(pl.col("key").is_in(keys)).group_by("container_id", "key")
+        texts_of = texts.agg(pl.col("value").unique().sort().str.join(", ")).partition_by("key", as_dict=True)
+        ids = rows.select("container_id")
+        columns = (ids.join(texts_of[key,], on="container_id", how="left", maintain_order="left") for key in keys)
+        return rows.hstack([column["value"].alias(key) for key, column in zip(keys, columns, strict=True)])
+
+    @cached_property
+    def time_unit(self) -> str:
+        if (unit := tick_of(self._silver, self.containers).unit) is None:
+            raise DataError(
+                f"{self.name} does not say what its timestamps count, since container_metrics has no time_unit. Give "
+                '"s", "ms", "us" or "ns", as time_unit= to impulse.open or as --time-unit to the command.'
+            )
+        return unit
+
+    @cached_property
+    def _channels(self) -> nw.LazyFrame[Any]:
+        """A row per container and channel, still on the engine. Where there are channel tags, they name it."""
+        table = self._silver.table("channel_metrics")
+        texts = {name: (table.col(name) if table.has(name) else nw.lit(None)).cast(nw.String) for name in _NAMING}
+        numbers = {name: table.col(name) for name in ("sample_count", "min", "max") if table.has(name)}
+        frame = table.frame.select(*CHANNEL_KEY, **texts, **numbers)
+        for name in _NAMING if self._silver.has("channel_tags") else ():
+            tags = self._silver.table("channel_tags").frame.filter(nw.col("key").cast(nw.String) == name)
+            tags = tags.select(*CHANNEL_KEY, tag=nw.col("value").cast(nw.String)).unique()
+            frame = frame.join(tags, on=CHANNEL_KEY, how="left").with_columns(nw.coalesce("tag", name).alias(name))
+            frame = frame.drop("tag")
+        return frame
+
+    def _of_containers(self, frame: nw.LazyFrame[Any]) -> nw.LazyFrame[Any]:
+        if len(ids := self.containers.select("container_id")) == 1:  # A filter lets the engine skip files.
+            return frame.filter(nw.col("container_id") == nw.lit(ids.item()))
+        return frame.join(nw.from_native(self._silver.frame(ids)), on="container_id", how="semi")
+
+    @cached_property
+    def channels(self) -> pl.DataFrame:
+        """A row per container and channel."""
+        return with_usual_columns(self._silver.collect(self._of_containers(self._channels))).unique().sort(CHANNEL_KEY)
+
+    def channel_totals(self) -> pl.DataFrame:
+        if len(self.channels) and self.channels["channel_name"].is_null().all():
+            columns = listing(self._silver.table("channel_metrics").stored_names)
+            raise DataError(f"{self.name} has no column or tag 'channel_name'. channel_metrics has {columns}.")
+        totals = self.channels.group_by(_NAMING).agg(
+            containers=pl.col("container_id").n_unique(),
+            sample_count=pl.when(pl.col("sample_count").count() > 0).then(pl.col("sample_count").sum()),
+            min=pl.col("min").min(),
+            max=pl.col("max").max(),
+        )
+        return totals.sort(pl.col("channel_name").str.to_lowercase(), *_NAMING)
+
+    @cached_property
+    def channel_names(self) -> dict[str, bool]:
+        """The names in all of silver, each with whether it holds text. In one container, its own channel decides."""
+        names = _holds_text(self._silver.collect(self._channels.select("channel_name", "value_type").unique()))
+        return names | _holds_text(self.channels) if len(self.containers) == 1 else names
+
+    def units(self, selectors: Sequence[TimeSeriesSelector]) -> dict[int, str | None]:
+        """Return by `selector_id` the unit of each selector that finds a channel. It is meant for one container."""
+        direct, aliased = ([one for one in selectors if one.uses_alias == wanted] for wanted in (False, True))
+        solver, tables, ids = self._solver, (self._spark, self._db), self._silver.frame(self.containers)
+        with StageContext(self._silver).active():
+            found = [solver.filter_channel_metrics(*tables, solver.filter_channel_tags(*tables, ids, direct), direct)]
+            found += [solver.filter_aliased_channel_metrics(*tables, ids, aliased)] if aliased else []
+        stored = dict(self.channels["channel_id", "unit"].rows())
+        return {
+            selector: row.get("target_unit") or stored.get(row["channel_id"])
+            for frame in found
+            for row in self._silver.collect(frame).iter_rows(named=True)
+            for selector in row["selector_ids"]
+        }
+
+    def sample_bounds(self) -> tuple[Any, Any]:
+        """Return the first and the last time among the containers' samples, in ticks."""
+        table = self._silver.table("channels")
+        first, last = ("tstart", "tend") if table.has("tstart") else ("timestamp", "timestamp")
+        bounds = self._of_containers(table.frame).select(first=nw.col(first).min(), last=nw.col(last).max())
+        return self._silver.collect(bounds).row(0)
+
+    def solve(self, cells: Sequence[Cell]) -> pl.DataFrame:
+        """Return a row per container. The engine takes the containers in turn, and only the cells come back."""
+        return self._silver.collect(self._query().select(*cells).solve(self._spark))
+
+
+def _holds_text(channels: pl.DataFrame) -> dict[str, bool]:
+    is_text = pl.col("value_type").eq_missing("string").all()
+    return dict(channels.drop_nulls("channel_name").group_by("channel_name").agg(is_text).rows())

@@ -1,0 +1,131 @@
+"""One recording, as `db[name_or_id]` returns it."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from impulse.engines.protocol import Id
+from impulse.errors import DataError, DefinitionError, listing, warn
+from impulse.explore import display, names
+from impulse.explore.reading import OpenSchema, SilverReading
+from impulse.explore.table import TIME_COLUMNS, side_by_side
+from impulse.explore.times import SECOND, Length, Moment, as_text, extent_of, in_nanoseconds, length_of, moment_of
+from impulse.explore.tracks import Cut, Track, read_tracks
+from impulse.expr import TimeSeriesExpression
+from impulse.expr.formula import label
+from impulse.expr.selectors import Leaf
+from impulse.query.planning.bindings import chain
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+
+class RecordingView:
+    """One recording of an `Explorer`. Each call reads its latest samples, and those of no other recording.
+
+    A signal is an expression, a formula or a channel's name. With none, `plot` and `frame` take every channel.
+    `start` and `end` are seconds from the recording's start, durations such as `"2min"`, or datetimes, which are in
+    UTC unless they have a zone. Signals are computed on the whole recording and cut afterwards.
+    """
+
+    def __init__(self, schema: OpenSchema, container: Mapping[str, Any]) -> None:
+        self._schema = schema
+        self.container_id: Id = container["container_id"]
+        self.file_name: str | None = container.get("file_name")
+
+    def channels(self) -> pl.DataFrame:
+        """Return a row per channel of this recording, with its unit and range."""
+        return self._schema.read_one(self.container_id).channel_totals().drop("containers")
+
+    def frame(
+        self,
+        *signals: TimeSeriesExpression | str,
+        step: Length | None = None,
+        start: Moment | None = None,
+        end: Moment | None = None,
+    ) -> pl.DataFrame:
+        """Return `time` in UTC, `seconds` from the recording's start, and a column per signal, null in its gaps.
+
+        There is a row wherever a signal changes, or one every `step`, which is seconds or a duration such as
+        `"100ms"`. A row has the values that hold at its time. A condition is true, false or, where unknown, null.
+        """
+        every = None if step is None else length_of(step, "step")
+        if every is not None and every < 1:
+            raise DefinitionError(f"step must be at least 1 ns, not {step!r}.")
+        reading = self._schema.read_one(self.container_id)
+        tracks, cut = self._read(reading, _named(reading, signals, TIME_COLUMNS), start, end)
+        return side_by_side(tracks, cut, every)
+
+    def plot(
+        self, *signals: TimeSeriesExpression | str, start: Moment | None = None, end: Moment | None = None
+    ) -> "go.Figure":
+        """Return a Plotly figure with a pane per signal on one time axis, and each condition as shading.
+
+        A long signal is thinned, and keeps its peaks. A gap stays a gap.
+        """
+        from impulse.explore.panes import MAX_PANES, stacked_panes
+
+        reading = self._schema.read_one(self.container_id)
+        named = _named(reading, signals)
+        if len(named) > MAX_PANES:
+            raise DefinitionError(f"A plot takes {MAX_PANES} signals, not {len(named)}. Choose among {listing(named)}.")
+        tracks, cut = self._read(reading, named, start, end)
+        return stacked_panes(tracks, _units(reading, named), cut, self._name)
+
+    def _read(
+        self, reading: SilverReading, named: Mapping[str, TimeSeriesExpression], start: object, end: object
+    ) -> tuple[dict[str, Track], Cut]:
+        first, last, origin = extent_of(reading.containers.row(0, named=True), reading.time_unit, reading.settings)
+        tracks = dict(zip(named, read_tracks(reading, list(named.values()), origin), strict=True))
+        if lacking := [name for name, track in tracks.items() if track.is_lacking and not len(track.series)]:
+            warn(f"{self._name} has no data for {listing(lacking)}: a channel is missing or has no valid reading.")
+        spans = [span for track in tracks.values() if (span := track.span())]
+        if first is None or last is None or (spans and not any(low <= last and first <= high for low, high in spans)):
+            # container_metrics gives no bounds, or counts them on another axis than the samples.
+            bounds = reading.sample_bounds()
+            first, last = (origin + in_nanoseconds([tick or 0 for tick in bounds], reading.time_unit)).tolist()
+        whole = Cut(first, min([first, *(low for low, _ in spans)]), max([last, *(high for _, high in spans)]))
+        return tracks, self._cut(whole, start, end)
+
+    def _cut(self, whole: Cut, start: object, end: object) -> Cut:
+        low = whole.start if start is None else moment_of(start, whole.zero, "start")
+        high = whole.end if end is None else moment_of(end, whole.zero, "end")
+        if start is not None and end is not None and high <= low:
+            raise DefinitionError(f"end must be later than start, but {end!r} is not later than {start!r}.")
+        if (start is not None and low >= whole.end) or (end is not None and high <= whole.start):
+            raise DataError(
+                f"{self._name} starts at {as_text(whole.zero)} UTC and lasts {(whole.end - whole.zero) / SECOND:g} s, "
+                f"so it has nothing {f'from {start!r} on' if low >= whole.end else f'before {end!r}'}."
+            )
+        return Cut(whole.zero, max(low, whole.start), min(high, whole.end))
+
+    @property
+    def _name(self) -> str:
+        return str(self.file_name or f"Container {self.container_id}")
+
+    def __repr__(self) -> str:
+        return f"<RecordingView {self.container_id!r}{f', {self.file_name!r}' if self.file_name else ''}>"
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self._name, self._schema.read_one(self.container_id))
+
+
+def _named(
+    reading: SilverReading, signals: Sequence[TimeSeriesExpression | str], taken: Sequence[str] = ()
+) -> dict[str, TimeSeriesExpression]:
+    """Name each signal as it was typed, or by its alias, or else by its formula."""
+    signals = signals or names.every_channel(reading)
+    expressions = [names.expression_of(signal, reading) for signal in signals]
+    wanted = [one.strip() if isinstance(one, str) else one.alias_name or label(one) for one in signals]
+    return dict(zip(names.distinct_names(wanted, taken), expressions, strict=True))
+
+
+def _units(reading: SilverReading, named: Mapping[str, TimeSeriesExpression]) -> dict[str, str | None]:
+    """Only a channel has a unit: what is computed from it may have any."""
+    chains = {name: chain(one) for name, one in named.items() if isinstance(one, Leaf)}  # type: ignore[arg-type]
+    units = reading.units([selector for selectors in chains.values() for selector in selectors])
+    return {
+        name: next((units[one.selector_id] for one in selectors if one.selector_id in units), None)
+        for name, selectors in chains.items()
+    }

@@ -1,0 +1,409 @@
+"""The lazy twins of the series and of numbers, for editors, type checkers and `help()`.
+
+These are declarations: `recorded` gives each its body. A call is checked against the signature, an operand called
+`other` against its annotation, and the result has the declared type. A new method of a series is declared here too,
+and tests/expr/test_typed.py prints the lines to add.
+"""
+
+# mypy: disable-error-code="empty-body, override, assignment, return"
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Self, TypeAlias, overload
+
+import numpy as np
+
+from impulse.errors import OperandError
+from impulse.expr.expression import Binnable, TimeSeriesExpression
+from impulse.expr.recording import Typed, recorded
+from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries
+from impulse.series.cycles import SNCurve
+from impulse.series.ticks import Duration
+
+
+class _Readable(Typed):
+    """A type that a stored channel can have."""
+
+    def with_alias(self, *others: Self) -> Self:
+        """Read the first of these channels that the container has. Each comes straight from the query."""
+        raise OperandError("with_alias joins channel selectors, not what is computed from them.")
+
+
+@recorded()
+class _Series(Typed):
+    def get_data(self) -> TimeSeriesExpression:
+        """Return the members as plain Python values, with exact times."""
+
+
+@recorded()
+class _Bounded(_Series):
+    def start_time(self) -> Number:
+        """Return the earliest start, or NaN if empty."""
+
+    def end_time(self) -> Number:
+        """Return the latest end, or NaN if empty."""
+
+
+@recorded()
+class _Spans(_Bounded):
+    def durations(self) -> TimeSeriesExpression:
+        """Return each member's length in ticks."""
+
+    def duration_ms(self) -> Number:
+        """Return the milliseconds from start to end, gaps included. A tick that is not declared counts as a second."""
+
+
+@recorded()
+class _Valued(_Bounded, _Readable):
+    def synchronized(self, other: SignalLike | PointSeriesLike) -> TimeSeriesExpression:
+        """Return both series on the times that they share. Nothing is interpolated."""
+
+    def synchronized_all(self, others: Iterable[SignalLike | PointSeriesLike]) -> TimeSeriesExpression:
+        """Align with each in turn, and return one series per input, this one first."""
+
+    def min(self) -> Number:
+        """Return the least value that is not NaN, or NaN if there is none."""
+
+    def max(self) -> Number:
+        """Return the greatest value that is not NaN, or NaN if there is none."""
+
+
+@recorded(SampleSeries)
+class Signal(_Spans, _Valued, Binnable):
+    """A channel, or what is computed from channels: values that each hold for a time. It gives a `SampleSeries`."""
+
+    @overload
+    def __add__(self, other: SignalLike | Amount) -> Signal: ...
+    @overload
+    def __add__(self, other: PointSeriesLike) -> PointSeries: ...
+    def __add__(self, other: SignalLike | Amount | PointSeriesLike) -> Signal | PointSeries:
+        """Compute value by value, wherever both sides are known. Nothing is interpolated."""
+
+    __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = __add__
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __rpow__ = __add__
+
+    @overload
+    def __gt__(self, other: SignalLike | Amount) -> Condition: ...
+    @overload
+    def __gt__(self, other: PointSeriesLike) -> Points: ...
+    def __gt__(self, other: SignalLike | Amount | PointSeriesLike) -> Condition | Points:
+        """Return when the comparison holds. NaN satisfies only `!=`."""
+
+    __ge__ = __lt__ = __le__ = __eq__ = __ne__ = __gt__
+
+    def __neg__(self) -> Signal:
+        """Change the sign."""
+
+    def __abs__(self) -> Signal:
+        """Drop the sign."""
+
+    @overload
+    def where(self, other: ConditionLike) -> Signal: ...
+    @overload
+    def where(self, other: PointsLike) -> PointSeries: ...
+    def where(self, other: ConditionLike | PointsLike) -> Signal | PointSeries:
+        """Cut the series to intervals, or look up its value at points."""
+
+    def sample_count(self) -> Number:
+        """Return the number of stored samples, of which each may join many equal readings. See `readings`."""
+
+    def readings(self) -> Signal:
+        """Return the signal with a sample for each reading, also where storage has joined equal ones."""
+
+    def rate(self) -> Number:
+        """Return the usual number of readings per second, or NaN if the signal has no steady rate."""
+
+    def unique_times(self) -> TimeSeriesExpression:
+        """Return the distinct starts and ends, sorted."""
+
+    def sample_rate(self) -> Number:
+        """Return the mean length of a stored sample in ticks: a period, not a frequency. See `rate`."""
+
+    def nan_ratio(self) -> Number:
+        """Return the share of the sampled time that holds NaN."""
+
+    def sum(self) -> Number:
+        """Return value times length in ticks, summed over the samples that are not NaN. See also `total`."""
+
+    def mean(self) -> Number:
+        """Return the average over time, leaving out gaps and NaN."""
+
+    def total(self, per: str = "s") -> Number:
+        """Return the signed integral, with time counted in `per`: km from km/h with "h". Gaps and NaN add nothing.
+
+        It is 0 if nothing is left of the signal, and NaN if a channel behind it is missing or has no valid reading.
+        """
+
+    def duration(self, per: str = "s") -> Number:
+        """Return the time in which it is known, counted in `per`. NaN where `total` is."""
+
+    def first(self) -> Number:
+        """Return the first value that is not NaN, or NaN if there is none."""
+
+    def last(self) -> Number:
+        """Return the last value that is not NaN, or NaN if there is none."""
+
+    def std(self) -> Number:
+        """Return the standard deviation over time, leaving out gaps and NaN."""
+
+    def rms(self) -> Number:
+        """Return the root mean square over time, leaving out gaps and NaN."""
+
+    def percentile(self, p: Amount) -> Number:
+        """Return the least value that the signal stays at or below for `p` percent of its known time."""
+
+    def trapz(self) -> Number:
+        """Return the trapezoid sum over the readings, in value times ticks; 0 if empty. See also `total`."""
+
+    def cumtrapz(self) -> Signal:
+        """Return the running trapezoid sum over the readings, in value times ticks. Gaps and NaN add nothing."""
+
+    def integral(self, per: str = "s") -> Signal:
+        """Accumulate value times length, measuring length in `per`. A reading's result includes its own step."""
+
+    def derivative(self, per: str = "s", over: Length | None = None) -> Signal:
+        """Return the slope from each reading to the next, with time counted in `per`; 0 before a gap and at the end.
+
+        With `over`, it is the change across a window of that length around each reading, and NaN where the window
+        reaches unknown time. A signal that combines channels of different clocks needs `over`.
+        """
+
+    def diff(self) -> Signal:
+        """Return each reading minus the previous one: 0 at the start and after a gap."""
+
+    def sparse(self) -> Signal:
+        """Join touching samples of equal value, NaN included. Each then counts as one reading."""
+
+    def rising_edges(self) -> Points:
+        """Return the start of each sample that is greater than the previous one, even across a gap."""
+
+    def falling_edges(self) -> Points:
+        """Return the start of each sample that is less than the previous one, even across a gap."""
+
+    rising_edge = rising_edges
+    falling_edge = falling_edges
+
+    def intervals_between_falling_edges(self) -> Condition:
+        """Cut each run of touching samples at its falling edges. A run with none gives nothing."""
+
+    def resample(self, sample_rate: Length = 1.0) -> Signal:
+        """Read the signal on a grid that restarts after each gap. `sample_rate` is the step, not a frequency."""
+
+    def rolling_average(self, window_size: Length = 1.0, evenly_spaced: bool = False) -> Signal:
+        """Average over consecutive windows, which do not slide. With `evenly_spaced`, each reading counts once."""
+
+    def rolling_stats(self, window_size: Length = 1.0, evenly_spaced: bool = False) -> TimeSeriesExpression:
+        """Return the minimum, maximum and average on the windows of `rolling_average`."""
+
+    def rainflow(self, gate: Amount = 0.0) -> TimeSeriesExpression:
+        """Return the ranges, means and counts of the load cycles, by ASTM E1049. Ranges under `gate` are dropped."""
+
+    def pseudo_damage(self, slope: float, gate: Amount = 0.0) -> Number:
+        """Return the sum of count times range to the power of `slope` over the cycles; NaN if there is no reading."""
+
+    def equivalent_load(self, slope: float, cycles: float, gate: Amount = 0.0) -> Number:
+        """Return the range of which that many cycles have the same pseudo-damage."""
+
+    def miner_damage(self, curve: SNCurve, gate: Amount = 0.0) -> Number:
+        """Return Miner's sum over the cycles: the part is used up at 1."""
+
+
+@recorded(Intervals)
+class Condition(_Spans):
+    """When something is true, such as `rpm > 2000`. It gives `Intervals`."""
+
+    @overload
+    def __and__(self, other: ConditionLike) -> Condition: ...
+    @overload
+    def __and__(self, other: PointsLike) -> Points: ...
+    def __and__(self, other: ConditionLike | PointsLike) -> Condition | Points:
+        """Return when both are true, or the points at which this is true."""
+
+    def __or__(self, other: ConditionLike) -> Condition:
+        """Return when either is true, merged."""
+
+    __rand__ = __and__
+    __ror__ = __or__
+
+    def __invert__(self) -> Condition:
+        """Return when it is known to be false. A gap or NaN is neither true nor false."""
+
+    def starts(self) -> TimeSeriesExpression:
+        """Return the start of each interval in ticks, as an array."""
+
+    def ends(self) -> TimeSeriesExpression:
+        """Return the end of each interval in ticks, as an array."""
+
+    def merge_overlaps(self, inplace: bool = False) -> Condition:
+        """Join intervals that overlap or touch. A closing instant stays."""
+
+    def merge_intervals(self, d: Length) -> Condition:
+        """Join neighbours that are less than `d` apart."""
+
+    def filter(self, d: Length) -> Condition:
+        """Keep the intervals that last at least `d`."""
+
+    def debounce(self, d: Length) -> Condition:
+        """Ignore gaps shorter than `d`, and intervals shorter than `d` that do not follow a kept one that closely."""
+
+    def expand(self, width: Length) -> Condition:
+        """Move both bounds outwards, then merge."""
+
+    def expand_left(self, width: Length) -> Condition:
+        """Start earlier, then merge."""
+
+    def expand_right(self, width: Length) -> Condition:
+        """End later, then merge."""
+
+    def shrink(self, width: Length) -> Condition:
+        """Move both bounds of each interval inwards, drop those left with no length, and merge the rest."""
+
+    def shrink_left(self, width: Length) -> Condition:
+        """Like `shrink`, for the starts only."""
+
+    def shrink_right(self, width: Length) -> Condition:
+        """Like `shrink`, for the ends only."""
+
+    def becomes_true(self) -> Points:
+        """Return the instants at which it turns from false to true. A dropout, NaN or the start of a file is none."""
+
+    def becomes_false(self) -> Points:
+        """Return the instants at which it turns from true to false. A dropout, NaN or the end of a file is none."""
+
+    def start_points(self) -> Points:
+        """Return where each interval starts, also after a dropout: see `becomes_true`."""
+
+    def end_points(self) -> Points:
+        """Return where each interval ends, also at a dropout: see `becomes_false`."""
+
+    def count(self) -> Number:
+        """Return the number of intervals; NaN if a channel behind them is missing or has no valid reading."""
+
+    def duration(self, per: str = "s") -> Number:
+        """Return their time in `per`, with shared time counted once. NaN where `count` is."""
+
+
+@recorded(PointsInTime)
+class Points(_Series):
+    """The instants at which something happens, such as `gear.rising_edges()`. It gives `PointsInTime`."""
+
+    def __and__(self, other: PointsLike | ConditionLike) -> Points:
+        """Return the instants that both have, or those at which the condition is true."""
+
+    def __or__(self, other: PointsLike) -> Points:
+        """Return the instants that either has, each once."""
+
+    __rand__ = __and__
+    __ror__ = __or__
+
+    def get_data(self) -> TimeSeriesExpression:
+        """Return the instants as plain Python numbers."""
+
+    def count(self) -> Number:
+        """Return the number of instants; NaN if a channel behind them is missing or has no valid reading."""
+
+    def expand(self, width: Length) -> Condition:
+        """Return `[t - width, t + width)` around each instant, merged."""
+
+    def expand_left(self, width: Length) -> Condition:
+        """Return `[t - width, t)` before each instant, merged."""
+
+    def expand_right(self, width: Length) -> Condition:
+        """Return `[t, t + width)` after each instant, merged."""
+
+
+@recorded(PointsInTimeSeries)
+class PointSeries(_Valued):
+    """Numbers or strings at instants, such as fault codes or `rpm.where(points)`. It gives a `PointsInTimeSeries`."""
+
+    def __add__(self, other: PointSeriesLike | SignalLike | Amount) -> PointSeries:
+        """Compute point by point, at the instants at which both sides have a value."""
+
+    __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = __add__
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __rpow__ = __add__
+
+    def __gt__(self, other: PointSeriesLike | SignalLike | Amount) -> Points:
+        """Return the instants at which the comparison holds."""
+
+    def __eq__(self, other: PointSeriesLike | SignalLike | Amount | str) -> Points:
+        """Return the instants at which the comparison holds. Case matters in strings."""
+
+    __ge__ = __lt__ = __le__ = __gt__
+    __ne__ = __eq__
+
+    def __neg__(self) -> PointSeries:
+        """Change the sign."""
+
+    def __abs__(self) -> PointSeries:
+        """Drop the sign."""
+
+    def where(self, other: ConditionLike | PointsLike) -> PointSeries:
+        """Keep the points inside the given intervals, or at the given instants."""
+
+    def sum(self) -> Number:
+        """Add up the values that are not NaN. NaN if there are none."""
+
+    def mean(self) -> Number:
+        """Return the plain average of the values that are not NaN, or NaN if there are none."""
+
+    def count(self) -> Number:
+        """Return the number of points, those that hold NaN included."""
+
+    def to_points_in_time(self) -> Points:
+        """Return the instants without their values."""
+
+
+@recorded(float)
+class Number(Typed):
+    """One number per container, such as `rpm.max()`. NaN stands for unknown."""
+
+    @overload
+    def __add__(self, other: Amount) -> Number: ...
+    @overload
+    def __add__(self, other: SignalLike) -> Signal: ...
+    @overload
+    def __add__(self, other: PointSeriesLike) -> PointSeries: ...
+    def __add__(self, other: Amount | SignalLike | PointSeriesLike) -> Number | Signal | PointSeries:
+        """Compute with another number, or with each value of a series."""
+
+    __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = __add__
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __rpow__ = __add__
+
+    @overload
+    def __gt__(self, other: Amount) -> Boolean: ...
+    @overload
+    def __gt__(self, other: SignalLike) -> Condition: ...
+    @overload
+    def __gt__(self, other: PointSeriesLike) -> Points: ...
+    def __gt__(self, other: Amount | SignalLike | PointSeriesLike) -> Boolean | Condition | Points:
+        """Compare with another number, or with each value of a series. NaN satisfies only `!=`."""
+
+    __ge__ = __lt__ = __le__ = __eq__ = __ne__ = __gt__
+
+    def __neg__(self) -> Number:
+        """Change the sign."""
+
+    def __abs__(self) -> Number:
+        """Drop the sign."""
+
+
+@recorded(bool)
+class Boolean(Number):
+    """True or false per container, such as `rpm.max() < 5000`. As a number it is 1 or 0."""
+
+    def __and__(self, other: Boolean | bool | np.bool_) -> Boolean:
+        """Join two comparisons of numbers: `&` needs both to hold, and `|` either."""
+
+    __or__ = __rand__ = __ror__ = __and__
+
+    def __invert__(self) -> Boolean:
+        """Return the opposite."""
+
+
+# Wherever an expression is taken, so is a value that is the same in every container.
+SignalLike: TypeAlias = Signal | SampleSeries
+ConditionLike: TypeAlias = Condition | Intervals
+PointsLike: TypeAlias = Points | PointsInTime
+PointSeriesLike: TypeAlias = PointSeries | PointsInTimeSeries
+Amount: TypeAlias = Number | int | float | np.integer | np.floating
+Length: TypeAlias = Duration | Amount

@@ -1,0 +1,123 @@
+"""The part of the run record that is for people. A change in it recomputes nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import polars as pl
+
+from impulse.entities.entity import Entity, RunContext
+from impulse.entities.views import VIEW_TYPES, BinnedView, EventView, View, view_to_json
+from impulse.errors import DefinitionError, listing
+from impulse.expr import TimeSeriesExpression
+from impulse.expr.formula import label
+from impulse.expr.nodes import walk
+from impulse.expr.selectors import Leaf
+from impulse.gold.tables import key_of
+from impulse.query.builder import QueryBuilder
+from impulse.query.config import SolverConfig
+from impulse.query.db import MeasurementDB
+from impulse.query.planning.bindings import chain
+from impulse.query.planning.plan import QueryPlan
+from impulse.query.silver.conditions import equalities
+from impulse.query.silver.tables import CHANNEL_KEY
+from impulse.query.solver import DefaultSolver
+
+
+def describe(
+    source: Mapping[str, Any],
+    engine: Mapping[str, Any] | None,
+    query: QueryBuilder,
+    plan: QueryPlan,
+    entities: Sequence[Entity],
+    context: RunContext,
+) -> dict[str, Any]:
+    """Return plain JSON. The settings of custom DBs and solvers stay out, since they may hold credentials.
+
+    `source` and `engine` are from the config. The latter says how samples are encoded, or is None if a DB has settings.
+    """
+    units = _units(plan)
+    return {
+        "source": source,
+        "filters": [label(condition) for condition in query.filters],
+        "project_id": plan.silver.config.project_id,
+        "tick": asdict(plan.tick),
+        "bounds": {"unit": _bounds_unit(plan), "origin": plan.silver.config.channel_time_origin},
+        "reading": _reading(engine, query.db, plan.silver.config),
+        "entities": [_entity(entity, context, units) for entity in entities],
+    }
+
+
+def _bounds_unit(plan: QueryPlan) -> str | None:
+    """Return the unit in which a ContainerEvent stores its bounds, if that is certain."""
+    if isinstance(plan.population.schema.get("start_ts"), pl.Datetime):
+        return "s"
+    return plan.silver.config.container_time_unit or (plan.tick.unit if plan.tick.declared else None)
+
+
+def _reading(engine: Mapping[str, Any] | None, db: MeasurementDB, settings: SolverConfig) -> dict[str, Any] | None:
+    """Return what it takes to read silver as the run did, or None if that takes the user's code."""
+    classes = type(db), type(db.access.solver), type(settings)
+    if engine is None or classes != (MeasurementDB, DefaultSolver, SolverConfig):
+        return None
+    return {**engine, "solver_config": settings.model_dump(mode="json", exclude_defaults=True)}
+
+
+def _entity(entity: Entity, context: RunContext, units: Mapping[int, str]) -> dict[str, Any]:
+    """`contents.StoredEntity` reads this back."""
+    own, view = entity.shown_expressions(), _checked_view(entity, context)
+    traced = walk(own) if isinstance(view, EventView) else ()
+    return {
+        "key": key_of(entity),
+        "name": entity.name,
+        "description": entity.description,
+        "table": entity.dimension_table,
+        "facts": list(entity.fact_tables(context)),
+        "view": view and view_to_json(view),
+        "holds_time": isinstance(view, BinnedView) and view.value.holds == "time",
+        "event": None,
+        **entity.placement(),
+        "signals": [_signal(one, units) for one in own],
+        "channels": [_channel(one, units) for one in traced if isinstance(one, Leaf)],
+    }
+
+
+def _checked_view(entity: Entity, context: RunContext) -> View | None:
+    """Find a mistake before the run, and not when its page is drawn."""
+    if (view := entity.view(context)) is None:
+        return None
+    table, facts = next(iter(entity.fact_tables(context).items()))
+    fitting = {kind: kind.__name__ for kind in VIEW_TYPES.values() if kind.id_column == entity.id_column}
+    with entity.named_in_errors():
+        if type(view) not in fitting:
+            raise DefinitionError(f"view() must return one of {listing(fitting.values())}, not {view!r}.")
+        view.check(table, facts.columns)
+    return view
+
+
+def _signal(expression: TimeSeriesExpression, units: Mapping[int, str]) -> dict[str, Any]:
+    unit = units.get(expression.selector_id) if isinstance(expression, Leaf) else None
+    return {"text": label(expression), "unit": unit}
+
+
+def _channel(leaf: Any, units: Mapping[int, str]) -> dict[str, Any]:
+    """`selectors` are the arguments of the calls that select it, in the order in which they are tried."""
+    selectors = [
+        {"keywords": equalities(one.condition), "alias": one.uses_alias, "points": one.value_type}
+        for one in chain(leaf)
+    ]
+    plain = all(None not in one["keywords"] for one in selectors)  # type: ignore[operator]
+    return {**_signal(leaf, units), "selectors": selectors if plain else None}
+
+
+def _units(plan: QueryPlan) -> dict[int, str]:
+    """Return the unit of each input that has the same one wherever silver names it."""
+    rows, details = plan.bindings, plan.channel_details
+    unit: pl.Expr = pl.lit(None, pl.String)
+    if "unit" in details.columns:
+        rows = rows.join(details.select(*CHANNEL_KEY, stored_unit="unit"), on=CHANNEL_KEY, how="left")
+        unit = pl.col("stored_unit").cast(pl.String)
+    if "target_unit" in rows.columns:
+        unit = pl.when(pl.col("scale").is_null()).then(unit).otherwise(pl.col("target_unit").cast(pl.String))
+    named = rows.with_columns(unit=unit).select("input", "unit").filter(pl.col("unit") != "").unique()
+    return dict(named.unique("input", keep="none").rows())

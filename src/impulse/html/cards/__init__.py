@@ -1,0 +1,35 @@
+"""The cards of the page, by the view that an entity declares. assets/main.js has what draws each `kind` of card."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from impulse.entities import views
+from impulse.gold.contents import StoredEntity
+from impulse.gold.results import Results
+from impulse.html.cards.base import Cards
+from impulse.html.cards.curves import CurveCards
+from impulse.html.cards.formulas import FormulaCards
+from impulse.html.cards.histograms import HistogramCards
+from impulse.html.cards.limits import LimitCards
+from impulse.html.cards.rows import RowCards
+from impulse.html.cards.statistics import StatisticsCards
+from impulse.html.cards.traces import EventCards
+
+BY_VIEW: Mapping[type[views.View], type[Cards]] = {
+    views.BarsView: HistogramCards,
+    views.HeatMapView: HistogramCards,
+    views.CurveView: CurveCards,
+    views.TableView: RowCards,
+    views.StatisticsView: StatisticsCards,
+    views.VerdictsView: LimitCards,
+    views.EventView: EventCards,
+    views.FormulaView: FormulaCards,
+}
+
+
+def cards_for(results: Results, entities: Sequence[StoredEntity]) -> list[Cards]:
+    """Group the entities by what draws them, so that each group's facts are read together."""
+    groups = defaultdict(list)
+    for entity in entities:
+        groups[BY_VIEW[type(entity.view)]].append(entity)
+    return [kind(results, members) for kind, members in groups.items()]

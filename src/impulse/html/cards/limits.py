@@ -1,0 +1,51 @@
+"""The limits at the top of the page."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from impulse.html.cards.base import Cards
+from impulse.html.cards.events import Events
+from impulse.html.containers import ID, MAX_SLOTS, Containers
+from impulse.html.packing import packed, split
+
+_STATUSES = ("fail", "no_data", "pass")
+_MAX_LISTED = 50_000
+
+
+class LimitCards(Cards):
+    kind, section = "limit", "limits"
+
+    def contents(self, containers: Containers, events: Events) -> Iterator[dict[str, Any]]:
+        types = {"status": nw.String, "value": nw.Float64, "coverage": nw.Float64}
+        facts = self.results.collect(self.facts(types, lambda _: list(types)))
+        facts = facts.with_columns(
+            status=pl.when(pl.col("status").is_in(_STATUSES)).then("status").otherwise(pl.lit("no_data"))
+        )
+        of = split(facts.join(containers.rows.select(ID, "slot", "label"), on=ID), "visual_id")
+        for one in self.entities:
+            yield {
+                "condition": self.views[one.id].condition or one.signal(0)["text"],
+                "minCoverage": self.views[one.id].min_coverage,
+                **_verdicts(of(one.id), min(MAX_SLOTS, _MAX_LISTED // len(self.entities))),
+            }
+
+
+def _verdicts(facts: pl.DataFrame, most: int) -> dict[str, Any]:
+    status, value = pl.col("status"), pl.col("value")
+    counts = {name: (status == name).sum() for name in _STATUSES}
+    extremes = {"lowest": value.min(), "highest": value.max(), "lowestCoverage": pl.col("coverage").min()}
+    totals = facts.group_by("slot").agg(**counts, **extremes).sort("slot")
+    missed = facts.filter(status != "pass").sort("status", ID).head(most)
+    return {
+        "totals": {name: packed(totals[name]) for name in totals.columns},
+        "missed": {
+            "slot": packed(missed["slot"], "i4"),
+            "label": missed["label"].to_list(),
+            "status": missed["status"].to_list(),
+            "value": packed(missed["value"]),
+            "coverage": packed(missed["coverage"]),
+        },
+    }

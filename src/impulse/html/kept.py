@@ -1,0 +1,37 @@
+"""What the page shows of the containers that gold keeps although silver lacks them."""
+
+from dataclasses import replace
+
+import narwhals as nw
+
+from impulse.engines.protocol import Frame
+from impulse.errors import listing
+from impulse.gold.freshness import outdated_kept
+from impulse.gold.results import Results
+from impulse.query.silver.table import find_column
+
+
+def without_outdated(results: Results) -> Results:
+    """Leave out the entities that the report no longer has, and kept containers whose rows do not fit its definitions.
+
+    Those containers go as a whole, so that every number on the page is about the same containers.
+    """
+    if not (state := results.state) or not state.kept:
+        return results
+    outdated, names = outdated_kept(state)
+
+    def frame(table: str) -> Frame:
+        rows = results.scan(table)
+        if column := find_column("container_id", rows.collect_schema()):
+            rows = rows.filter(~nw.col(column).cast(nw.String).is_in(outdated)) if outdated else rows
+        elif own := [state.entities[key] for key, one in results.entities.items() if one["table"] == table]:
+            rows = rows.filter(nw.col(own[0].id_column).is_in([entity.id for entity in own]))
+        else:
+            rows = rows.head(0)
+        return rows.to_native()
+
+    note = (
+        f"This page leaves out {len(outdated):,} of the kept containers ({listing(outdated, 5)}), because they have no "
+        f"results for {listing(sorted(names), 5)} as now defined. `impulse export` writes their rows."
+    )
+    return replace(results, frame=frame, notes=[*results.notes, note] if outdated else results.notes, _dimensions={})

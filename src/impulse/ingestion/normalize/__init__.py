@@ -1,0 +1,1 @@
+"""The rules for times, names and values that hold for every format."""

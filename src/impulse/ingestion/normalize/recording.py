@@ -1,0 +1,186 @@
+"""Applies the rules that hold for every format to the channels that a reader yields."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from impulse.errors import IngestError, listing
+from impulse.ingestion.normalize.clock import Mask, Rows, Times
+from impulse.ingestion.normalize.dropouts import Pauses, find_pauses
+from impulse.ingestion.normalize.names import name_and_unit, repair
+from impulse.ingestion.normalize.samples import Samples, encode, stitched
+from impulse.ingestion.normalize.timeline import is_coarse, repeated, spread, timeline
+from impulse.ingestion.normalize.values import invalid_readings
+from impulse.ingestion.reader import MAX_CHANNELS, Axis, Channel, LogFile
+
+
+@dataclass(frozen=True)
+class Texts:
+    times: Times
+    values: pl.Series
+
+
+@dataclass
+class ChannelFacts:
+    """What is known of a channel once it is read. The mean is weighted by duration; statistics ignore NaN."""
+
+    channel_id: int
+    channel_name: str
+    group: str | None
+    unit: str | None
+    value_type: str
+    sample_count: int
+    start_ts: int | None = None
+    stop_ts: int | None = None
+    min: float | None = None
+    max: float | None = None
+    mean: float | None = None
+    dropout_count: int = 0
+
+
+class Recording:
+    """One file's channels. `rows()` reads them, and fills in `channels` as it goes."""
+
+    def __init__(self, file: LogFile, source: Iterable[Channel], max_gap: float | None) -> None:
+        self.file = file
+        self.channels: list[ChannelFacts] = []
+        self._source, self._max_gap = source, max_gap
+        self._axis: _SharedAxis | None = None
+
+    @property
+    def start(self) -> int:
+        return min(channel.start_ts for channel in self.channels if channel.start_ts is not None)
+
+    @property
+    def stop(self) -> int:
+        return max(channel.stop_ts for channel in self.channels if channel.stop_ts is not None)
+
+    def rows(self) -> Iterator[tuple[int, Samples | Texts]]:
+        """Yield each channel's id and its rows, in order and in chunks."""
+        for channel in self._source:
+            if len(self.channels) == MAX_CHANNELS:
+                raise IngestError(f"It has over {MAX_CHANNELS:,} channels, which is the limit. Split it.")
+            yield from self._read(channel)
+            del channel  # Or it stays in memory while the reader decodes the next.
+        self._axis = None
+        for reason, names in self.file.skipped.items():
+            self.file.note(f"Not stored ({reason}): {listing(names, 10)}.")
+        if not any(channel.sample_count for channel in self.channels):
+            raise IngestError(" ".join(["It has no readings.", *self.file.warnings, *self.file.notes]))
+        if texts := [channel.channel_name for channel in self.channels if channel.value_type == "string"]:
+            self.file.note(f"Stored as text, in poi_channels: {listing(texts, 5)}.")
+        self._tell_apart()
+
+    def _read(self, channel: Channel) -> Iterator[tuple[int, Samples | Texts]]:
+        name, unit = name_and_unit(channel.name, channel.unit)
+        values = np.asarray(channel.values)
+        if values.ndim != 1 or values.dtype.kind not in "biufUOT":
+            return self.file.skip(name, "neither numbers nor text")
+        if len(values) != len(channel.axis.times):
+            raise IngestError(f"Channel {name!r} has {len(values)} values for {len(channel.axis.times)} times.")
+        is_text = values.dtype.kind in "UOT"
+        times, values, pauses = self._readings(channel)
+        group = repair(channel.group or "") or None
+        facts = ChannelFacts(len(self.channels) + 1, name, group, unit, "string" if is_text else "double", len(times))
+        self.channels.append(facts)
+        if len(times) == 0:
+            return
+        facts.start_ts, facts.stop_ts = int(times[0]), int(times[-1])
+        if is_text:
+            yield facts.channel_id, Texts(times, pl.Series(values.tolist(), dtype=pl.String))
+            return
+        chunks = self._encoded(times, values, pauses, facts)
+        for samples in _measured(self._with_rest(chunks, channel.rest, facts), facts):
+            yield facts.channel_id, samples
+
+    def _readings(self, channel: Channel) -> tuple[Times, NDArray[Any], Pauses]:
+        if self._axis is None or self._axis.axis is not channel.axis:
+            self._axis = None
+            self._axis = _SharedAxis(channel.axis, self.file, self._max_gap)
+        values, absent = np.asarray(channel.values), channel.absent
+        if (invalid := invalid_readings(channel, self.file)) is not None:
+            if values.dtype.kind in "UOT":
+                absent = invalid if absent is None else absent | invalid
+            else:
+                values = np.where(invalid, np.nan, values)
+        return self._axis.readings(values, absent)
+
+    def _encoded(self, times: Times, values: NDArray[Any], pauses: Pauses, facts: ChannelFacts) -> Iterator[Samples]:
+        dropouts = pauses.dropouts(values)
+        facts.dropout_count += len(dropouts.after)
+        return encode(times, values, dropouts)
+
+    def _with_rest(self, chunks: Iterator[Samples], rest: Iterable[Channel], facts: ChannelFacts) -> Iterator[Samples]:
+        for part in rest:
+            times, values, pauses = self._readings(part)
+            facts.sample_count += len(times) - 1
+            facts.stop_ts = int(times[-1])
+            chunks = yield from stitched(chunks, self._encoded(times, values, pauses, facts))
+        yield from chunks
+
+    def _tell_apart(self) -> None:
+        """Give channels that share a name different groups."""
+        names = Counter(channel.channel_name for channel in self.channels)
+        pairs = Counter((channel.channel_name, channel.group) for channel in self.channels)
+        seen: Counter[tuple[str, str | None]] = Counter()
+        for channel in self.channels:
+            key = channel.channel_name, channel.group
+            seen[key] += 1
+            if pairs[key] > 1 or (channel.group is None and names[channel.channel_name] > 1):
+                channel.group = f"{channel.group} #{seen[key]}" if channel.group else str(seen[key])
+        if shared := [name for name, count in names.items() if count > 1]:
+            self.file.note(f"Several channels are called {listing(shared, 5)}; `group` tells them apart.")
+
+
+class _SharedAxis:
+    """The work on an axis, done once for all its channels."""
+
+    def __init__(self, axis: Axis, file: LogFile, max_gap: float | None) -> None:
+        self.axis, self._file, self._max_gap = axis, file, max_gap
+        self._line = timeline(axis, file)
+        self._whole: tuple[Times, Pauses] | None = None
+
+    def readings(self, values: NDArray[Any], absent: Mask | None) -> tuple[Times, NDArray[Any], Pauses]:
+        if (rows := self._line.rows) is not None:
+            values, absent = values[rows], None if absent is None else absent[rows]
+        if (parts := self._line.parts) is not None:
+            absent = repeated(self._line.times, parts, values, absent, self._file)
+        if absent is not None and absent.any():
+            present = np.flatnonzero(~absent)
+            times, pauses = self._timing(self._line.times[present], present)
+            return times, values[present], pauses
+        times, pauses = self._whole = self._whole or self._timing(self._line.times)
+        return times, values, pauses
+
+    def _timing(self, times: Times, rows: Rows | None = None) -> tuple[Times, Pauses]:
+        parts = self._line.parts
+        if is_coarse(times, parts if parts is None or rows is None else parts[rows]):
+            times = spread(times, self._file)
+        return times, find_pauses(times, self._max_gap, rows)
+
+
+def _measured(chunks: Iterable[Samples], facts: ChannelFacts) -> Iterator[Samples]:
+    """Pass the chunks on, and put their statistics into `facts`."""
+    low, high, total, time = math.inf, -math.inf, 0.0, 0.0
+    for chunk in chunks:
+        values, lengths = chunk.values, (chunk.ends - chunk.starts).astype(np.float64)
+        least = values.min()
+        if math.isnan(least):
+            valid = ~np.isnan(values)
+            values, lengths = values[valid], lengths[valid]
+            least = values.min(initial=math.inf)
+        low, high = min(low, float(least)), max(high, float(values.max(initial=-math.inf)))
+        time += float(lengths.sum())
+        with np.errstate(invalid="ignore", over="ignore"):
+            total += float(np.multiply(values, lengths, out=lengths, where=lengths > 0).sum())
+        yield chunk
+    if low <= high:
+        facts.min, facts.max = low, high
+        mean = total / time if time else low if low == high else math.nan
+        facts.mean = None if math.isnan(mean) else mean

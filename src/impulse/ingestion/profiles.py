@@ -1,0 +1,56 @@
+"""Reading options in a TOML file, so that a logger is described once."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from impulse.errors import DefinitionError
+from impulse.ingestion.options import checked
+
+VERSION = 1
+
+
+def read_profile(path: Path) -> dict[str, Any]:
+    """Return a profile's options. Its DBC files are looked for from its own folder."""
+    return _options(_document(path), path)
+
+
+def save_profile(path: Path, options: Mapping[str, Any]) -> None:
+    """Write checked options. A profile that is there keeps its comments, and any other file is left alone."""
+    document = _document(path) if path.exists() else tomlkit.document()
+    before = _options(document, path)
+    wanted = {"version": VERSION, **options}
+    if "dbc" in options:
+        wanted["dbc"] = [Path(os.path.relpath(file, path.parent)).as_posix() for file in options["dbc"]]
+    for key in [key for key in document if key not in wanted]:
+        del document[key]
+    for key, value in wanted.items():
+        if key not in document or before.get(key) != options.get(key):
+            document[key] = value
+    path.write_text(document.as_string(), encoding="utf-8")
+
+
+def _document(path: Path) -> tomlkit.TOMLDocument:
+    try:
+        return tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise DefinitionError(f"The profile {path} cannot be read: {error.strerror}.") from None
+    except (TOMLKitError, UnicodeError) as error:
+        raise DefinitionError(f"{path} is no profile, which is TOML in UTF-8: {error}") from None
+
+
+def _options(document: tomlkit.TOMLDocument, path: Path) -> dict[str, Any]:
+    given = {key.replace("-", "_"): value for key, value in document.unwrap().items()}
+    if (version := given.pop("version", VERSION)) != VERSION:
+        raise DefinitionError(f"The profile {path} has version {version!r}, and this release reads {VERSION}. Upgrade.")
+    if "profile" in given:
+        raise DefinitionError(f"The profile {path} names another profile. Put all options into one.")
+    try:
+        options = checked(given)
+    except DefinitionError as error:
+        raise DefinitionError(f"In the profile {path}: {error}") from None
+    return options | {"dbc": [path.parent / file for file in options["dbc"]]} if "dbc" in options else options

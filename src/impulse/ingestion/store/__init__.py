@@ -1,0 +1,1 @@
+"""Which files are new, and writing them into silver."""

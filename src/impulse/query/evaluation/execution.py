@@ -1,0 +1,171 @@
+"""Running a plan: one function, the same on both engines, turns each container's samples into rows."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple, Protocol
+
+import polars as pl
+import pyarrow as pa
+
+from impulse.engines.protocol import Frame, Id, Job
+from impulse.errors import DataError, listing, suggest, warn
+from impulse.expr import Program, TimeSeriesExpression
+from impulse.query.evaluation import samples
+from impulse.query.evaluation.rows import Columns, Container, Gatherer
+from impulse.query.evaluation.source_rows import SourceRows
+from impulse.query.planning.containers import container_tag_columns
+from impulse.query.planning.encoding import Encoding
+from impulse.query.planning.plan import QueryPlan, source_name
+from impulse.query.silver.table import find_column
+from impulse.query.silver.tables import CHANNEL_KEY
+from impulse.series.ticks import Tick
+
+_WARNINGS = "_warnings"
+_WARNING_COLUMNS = pa.schema({"container": pa.string(), "message": pa.string()})
+
+
+class Consumer(Protocol):
+    """Something that wants expressions evaluated per container, and makes rows of their values."""
+
+    def expressions(self) -> Sequence[TimeSeriesExpression]: ...
+
+    def container_columns(self) -> Sequence[str]: ...
+
+    def needs_readings(self) -> bool:
+        """Tell whether it, or whoever gets its rows, may look at the readings that a signal's samples join."""
+
+    def rows(self, container: Container, values: Sequence[Any]) -> Mapping[str, Columns]: ...
+
+
+class _Payload(NamedTuple):
+    bindings: Mapping[int, Sequence[Any]]  # By input: the channel, a scale, an offset and any `ReadingCounts`.
+    metrics: Mapping[str, Any]
+    tags: Mapping[str, str | None]
+
+
+def program_for(consumers: Sequence[Consumer]) -> Program:
+    return Program([expression for consumer in consumers for expression in consumer.expressions()])
+
+
+@dataclass(frozen=True)
+class _Evaluator:
+    program: Program
+    consumers: Sequence[tuple[Consumer, int]]  # Each with the number of its expressions.
+    encoding: Encoding
+    tick: Tick
+    outputs: Mapping[str, pa.Schema]
+
+    def __call__(self, jobs: Sequence[Job], frames: Mapping[str, pl.DataFrame]) -> dict[str, pa.Table]:
+        rows = {
+            name: SourceRows(frame, jobs[0].container_id, self.encoding.float_axis) for name, frame in frames.items()
+        }
+        gatherers = {name: Gatherer(schema) for name, schema in self.outputs.items()}
+        for job in jobs:
+            self._evaluate(job, rows, gatherers)
+        return {name: gatherer.table() for name, gatherer in gatherers.items()}
+
+    def _evaluate(self, job: Job, rows: Mapping[str, SourceRows], gatherers: Mapping[str, Gatherer]) -> None:
+        container = Container(job.container_id, job.payload.metrics, job.payload.tags)
+        values = self.program.evaluate(
+            lambda index: self._read(job, index, rows),
+            tick=self.tick,
+            container_id=container.id,
+            tags=container.tags,
+            metrics=container.metrics,
+        )
+        for consumer, count in self.consumers:
+            for name, columns in consumer.rows(container, list(islice(values, count))).items():
+                gatherers[name].add(columns, container.id)
+        for message in container.warnings:
+            gatherers[_WARNINGS].add({"container": str(container.id), "message": message}, container.id)
+
+    def _read(self, job: Job, index: int, rows: Mapping[str, SourceRows]) -> Any:
+        selector = self.program.inputs[index]
+        if index not in job.payload.bindings:
+            return selector.empty_series(self.tick, self.encoding.float_axis)
+        channel, scale, offset, *counts = job.payload.bindings[index]
+        stored = rows[source_name(selector)].of(job.container_id, channel)
+        where = f"Channel {channel!r} of container {job.container_id!r}"
+        if selector.value_type is not None:
+            return samples.points(stored, selector.value_type, self.encoding, self.tick, where)
+        series = samples.samples(stored, self.encoding, self.tick, where, samples.ReadingCounts(*counts))
+        return series if scale is None else series._frozen(self.tick)._with_values(series.values * scale + offset)
+
+
+def execute(plan: QueryPlan, consumers: Sequence[Consumer], outputs: Mapping[str, pa.Schema]) -> dict[str, Frame]:
+    """Evaluate every container of the plan, and return the consumers' rows as a frame per output."""
+    program, engine = program_for(consumers), plan.silver.engine
+    program.probe(plan.tick, plan.encoding.float_axis)
+    sources = {name: plan.sources[name] for name in map(source_name, program.inputs) if name in plan.sources}
+    needs_readings = program.needs_readings or any(consumer.needs_readings() for consumer in consumers)
+    if needs_readings and "channels" in sources:
+        sources["channels"] = plan.with_readings()
+    outputs = {**outputs, _WARNINGS: _WARNING_COLUMNS}
+    counted = [(consumer, len(consumer.expressions())) for consumer in consumers]
+    evaluator = _Evaluator(program, counted, plan.encoding, plan.tick, outputs)
+    jobs = _jobs(plan, program, consumers, needs_readings)
+    frames = engine.map_containers(
+        jobs, sources, evaluator, outputs, max_containers=plan.options.max_containers, staging=plan.options.staging
+    )
+    raised = plan.silver.collect(frames.pop(_WARNINGS)).sort("message", "container")
+    for (message,), group in raised.group_by("message", maintain_order=True):
+        warn(f"{message} (Containers: {listing(group['container'], 5)}.)")
+    return frames
+
+
+def container_metadata(
+    plan: QueryPlan, program: Program, consumers: Sequence[Consumer]
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """Return, for each container, the metrics and the tags that were asked for."""
+    population, metrics = plan.population, {}
+    for name in sorted({*program.container_metrics, *(name for one in consumers for name in one.container_columns())}):
+        if (column := find_column(name, population.columns)) is None:
+            raise DataError(f"container_metrics has no column {name!r}. {suggest(name, population.columns)}")
+        metrics[name] = population[column].to_list()
+    keys = sorted(program.container_tags)
+    tag = container_tag_columns(plan.silver, population.select("container_id"), keys) if keys else None
+    tags = {key: tag(key).to_list() for key in keys} if tag else {}
+    everyone = range(len(population))
+    return (
+        [{name: values[at] for name, values in metrics.items()} for at in everyone],
+        [{key: values[at] for key, values in tags.items()} for at in everyone],
+    )
+
+
+def _with_counts(plan: QueryPlan, bindings: pl.DataFrame) -> pl.DataFrame:
+    details = plan.channel_details
+    counts = {
+        name: (pl.col(column) if column and details[column].dtype.is_numeric() else pl.lit(None))
+        for name in ("sample_count", "original_sample_count")
+        for column in [find_column(name, details.columns)]
+    }
+    known = details.select(*CHANNEL_KEY, **counts).cast(dict.fromkeys(counts, pl.Int64), strict=False)
+    return bindings.join(known.group_by(CHANNEL_KEY).max(), on=CHANNEL_KEY, how="left")
+
+
+def _jobs(plan: QueryPlan, program: Program, consumers: Sequence[Consumer], with_counts: bool) -> list[Job]:
+    readable = {
+        one.selector_id: (index, source_name(one))
+        for index, one in enumerate(program.inputs)
+        if source_name(one) in plan.sources
+    }
+    bound: dict[Id, dict[int, Any]] = defaultdict(dict)
+    channels: dict[Id, dict[str, list[Id]]] = defaultdict(lambda: defaultdict(list))
+    used = plan.bindings.filter(pl.col("input").is_in(list(readable)))
+    used = used.select("container_id", "input", "channel_id", "scale", "offset")
+    for container, one, *binding in (_with_counts(plan, used) if with_counts and len(used) else used).iter_rows():
+        index, source = readable[one]
+        bound[container][index] = binding
+        channels[container][source].append(binding[0])
+    return [
+        Job(
+            container,
+            {name: sorted(set(ids)) for name, ids in channels[container].items()},
+            _Payload(bound[container], *metadata),
+        )
+        for container, *metadata in zip(
+            plan.population["container_id"], *container_metadata(plan, program, consumers), strict=True
+        )
+    ]

@@ -1,0 +1,95 @@
+"""Selectors that find their channels, and would still give wrong numbers."""
+
+from collections.abc import Sequence
+
+import narwhals as nw
+import polars as pl
+
+from impulse.errors import DataError
+from impulse.expr.formula import selector_call
+from impulse.query.planning.bindings import Input
+from impulse.query.planning.unit_names import usual_spelling
+from impulse.query.silver.tables import CHANNEL_KEY, Silver
+
+
+def is_ingested(silver: Silver) -> bool:
+    """Tell whether `channel_metrics` has the meaning that ingest gives it."""
+    return all(map(silver.unscoped("channel_metrics").has, ["value_type", "sample_count", "dropout_count"]))
+
+
+def require_one_unit(silver: Silver, bindings: pl.DataFrame, details: pl.DataFrame, inputs: Sequence[Input]) -> None:
+    """Values in km/h and in mph must not end up in one result."""
+    if silver.config.mixed_units == "allow" or bindings["container_id"].n_unique() < 2:
+        return
+    if (units := _units(silver, bindings, details)) is None:
+        return
+    if "target_unit" in bindings.columns:
+        converted = pl.when(pl.col("scale").is_not_null()).then("target_unit")
+        units = units.with_columns(unit=pl.coalesce(converted, pl.col("unit").replace("", None), "source_unit"))
+    units = units.drop_nulls("unit").sort("container_id").unique(["input", "unit"], keep="first", maintain_order=True)
+    found: dict[int, dict[str, str]] = {one.selector_id: {} for one in inputs}
+    for selector, unit, container in units["input", "unit", "container_id"].rows():
+        if spelling := usual_spelling(unit):
+            found[selector].setdefault(spelling, f"{unit!r} in container {container!r}")
+    for one in inputs:
+        if len(examples := list(found[one.selector_id].values())) > 1:
+            raise DataError(
+                f"{selector_call(one)} has different units: {', '.join(examples[:5])}. Convert them with an alias "
+                "(channel_with_alias) and a unit table, or choose one with unit= in the selector. If they are one "
+                'unit, or your own code converts them, set mixed_units: "allow" in query_engine.solver_config.'
+            )
+
+
+def _units(silver: Silver, bindings: pl.DataFrame, details: pl.DataFrame) -> pl.DataFrame | None:
+    """Return the bindings with each channel's `unit`, from its metrics or else from its tags."""
+    unit = pl.col("unit").cast(pl.String)
+    if "unit" not in details.columns and silver.has("channel_tags"):
+        tags = silver.table("channel_tags").select(*CHANNEL_KEY, "key", "value")
+        wanted = nw.col("key").cast(nw.String) == "unit", nw.col("channel_id").is_in(set(bindings["channel_id"]))
+        details = silver.rows(tags.apply(lambda frame: frame.filter(*wanted))).rename({"value": "unit"})
+    if "unit" not in details.columns:
+        return None
+    return bindings.drop("unit", strict=False).join(details.select(*CHANNEL_KEY, unit), on=CHANNEL_KEY, how="left")
+
+
+def require_right_kind(silver: Silver, bindings: pl.DataFrame, details: pl.DataFrame, inputs: Sequence[Input]) -> None:
+    """Refuse a selector whose channels all lie in the table that it does not read. It would be empty everywhere."""
+    if is_ingested(silver):
+        kinds = details.select(*CHANNEL_KEY, is_points=pl.col("value_type") == "string")
+    elif silver.has("poi_channels"):
+        kinds = _stored_kinds(silver, bindings, inputs)
+    else:
+        return
+    found = bindings.select(*CHANNEL_KEY, "input").join(kinds, on=CHANNEL_KEY, how="left")
+    sides = dict(found.group_by("input").agg(pl.col("is_points").unique()).rows())
+    for one in inputs:
+        if sides.get(one.selector_id) != [one.value_type is None]:
+            continue
+        if one.value_type is not None:
+            raise DataError(f"{selector_call(one)} matches only channels of samples. Select them with channel(...).")
+        call = 'poi_channel(..., dtype="string")' if is_ingested(silver) else "poi_channel(...)"
+        table = "" if silver.has("poi_channels") else ", and set source.poi_channels_uri"
+        raise DataError(
+            f"{selector_call(one)} matches only channels of text or points. Select them with {call}{table}."
+        )
+
+
+def _stored_kinds(silver: Silver, bindings: pl.DataFrame, inputs: Sequence[Input]) -> pl.DataFrame:
+    """Look in the tables themselves. One channel mostly clears a selector, so that is tried first."""
+    reads_points = pl.col("input").is_in([one.selector_id for one in inputs if one.value_type is not None])
+    firsts = bindings.unique("input", keep="first", maintain_order=True)
+    doubts = _marked(silver, "poi_channels", firsts).filter(pl.col("poi_channels") != reads_points)
+    rest = bindings.join(doubts, on="input", how="semi")
+    rest = _marked(silver, "channels", _marked(silver, "poi_channels", rest))
+    in_one = rest.filter(pl.col("poi_channels") != pl.col("channels"))
+    return in_one.select(*CHANNEL_KEY, is_points="poi_channels").unique()
+
+
+def _marked(silver: Silver, name: str, channels: pl.DataFrame) -> pl.DataFrame:
+    """Add a column of that name, which tells whether the table has rows of each channel."""
+    if channels.is_empty():
+        return channels.with_columns(pl.lit(False).alias(name))
+    among = [nw.col(key).is_in(channels[key].unique().to_list()) for key in CHANNEL_KEY]
+    stored = silver.rows(silver.table(name).select(*CHANNEL_KEY).apply(lambda frame: frame.filter(*among).unique()))
+    marks = stored.with_columns(pl.lit(True).alias(name))
+    return channels.join(marks, on=CHANNEL_KEY, how="left").with_columns(pl.col(name).fill_null(False))

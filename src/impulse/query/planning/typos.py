@@ -1,0 +1,85 @@
+"""Refusing a selector that matches nothing anywhere in silver, which is nearly always a typo."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import polars as pl
+
+from impulse.errors import DataError, listing, suggest
+from impulse.expr import TimeSeriesSelector
+from impulse.expr.formula import selector_call
+from impulse.query.planning import channels
+from impulse.query.planning.aliases import mapped_anywhere
+from impulse.query.planning.bindings import Input, chain, selectors_of
+from impulse.query.silver.conditions import equalities, keys_of
+from impulse.query.silver.table import SilverTable
+from impulse.query.silver.tables import CHANNEL_KEY, Silver
+
+
+class UnknownChannelError(DataError):
+    """`selector` matches no channel in silver."""
+
+    def __init__(self, message: str, selector: Input | None = None) -> None:
+        super().__init__(message)
+        self.selector = selector
+
+
+def require_known(silver: Silver, found: pl.DataFrame, inputs: Sequence[Input]) -> None:
+    resolved = set(found["input"].unique())
+    missing = [one for one in inputs if one.selector_id not in resolved]
+    if not missing or silver.config.unknown_channels == "empty":
+        return
+    known = _known(silver, selectors_of(missing))
+    unknown = [one for one in missing if not any(selector.selector_id in known for selector in chain(one))]
+    if unknown and len(silver.rows(silver.unscoped("channel_metrics").apply(lambda frame: frame.head(1)))):
+        first, *rest = unknown
+        others = f" The same goes for {listing(map(selector_call, rest), 5)}." if rest else ""
+        raise UnknownChannelError(
+            f"{selector_call(first)} matches no channel in any container. {_hint(silver, chain(first)[0])}{others} "
+            'To read it as an empty series, set unknown_channels: "empty" in query_engine.solver_config.',
+            first,
+        )
+
+
+def _home(silver: Silver, selector: TimeSeriesSelector) -> str:
+    if selector.uses_alias:
+        return "channel_mapping"
+    return "channel_tags" if silver.has("channel_tags") else "channel_metrics"
+
+
+def _known(silver: Silver, selectors: Sequence[TimeSeriesSelector]) -> set[int]:
+    by_home = defaultdict(list)
+    for selector in selectors:
+        by_home[_home(silver, selector)].append(selector)
+    metrics, known = silver.unscoped("channel_metrics"), set[int]()
+    for home, asked in by_home.items():
+        if home == "channel_mapping":
+            found = mapped_anywhere(silver, asked)
+        elif home == "channel_tags":
+            found = channels.match_tags(silver, silver.unscoped(home), asked, None)
+            found = channels.within(found, channels.listed(silver, metrics.select(*CHANNEL_KEY), found))
+        else:
+            found = channels.match_wide(silver, metrics, asked, None).found
+        known.update(found["selector_id"].unique())
+    return known
+
+
+def _distinct(silver: Silver, table: SilverTable, column: str) -> list[str]:
+    rows = silver.rows(table.select(column).apply(lambda frame: frame.unique()))
+    return sorted(map(str, rows.to_series().drop_nulls()))
+
+
+def _hint(silver: Silver, selector: TimeSeriesSelector) -> str:
+    home = _home(silver, selector)
+    table, eav = silver.unscoped(home), home == "channel_tags"
+    keys = _distinct(silver, table, "key") if eav else list(table.stored_names)
+    for key in keys_of(selector.condition):
+        if not (key in keys if eav else table.has(key)):
+            return f"{table.label} has no {'key' if eav else 'column'} {key!r}. {suggest(key, keys)}"
+    for key, text in filter(None, equalities(selector.condition)):
+        values = _distinct(silver, *((table.where("key", key, "a selector"), "value") if eav else (table, key)))
+        if text not in values:
+            return f"No {key} is {text!r}. {suggest(text, values)}"
+    if selector.uses_alias:
+        return "No row of channel_metrics has its join keys."
+    return "No channel that channel_metrics lists meets all of it."

@@ -1,0 +1,1 @@
+"""The silver tables under their internal names, checked and filtered."""

@@ -1,0 +1,162 @@
+"""When a signal's readings were taken. Storage joins equal neighbours, so its samples alone do not tell."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from impulse.errors import DataError
+from impulse.kernels._jit import Floats, Indices, Mask, Times
+from impulse.kernels.readings import reading_times
+from impulse.series.arrays import distinct, is_float
+
+# Past both, only the readings at either end of a constant stretch are made up. Slopes and sums need no others.
+_MANY_READINGS, _MANY_PER_SAMPLE = 10_000_000, 1_000
+
+
+class Beats(NamedTuple):
+    """The times of the readings, sorted."""
+
+    times: Times
+    certain: Times | None = None  # If some are made up: those that are not.
+    step: float = 0.0  # Then, the usual step.
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """A reading at the start of each sample, and no others: the clock of a series that a user builds."""
+
+    starts: Times
+
+    @cached_property
+    def beats(self) -> Beats:
+        return self._beats()
+
+    def _beats(self) -> Beats:
+        return Beats(self.starts)
+
+
+@dataclass(frozen=True, eq=False)
+class RawClock(Clock):
+    """A row for each reading. If the logger wrote only changes, the readings between them are made up."""
+
+    values: Floats
+
+    def _beats(self) -> Beats:
+        values, steps = self.values[:-1], np.diff(self.starts)  # A logger may repeat the value when it stops.
+        if len(steps) < 8 or (values[1:] == values[:-1]).any() or not (usual := float(np.median(steps))):
+            return Beats(self.starts)
+        alike = _alike(steps[1:], steps[:-1])
+        held = (steps > 2 * usual) & ~np.append(alike, False) & ~np.append(False, alike)
+        # Only a coarse signal can stay unchanged, and a missed beat or two shows nothing.
+        if held.sum() < max(3, len(steps) / 50) or 2 * len(np.unique(values)) > len(values):
+            return Beats(self.starts)
+        step = usual_length(steps)
+        ends = np.append(self.starts[1:], self.starts[-1])
+        return Beats(_filled(self.starts, ends, step), self.starts, step)
+
+
+@dataclass(frozen=True, eq=False)
+class LostClock(Clock):
+    """Samples that do not say which readings they join. Those are taken to be one usual step apart."""
+
+    ends: Times
+    count: int = 0  # Of the readings, if the metadata gives it.
+
+    def _beats(self) -> Beats:
+        lengths = self.ends - self.starts
+        if not lengths.any():
+            return Beats(self.starts)
+        step = float(lengths.sum()) / (self.count - 1) if self.count > len(lengths) else usual_length(lengths)
+        times = _filled(self.starts, self.ends, step)
+        if len(lengths) == 1 or times[-1] > self.starts[-1]:  # The encoder ended the last stretch at its last reading.
+            times = np.append(times, self.ends[-1])
+        return Beats(times, self.starts, step)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredClock(Clock):
+    """Samples as ingest writes them: each with the steps to its `repeats`, or with one step for all."""
+
+    ends: Times
+    values: Floats
+    repeats: Indices
+    first_steps: Indices
+    step_counts: Indices
+    steps: Times
+
+    def _beats(self) -> Beats:
+        listed = (self.step_counts == self.repeats) | ((self.step_counts == 1) & (self.repeats > 0))
+        listed &= (
+            (self.repeats >= 0) & (self.first_steps >= 0) & (self.first_steps + self.step_counts <= len(self.steps))
+        )
+        if listed.all() and (self.steps >= 0).all():
+            times = reading_times(self.starts, self.repeats, self.first_steps, self.step_counts, self.steps)
+            if (times[np.cumsum(self.repeats + 1) - 1] <= self.ends).all():
+                if self.repeats[:-1].any() or self.repeats[-1] > 1:
+                    return Beats(times)
+                return RawClock(times, np.repeat(self.values, self.repeats + 1)).beats
+        return LostClock(self.starts, self.ends).beats  # Someone has edited the rows, or rescaled their times.
+
+
+class UnreadClock(Clock):
+    """The steps are stored, but were not read, because nothing asked for them."""
+
+    def _beats(self) -> Beats:
+        raise DataError("The readings of this signal were not loaded. Let the entity's needs_readings() return True.")
+
+
+def usual_length(lengths: Times) -> float:
+    """Return the step of a clock, given spans that each last one or more of its steps."""
+    lengths = lengths[lengths > 0].astype(np.float64)
+    step = np.quantile(lengths, 0.01, method="lower")
+    for _ in range(2):  # Jitter makes the shortest ones too short.
+        near = lengths[(lengths > step / 1.5) & (lengths < step * 1.5)]
+        step = np.quantile(near, 0.5, method="lower")
+    return float(near.mean())
+
+
+def beats_between(clocks: Iterable[Clock], start: float, end: float) -> tuple[Beats, bool]:
+    """Return the readings of signals that were aligned over that time, and whether they are those of one clock."""
+    every = [clock.beats for clock in clocks]
+    # A signal with no reading in that time is a constant there.
+    active = [one for one in every if len(one.times[_within(one.times, start, end)])] or every[:1]
+    if len(active) == 1 or all(np.array_equal(one.times, active[0].times) for one in active[1:]):
+        return active[0], True
+    times = distinct(np.concatenate([one.times for one in active]))
+    counts = [len(one.times[_within(one.times, start, end)]) for one in active]
+    if all(one.certain is None for one in active):
+        inside = len(times[_within(times, start, end)])
+        return Beats(times), inside == max(counts) and min(counts) >= 0.9 * inside
+    # Made-up readings need not coincide, so it is the changes that must keep to one clock.
+    changes = [one.times if one.certain is None else one.certain for one in active]
+    certain, step = distinct(np.concatenate(changes)), min(one.step for one in active if one.step)
+    gaps = np.diff(certain[_within(certain, start, end)])
+    shortest = min(np.diff(one).astype(np.float64).min(initial=step / 4) for one in changes)
+    if min(counts) < 0.75 * max(counts) or (gaps < shortest).any() or (gaps < 0.6 * step).sum() > len(gaps) / 4:
+        return Beats(times, certain, step), False
+    last = np.append(certain[1:], times[-1])
+    return Beats(distinct(np.append(_filled(certain, last, step), times[-1])), certain, step), True
+
+
+def _within(times: Times, start: float, end: float) -> slice:
+    return slice(np.searchsorted(times, start, "right"), np.searchsorted(times, end))
+
+
+def _alike(a: Times, b: Times) -> Mask:
+    return np.asarray((a < 1.5 * b) & (b < 1.5 * a))
+
+
+def _filled(starts: Times, ends: Times, step: float) -> Times:
+    """Return the starts, and readings about `step` apart within each span."""
+    lengths = (ends - starts).astype(np.float64)
+    parts = np.maximum(np.rint(lengths / (step if is_float(starts) else max(step, 1))), 1)
+    few = parts.sum() <= max(_MANY_READINGS, _MANY_PER_SAMPLE * len(starts))
+    counts = (parts if few else np.minimum(parts, 3)).astype(np.int64)
+    stops = np.cumsum(counts)
+    places = (np.arange(stops[-1]) - np.repeat(stops - counts, counts)).astype(np.float64)
+    places[stops - 1] = parts - 1
+    offsets = places * np.repeat(lengths / parts, counts)
+    return np.asarray(np.repeat(starts, counts) + (offsets if is_float(starts) else np.rint(offsets).astype(np.int64)))

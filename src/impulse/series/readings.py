@@ -1,0 +1,126 @@
+"""A signal reading by reading, and the slopes and the rate that follow from that."""
+
+from typing import Any
+
+import numpy as np
+
+from impulse.errors import DefinitionError
+from impulse.kernels import align
+from impulse.kernels._jit import Floats, Indices, Mask, Times
+from impulse.series.arrays import distinct
+from impulse.series.clocks import beats_between
+from impulse.series.origin import Origin
+
+_STEADY_SHARE = 0.9
+
+
+class Readings:
+    """The samples of a signal, cut at each of its readings."""
+
+    def __init__(self, starts: Times, ends: Times, values: Floats, origin: Origin) -> None:
+        self.starts, self.ends, self.values = starts, ends, values
+        self.times, self.on_one_clock = starts, True
+        if not len(starts):
+            return
+        beats, on_one_clock = beats_between(origin.clocks, starts[0], ends[-1])
+        times = beats.times.astype(starts.dtype, copy=False)
+        is_reading = ends[-1] in origin.joined_ends or (beats.certain is not None and times[-1] == ends[-1])
+        if is_reading and starts[-1] < ends[-1]:
+            starts, ends, values = closed(starts, ends, values)
+        if np.array_equal(times, starts):
+            self.starts, self.ends, self.values, self.times = starts, ends, values, starts
+        elif _changes_only_at(times, starts, ends, values):  # Otherwise a user has moved its samples.
+            inside = distinct(times[(times > starts[0]) & (times < ends[-1])])
+            cells = np.concatenate([starts[:1], inside, ends[-1:]])
+            bounds = cells, np.append(cells[1:], cells[-1])
+            self.starts, self.ends, self.values, _ = align.pieces(starts, ends, values, *bounds, np.zeros(len(cells)))
+            self.times = times
+        self.on_one_clock = on_one_clock
+
+    def touching(self) -> Mask:
+        return touching(self.starts, self.ends)
+
+    def slopes(self, unit: float) -> Floats:
+        """Return the change per `unit` ticks from each reading to the next; 0 before a gap and at the end."""
+        if not self.on_one_clock:
+            raise DefinitionError(
+                "This signal combines channels that were not read at the same times, so it has no slope from one "
+                'reading to the next. Give a window, as in derivative(over="1s"), or take each channel\'s derivative.'
+            )
+        steps, following, sloped = self._steps()
+        slopes = np.zeros(len(steps))
+        with np.errstate(all="ignore"):
+            return np.divide(self.values[following] - self.values, steps / unit, out=slopes, where=sloped)
+
+    def slopes_over(self, window: float) -> Floats:
+        """Return the change per tick over a window around each reading; NaN if that reaches unknown time."""
+        if not len(self.starts):
+            return np.empty(0)
+        times, valid = (self.starts - self.starts[0]).astype(np.float64), ~np.isnan(self.values)
+        first, last = runs(self.touching() & valid & np.roll(valid, 1))
+        earliest, latest = (np.repeat(times[bound], last - first + 1) for bound in (first, last))
+        before, after, slack = times - window / 2, times + window / 2, window * 1e-9
+        known = valid & (before >= earliest - slack) & (after <= latest + slack)
+        if not known.any():
+            return np.full(len(times), np.nan)
+        with np.errstate(all="ignore"):
+            low, high = (np.interp(at, times[valid], self.values[valid]) for at in (before, after))
+            return np.where(known, (high - low) / window, np.nan)
+
+    def rate(self, second: float) -> float:
+        """Return the usual readings per second, given a second in ticks; NaN if the rate is not steady."""
+        steps, _, whole = self._steps()
+        steps = steps[whole].astype(np.float64)
+        if not len(steps) or not self.on_one_clock:
+            return np.nan
+        median = np.median(steps)
+        usual = steps[np.abs(steps - median) <= median / 2]
+        if len(usual) < _STEADY_SHARE * len(steps) or usual.sum() < _STEADY_SHARE * steps.sum():
+            return np.nan
+        rate = float(second * len(usual) / usual.sum())
+        rounding = rate / usual.sum() if second > 1e4 * rate else 0  # Of the first and the last stamp, to whole ticks.
+        return round(rate) if abs(rate - round(rate)) <= max(rounding, rate * 1e-12) else rate
+
+    def _steps(self) -> tuple[Times, Indices, Mask]:
+        """Return per sample the step that it is part of, the sample at the end of that, and whether it has both."""
+        if self.times is self.starts:
+            began, ended = self.starts, self.ends
+        else:  # A sample that was cut is only a part of its step.
+            at = np.searchsorted(self.times, self.starts, side="right")
+            began = np.where(at > 0, self.times[at - 1], self.starts)
+            ended = np.where(at < len(self.times), self.times[np.minimum(at, len(self.times) - 1)], self.ends)
+        # Of several readings at one instant, the last is the one that holds.
+        following = np.searchsorted(self.starts, ended, side="right") - 1
+        blocks = np.cumsum(~self.touching())
+        reached = (self.ends > self.starts) & (self.starts[following] == ended) & (blocks[following] == blocks)
+        return ended - began, following, reached
+
+
+def closed(starts: Times, ends: Times, values: Floats) -> tuple[Times, Times, Floats]:
+    """Repeat the last value in a closing sample."""
+    return np.append(starts, ends[-1]), np.append(ends, ends[-1]), np.append(values, values[-1])
+
+
+def touching(starts: Times, ends: Times) -> Mask:
+    """Tell for each sample whether it starts where the previous one ends."""
+    mask = np.zeros(len(starts), bool)
+    mask[1:] = starts[1:] == ends[:-1]
+    return mask
+
+
+def repeating(values: Floats) -> Mask:
+    """Tell for each value whether it equals the previous one. NaN equals NaN here."""
+    mask, missing = np.zeros(len(values), bool), np.isnan(values)
+    mask[1:] = (values[1:] == values[:-1]) | (missing[1:] & missing[:-1])
+    return mask
+
+
+def runs(continues: Mask) -> tuple[Indices, Indices]:
+    """Return the first and last index of each run, given which members continue the one before."""
+    first = np.flatnonzero(~continues)
+    return first, np.append(first, len(continues))[1:] - 1
+
+
+def _changes_only_at(times: Times, starts: Times, ends: Times, values: Floats) -> Any:
+    changes = starts[touching(starts, ends) & ~repeating(values)]
+    return len(times) and (times[np.minimum(np.searchsorted(times, changes), len(times) - 1)] == changes).all()
