@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
 from tests.support import gold
+from tests.support.further_kinds import FURTHER_KINDS, SETTINGS
 from tests.support.world import CHOICES, GOLD_CHANGES, SILVER_CHANGES, World
 
 pytestmark = pytest.mark.filterwarnings("ignore::impulse.ImpulseWarning")
@@ -63,7 +64,7 @@ class Law(RuleBasedStateMachine):
 
 @pytest.mark.parametrize(
     ("number", "options"),
-    list(enumerate([{}, {"custom_db": True}, {"text_ids": True}])),
+    list(enumerate([{}, {"custom_db": True}, {"text_ids": True, "further_kinds": True}])),
     ids=["plain", "custom", "text"],
 )
 def test_the_law(tmp_path, number, options):
@@ -85,6 +86,17 @@ def test_the_law(tmp_path, number, options):
     run_state_machine_as_test(
         Machine, settings=settings(max_examples=examples, stateful_step_count=6, phases=[Phase.generate])
     )
+
+
+def test_further_kinds_follow_their_arguments_and_silver(tmp_path):
+    world = World(tmp_path, further_kinds=True).start()
+    (report := world.report()).run()
+    for one in report.pages[0].aggregations[-len(FURTHER_KINDS) :]:
+        assert one.get_id() in world.fleet.gold(one.fact_table)["visual_id"], f"{one!r} has no rows to compare"
+    for step in [*[["further"]] * SETTINGS, ["append", "edit", "delete"], ["threshold"], ["further"]]:
+        for number, name in enumerate(step):
+            world.change(name, 1 + number)
+        assert not world.run_and_check().full
 
 
 # Spark is too slow for a search, so it gets many changes at once. The number is a write at which a first try crashes.

@@ -12,6 +12,7 @@ from deltalake import DeltaTable
 import impulse as im
 from tests.support import gold
 from tests.support.fleet import Fleet
+from tests.support.further_kinds import SETTINGS, further_aggregations
 
 CHANNEL_IDS = {"speed": 1, "rpm": 2, "gps_speed": 3}
 # Each thing that can be edited in the report, with its choices. The first is the one to start from.
@@ -35,6 +36,7 @@ CHOICES = {
     "max_containers": [None, 1, 2],
     "max_channels": [500, 1],
     "mode": ["incremental", "forced", "full"],
+    "further": [*range(SETTINGS + 1), None],  # How many arguments of the further kinds are edited. None drops them.
 }
 SILVER_CHANGES = [
     *("append", "edit", "shorten", "extend", "retag", "reweigh", "relabel_unit", "unlist_channel", "unlist", "delete"),
@@ -66,8 +68,9 @@ class ScaledDB(im.MeasurementDB):
 class World:
     """A silver change takes a number, which picks the container and the variant. Only `extend` sets a new stamp."""
 
-    def __init__(self, warehouse, custom_db=False, text_ids=False, spark=None):
+    def __init__(self, warehouse, custom_db=False, text_ids=False, spark=None, further_kinds=False):
         self.fleet, self.custom_db, self.text_ids = Fleet(warehouse, spark), custom_db, text_ids
+        self.further_kinds = further_kinds  # Each table slows a run, so few worlds have them.
         self.chosen = {name: choices[0] for name, choices in CHOICES.items()}
         self.containers, self._ticks = 0, 0
 
@@ -79,7 +82,7 @@ class World:
 
     def copy(self, warehouse, spark=None):
         shutil.copytree(self.fleet.warehouse, warehouse)
-        other = World(warehouse, self.custom_db, self.text_ids, spark or self.fleet.spark)
+        other = World(warehouse, self.custom_db, self.text_ids, spark or self.fleet.spark, self.further_kinds)
         other.chosen, other.containers, other._ticks = dict(self.chosen), self.containers, self._ticks
         return other
 
@@ -220,11 +223,12 @@ class World:
             DeltaTable(folder).optimize.compact()
 
     def report(self, prefix="r", fleet=None, **overrides):
-        chosen = self.chosen | overrides
+        chosen = self.chosen | overrides | ({} if self.further_kinds else {"further": None})
+        tick = {"channel_time_unit": "s", "container_time_unit": "s"} if self.further_kinds else {}
         engine = {
             "max_containers_per_batch": chosen["max_containers"],
             "max_channels_per_batch": chosen["max_channels"],
-            "solver_config": {"unknown_channels": "empty", "mixed_units": "allow", **chosen["reading"]},
+            "solver_config": {"unknown_channels": "empty", "mixed_units": "allow", **tick, **chosen["reading"]},
             "measurement_db": "ScaledDB" if self.custom_db else "MeasurementDB",
         }
         report = (fleet or self.fleet).report(
@@ -293,6 +297,7 @@ def _add_entities(report, chosen):
         spreads.get(chosen["spread"]),
         im.HistogramCustomWeights("weighted", rpm, shaped, [0, 60, 200], weight_type=chosen["weight_type"]),
         chosen["statistics"] and im.StatsAggregator("stats", [rpm], ["rpm"], chosen["statistics"], fast),
+        *([] if chosen["further"] is None else further_aggregations(speed, rpm, fast, chosen["further"])),
     ]
     report.add_page(page := im.Page(1))
     for aggregation in filter(None, aggregations):

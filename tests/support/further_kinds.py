@@ -1,0 +1,33 @@
+"""Further aggregations for the incremental law's test. A new kind takes one line in `FURTHER_KINDS`."""
+
+from dataclasses import dataclass
+
+import impulse as im
+
+SETTINGS = 3  # The most calls of `either` in one line.
+
+
+@dataclass
+class Parts:
+    """What an aggregation is made of. Both signals have six samples of 2 s, with values from 0 to 130."""
+
+    speed: im.Signal
+    rpm: im.Signal
+    fast: im.Event  # The intervals of a high speed.
+    edits: int
+
+    def either(self, first, edited):
+        """Stand for an argument that gets edited. They are edited in turn, so each must be in the hash on its own."""
+        self.edits -= 1
+        return edited if self.edits >= 0 else first
+
+
+FURTHER_KINDS = {
+    "crossings": lambda name, p: im.LevelCrossings(name, p.speed, p.either([60], [30, 90]), p.fast),
+    "cycles": lambda name, p: im.RainflowHistogram(name, p.rpm, [0, 50, 200], gate=p.either(0, 60)),
+    "damage": lambda name, p: im.DamageAggregator(name, [p.rpm], ["rpm"], p.either(3, 5), gate=p.either(0, 60)),
+}
+
+
+def further_aggregations(speed, rpm, fast, edits):
+    return [make(name, Parts(speed, rpm, fast, edits)) for name, make in FURTHER_KINDS.items()]
