@@ -17,6 +17,7 @@ from .entities.aggregations import PerChannelStatistic as PerChannelStatistic
 from .entities.aggregations import PointValueAggregator as PointValueAggregator
 from .entities.aggregations import RainflowHistogram as RainflowHistogram
 from .entities.aggregations import StatsAggregator as StatsAggregator
+from .entities.aggregations import StepResponse as StepResponse
 from .entities.calculated import CalculatedChannel as CalculatedChannel
 from .entities.entity import Entity as Entity
 from .entities.entity import Facts as Facts

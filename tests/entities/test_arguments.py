@@ -35,6 +35,7 @@ EVERY_KIND = {
     im.StatsAggregator: {**INPUTS, "statistics": ["max", "max"], "per_channel_custom_statistics": [SWING]},
     im.PointValueAggregator: {**INPUTS, "event": EDGE},
     im.DamageAggregator: {**INPUTS, "curve": CURVE, "equivalent_cycles": 10},
+    im.StepResponse: {"signal": A, "setpoint": B, "event": EDGE, "rise": [0, 1]},
     im.Limit: {"condition": A.max() < 1, "min_coverage": 1},
 }
 

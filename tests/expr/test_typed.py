@@ -34,6 +34,7 @@ A, B, P, UNKNOWN = channel("a"), channel("b"), channel("p", "double"), channel("
 LAZY = {Signal: A, Condition: A > 2, Points: P > 0, PointSeries: P, Number: A.max(), Boolean: A.max() > 2}
 # What to pass for a parameter: by its name, or else for each class in its annotation.
 BY_NAME = {"others": [B, P], "per": "min"}
+BY_NAME |= {"rise": (0.2, 0.8), "band": 0.05}
 BY_CLASS = LAZY | {float: 2.0, bool: True, im.SNCurve: im.SNCurve(5, 2, 100)}
 HISTOGRAMS = {"histogram", "histogram2d"}  # On expressions they have other parameters.
 METHODS = [(eager, name) for eager in TWINS for name in sorted(lazy_methods([eager]) - HISTOGRAMS)]

@@ -75,6 +75,7 @@ def every_entity(spark, warehouse, gold):
         im.Histogram2DCustomWeights("map_weighted", rpm, speed, speed, RPM_BINS, SPEED_BINS),
         im.StatsAggregator("stats", [rpm], ["rpm"], ["min", "mean"], fast, per_channel_custom_statistics=custom),
         im.PointValueAggregator("at_start", [rpm], ["rpm"], starts),
+        im.StepResponse("speeding", speed, 110, fast),
         im.RainflowHistogram("cycles", speed, SPEED_BINS),
         im.LevelCrossings("crossings", speed, [50, 100]),
         im.DamageAggregator("damage", [speed], ["speed"], slope=5),

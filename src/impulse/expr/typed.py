@@ -8,7 +8,7 @@ and tests/expr/test_typed.py prints the lines to add.
 # mypy: disable-error-code="empty-body, override, assignment, return"
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Self, TypeAlias, overload
 
 import numpy as np
@@ -18,6 +18,7 @@ from impulse.expr.expression import Binnable, TimeSeriesExpression
 from impulse.expr.recording import Typed, recorded
 from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries
 from impulse.series.cycles import SNCurve
+from impulse.series.steps import BAND, RISE
 from impulse.series.ticks import Duration
 
 
@@ -194,6 +195,35 @@ class Signal(_Spans, _Valued, Binnable):
 
     def rolling_stats(self, window_size: Length = 1.0, evenly_spaced: bool = False) -> TimeSeriesExpression:
         """Return the minimum, maximum and average on the windows of `rolling_average`."""
+
+    def rise_time(
+        self,
+        setpoint: SignalLike | Amount,
+        steps: ConditionLike | PointsLike,
+        rise: Sequence[float] = RISE,
+        band: float = BAND,
+        per: str = "s",
+    ) -> PointSeries:
+        """Return, at the start of each step, the time from covering `rise[0]` of it to covering `rise[1]`.
+
+        It is infinite if the step ends first, and NaN if it is unknown. `StepResponse` has the rules.
+        """
+
+    def overshoot(
+        self, setpoint: SignalLike | Amount, steps: ConditionLike | PointsLike, band: float = BAND
+    ) -> PointSeries:
+        """Return, at the start of each step, how far the signal goes beyond the setpoint, in percent of the step.
+
+        It is 0 if it never does, and NaN if any time of the step is unknown. `StepResponse` has the rules.
+        """
+
+    def settling_time(
+        self, setpoint: SignalLike | Amount, steps: ConditionLike | PointsLike, band: float = BAND, per: str = "s"
+    ) -> PointSeries:
+        """Return, at the start of each step, the time until it stays within `band` times the step of the setpoint.
+
+        It is infinite if the step ends first, and NaN if it is unknown. `StepResponse` has the rules.
+        """
 
     def rainflow(self, gate: Amount = 0.0) -> TimeSeriesExpression:
         """Return the ranges, means and counts of the load cycles, by ASTM E1049. Ranges under `gate` are dropped."""

@@ -1,6 +1,7 @@
 """A signal: values that each hold for a span of time."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from os import PathLike
@@ -25,13 +26,14 @@ from impulse.series.operators import is_number
 from impulse.series.origin import Origin
 from impulse.series.point_series import PointsInTimeSeries, not_a_condition
 from impulse.series.readings import Readings, closed, repeating, runs, touching
+from impulse.series.steps import BAND, RISE, figure_per_step
 from impulse.series.ticks import ANY_TICK, Duration, tick_for
 from impulse.series.valued import Valued, lacks_values
 
 # The methods that look inside constant stretches. For any other, the times of the joined readings are not even read.
 NEED_READINGS = frozenset(
     ["cumtrapz", "derivative", "diff", "integral", "rate", "readings", "rolling_average", "rolling_stats", "trapz"]
-)
+) | {"overshoot", "rise_time", "settling_time"}
 
 
 class SampleSeries(Spans, Valued):
@@ -296,6 +298,38 @@ class SampleSeries(Spans, Valued):
     ) -> tuple[Floats, ...]:
         """Like `histogram`, over two aligned signals: `H[x][y]`, the x edges and the y edges."""
         return _histogram([self, y_series], [x_bins, y_bins], weights, weight_type)
+
+    def rise_time(
+        self,
+        setpoint: "SampleSeries | float",
+        steps: Intervals | PointsInTime,
+        rise: Sequence[float] = RISE,
+        band: float = BAND,
+        per: str = "s",
+    ) -> PointsInTimeSeries:
+        """Return, at the start of each step, the time from covering `rise[0]` of it to covering `rise[1]`.
+
+        It is infinite if the step ends first, and NaN if it is unknown. `StepResponse` has the rules.
+        """
+        return figure_per_step("rise_time", self, setpoint, steps, per, rise=rise, band=band)
+
+    def overshoot(
+        self, setpoint: "SampleSeries | float", steps: Intervals | PointsInTime, band: float = BAND
+    ) -> PointsInTimeSeries:
+        """Return, at the start of each step, how far the signal goes beyond the setpoint, in percent of the step.
+
+        It is 0 if it never does, and NaN if any time of the step is unknown. `StepResponse` has the rules.
+        """
+        return figure_per_step("overshoot", self, setpoint, steps, band=band)
+
+    def settling_time(
+        self, setpoint: "SampleSeries | float", steps: Intervals | PointsInTime, band: float = BAND, per: str = "s"
+    ) -> PointsInTimeSeries:
+        """Return, at the start of each step, the time until it stays within `band` times the step of the setpoint.
+
+        It is infinite if the step ends first, and NaN if it is unknown. `StepResponse` has the rules.
+        """
+        return figure_per_step("settling_time", self, setpoint, steps, per, band=band)
 
     def rainflow(self, gate: float = 0.0) -> counting.Cycles:
         """Return the ranges, means and counts of the load cycles, by ASTM E1049. Ranges under `gate` are dropped."""

@@ -66,6 +66,7 @@ EXCEPTIONS = {
     im.CalculatedChannel: [{"expr": A * B}],
     im.PointValueAggregator: [{"event": EDGE}],
     im.TimeWindowEvent: [{"window_length": one} for one in ("5min", 300, 300.0, pd.Timedelta("1s"))],
+    im.StepResponse: [{"signal": A, "setpoint": one, "rise": (0, 0.95), "band": 0.05} for one in (B, 80, 0.5)],
     im.HistogramDistance: DISTANCES,
     im.Histogram2DDistance: DISTANCES,
 }

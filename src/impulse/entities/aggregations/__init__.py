@@ -19,6 +19,7 @@ from impulse.entities.aggregations.per_instance.custom import CrossChannelStatis
 from impulse.entities.aggregations.per_instance.damage import DamageAggregator
 from impulse.entities.aggregations.per_instance.point_values import PointValueAggregator
 from impulse.entities.aggregations.per_instance.stats import StatsAggregator
+from impulse.entities.aggregations.per_instance.step_response import StepResponse
 from impulse.entities.aggregations.verdicts.limit import Limit
 
 __all__ = [
@@ -39,4 +40,5 @@ __all__ = [
     "PointValueAggregator",
     "RainflowHistogram",
     "StatsAggregator",
+    "StepResponse",
 ]

@@ -13,6 +13,12 @@ from impulse.expr import TimeSeriesExpression
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.series import SampleSeries
 
+_EVENTS = {
+    "intervals": ["an event of intervals"],
+    "points": ["a PointsInTimeEvent"],
+    "all": ["a ContainerEvent", "None"],
+}
+
 
 class Aggregation(Entity):
     """A kind of aggregation names its two tables, and gives `aggregate`."""
@@ -34,7 +40,7 @@ class Aggregation(Entity):
     ) -> None:
         super().__init__(name, desc)
         if not isinstance(event, Event | None) or (event.selects if event else "all") not in self.takes:
-            wanted = "an event of intervals, a ContainerEvent or None" if "all" in self.takes else "a PointsInTimeEvent"
+            wanted = " or ".join(", ".join(text for one in self.takes for text in _EVENTS[one]).rsplit(", ", 1))
             given = repr(event) if isinstance(event, Event | None) else type(event).__name__
             raise DefinitionError(f"The event of {self!r} must be {wanted}, not {given}.")
         self.event = event
