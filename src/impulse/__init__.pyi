@@ -11,6 +11,7 @@ from .entities.aggregations import Histogram2DDuration as Histogram2DDuration
 from .entities.aggregations import HistogramCustomWeights as HistogramCustomWeights
 from .entities.aggregations import HistogramDistance as HistogramDistance
 from .entities.aggregations import HistogramDuration as HistogramDuration
+from .entities.aggregations import KpiTable as KpiTable
 from .entities.aggregations import LevelCrossings as LevelCrossings
 from .entities.aggregations import Limit as Limit
 from .entities.aggregations import PerChannelStatistic as PerChannelStatistic
@@ -36,6 +37,8 @@ from .entities.views import BarsView as BarsView
 from .entities.views import CurveView as CurveView
 from .entities.views import EventView as EventView
 from .entities.views import HeatMapView as HeatMapView
+from .entities.views import KpiColumn as KpiColumn
+from .entities.views import KpiView as KpiView
 from .entities.views import StatisticsView as StatisticsView
 from .entities.views import TableView as TableView
 from .entities.views import VerdictsView as VerdictsView

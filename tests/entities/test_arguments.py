@@ -36,6 +36,7 @@ EVERY_KIND = {
     im.PointValueAggregator: {**INPUTS, "event": EDGE},
     im.DamageAggregator: {**INPUTS, "curve": CURVE, "equivalent_cycles": 10},
     im.StepResponse: {"signal": A, "setpoint": B, "event": EDGE, "rise": [0, 1]},
+    im.KpiTable: {"columns": {"top": A.max(), "high": B.min() > 1}, "event": HIGH, "units": {"top": "V"}},
     im.Limit: {"condition": A.max() < 1, "min_coverage": 1},
 }
 

@@ -76,6 +76,8 @@ def every_entity(spark, warehouse, gold):
         im.StatsAggregator("stats", [rpm], ["rpm"], ["min", "mean"], fast, per_channel_custom_statistics=custom),
         im.PointValueAggregator("at_start", [rpm], ["rpm"], starts),
         im.StepResponse("speeding", speed, 110, fast),
+        im.KpiTable("drives", {"km": speed.total(per="h"), "turns": per_second(rpm).max(), "fast": speed.max() > 99}),
+        im.KpiTable("legs", {"km": speed.total(per="h"), "steepest": speed.derivative().max()}, fast),
         im.RainflowHistogram("cycles", speed, SPEED_BINS),
         im.LevelCrossings("crossings", speed, [50, 100]),
         im.DamageAggregator("damage", [speed], ["speed"], slope=5),

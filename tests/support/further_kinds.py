@@ -26,6 +26,9 @@ FURTHER_KINDS = {
     "crossings": lambda name, p: im.LevelCrossings(name, p.speed, p.either([60], [30, 90]), p.fast),
     "cycles": lambda name, p: im.RainflowHistogram(name, p.rpm, [0, 50, 200], gate=p.either(0, 60)),
     "damage": lambda name, p: im.DamageAggregator(name, [p.rpm], ["rpm"], p.either(3, 5), gate=p.either(0, 60)),
+    "kpis": lambda name, p: im.KpiTable(
+        name, {p.either("a", "b"): p.rpm.percentile(p.either(9, 90))}, p.either(None, p.fast)
+    ),
     "steps": lambda name, p: im.StepResponse(
         name, p.rpm, p.either(99, 60), p.fast, p.either((0.1, 0.9), (0, 0.5)), p.either(0.5, 0.9)
     ),

@@ -160,6 +160,42 @@ class StatisticsView(View):
 
 
 @dataclass(frozen=True)
+class KpiColumn:
+    """A column of a `KpiView`: the rows of statistics with that `channel_name` and that `aggregation_label`.
+
+    Every column has its mean over a group. If it is `pooled` as a "sum", it has its sum too. For a "ratio", the sum of
+    the channel's label "numerator" over that of its "denominator" stands in place of the mean.
+    """
+
+    FRACTION: ClassVar[tuple[str, str]] = ("numerator", "denominator")
+    name: str
+    channel: str
+    label: str = "value"
+    unit: str | None = None
+    signal: int | None = None  # The place of the signal that gives the unit, if that is None.
+    pooled: Literal["mean", "sum", "ratio"] = "mean"
+    formula: str | None = None
+
+
+@dataclass(frozen=True)
+class KpiView(View):
+    """A row per instance or container, from columns like those of statistics, with group figures and a chart of trends.
+
+    `impulse export` and `Report.kpis` give such a table with a column for each of `shown`.
+    """
+
+    stored_as = "kpis"
+    shown: Sequence[KpiColumn]
+
+    def __post_init__(self) -> None:
+        shown = [KpiColumn(**one) if isinstance(one, dict) else one for one in self.shown]  # As the record has them.
+        object.__setattr__(self, "shown", shown)
+
+    def columns(self) -> Sequence[str]:
+        return ["event_instance_id", "channel_name", "aggregation_label", "statistic_value"]
+
+
+@dataclass(frozen=True)
 class VerdictsView(View):
     """A `status` per container: "pass", "fail" or "no_data". The columns `value` and `coverage` are shown if there.
 
@@ -195,7 +231,7 @@ class FormulaView(View):
 
 
 _VIEWS = (BarsView, HeatMapView, CurveView, TableView, StatisticsView, VerdictsView, EventView, FormulaView)
-VIEW_TYPES: Mapping[str, type[View]] = {view.stored_as: view for view in _VIEWS}
+VIEW_TYPES: Mapping[str, type[View]] = {view.stored_as: view for view in (*_VIEWS, KpiView)}
 
 
 def view_to_json(view: View) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Gold tables with names beside their ids."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -8,23 +9,31 @@ import polars as pl
 from impulse.engines.protocol import CREATED_AT
 from impulse.entities.events.event import INSTANCE_TABLE
 from impulse.entities.views import EventView
+from impulse.errors import TableNotFoundError, suggest
 from impulse.export.files import write_table, write_workbook
 from impulse.gold.contents import StoredEntity, stored_entities
-from impulse.gold.instances import instances
+from impulse.gold.instances import instances, with_times
+from impulse.gold.kpis import kpi_tables, wide_table
 from impulse.gold.results import Results
 from impulse.gold.tables import MEASUREMENTS
-from impulse.series.ticks import NANOSECONDS
 
 _LABELS = r"^(name|(x_|y_)?(channel_name|bins_unit)|values_unit|identity)$"
-_FIRST_DATE = 1e17  # In epoch nanoseconds, the year 1973. Earlier times count from something else.
 
 
 def export_tables(results: Results, target: Path, form: str, tables: Sequence[str] = ()) -> list[Path]:
     """Write one workbook, or a file per table into a folder. The results must be on the embedded engine."""
     entities = stored_entities(results)
     facts = {table for one in entities for table in one.fact_tables}
-    chosen = tables or sorted(results.tables, key=lambda name: (name not in facts, name))
-    frames = {name: named(results, entities, name) for name in chosen}
+    wide = {name: one for name, one in kpi_tables(entities).items() if one.fact_table in results.tables}
+    files = _file_names(wide, results.tables)
+    for name in set(tables) - {*wide, *results.tables}:
+        raise TableNotFoundError(f"{results.name} has no table {name!r}. {suggest(name, [*wide, *results.tables])}")
+    stored = tables or sorted(results.tables, key=lambda name: (name not in facts, name))
+    frames = {
+        files[name]: wide_table(results, one, entities, with_units=True).lazy()
+        for name, one in wide.items()
+        if name in tables or not tables
+    } | {name: named(results, entities, name) for name in stored if name in results.tables}
     if form == "xlsx":
         write_workbook(frames, target)
         return [target]
@@ -32,6 +41,18 @@ def export_tables(results: Results, target: Path, form: str, tables: Sequence[st
     for rows, path in zip(frames.values(), paths, strict=True):
         write_table(rows, path)
     return paths
+
+
+def _file_names(names: Iterable[str], tables: Iterable[str]) -> dict[str, str]:
+    """Make users' names fit for files and sheets, and keep them apart from each other and from the tables."""
+    taken, files = {"history", *map(str.casefold, tables)}, {}  # Excel keeps that name for itself.
+    for name in names:
+        file = re.sub(r"[^\w-]+", "_", name)[:50].strip("_-") or "kpis"
+        while file.casefold() in taken:
+            file += "_"
+        taken.add(file.casefold())
+        files[name] = file
+    return files
 
 
 def named(results: Results, entities: Sequence[StoredEntity], table: str) -> pl.LazyFrame:
@@ -72,16 +93,5 @@ def _with_labels(rows: pl.LazyFrame, labels: pl.LazyFrame, key: str, prefix: str
 
 
 def _timed_instances(results: Results, entities: Sequence[StoredEntity]) -> pl.LazyFrame:
-    """Add `start_time` and `duration_s` where the unit of the bounds is known."""
-    rows: pl.LazyFrame = instances(results).to_native().drop(CREATED_AT, strict=False)
-    if results.tick is None:
-        return rows.drop("length")
-    tiling = [one.id for one in entities if isinstance(one.view, EventView) and one.view.tiles == "container"]
-    whole = pl.col("event_id").is_in(tiling)
-    sure = results.description.get("bounds", {}).get("unit")
-    scale = pl.when(whole).then(pl.lit(sure and NANOSECONDS[sure], pl.Int64)).otherwise(NANOSECONDS[results.tick])
-    rounded = (pl.col("start_ts") * scale).cast(pl.Int64, strict=False)
-    start = pl.when(rounded >= _FIRST_DATE).then(pl.coalesce(pl.col("start_ts_exact") * scale, rounded))
-    return rows.with_columns(
-        start_time=(start // 1000).cast(pl.Datetime("us", "UTC")), duration_s=(pl.col("length") * scale / 1e9).round(9)
-    ).drop("length")
+    whole = [one.id for one in entities if isinstance(one.view, EventView) and one.view.tiles == "container"]
+    return with_times(instances(results).to_native(), results, whole)

@@ -18,6 +18,7 @@ from impulse.entities.events import Event
 from impulse.entities.page import Page, copies_for_run
 from impulse.errors import DataError, DefinitionError, OperandError, TableNotFoundError, suggest
 from impulse.expr import TimeSeriesExpression
+from impulse.gold.kpis import find_kpis
 from impulse.gold.store import Gold, SinkConfig
 from impulse.gold.tables import key_of
 from impulse.query.adhoc.calculated import crc31
@@ -32,6 +33,7 @@ from impulse.report import definition
 from impulse.report.command_context import CommandContext
 from impulse.report.config import DataType, ImpulseConfig, Source
 from impulse.report.filters import ReportFilters, ReportQuery
+from impulse.report.last_results import results_of
 from impulse.report.result_frames import ResultFrames, computed_table
 from impulse.report.run.checks import check_entities
 from impulse.report.run.commit import Run
@@ -355,6 +357,13 @@ class Report(ResultFrames):
     def table(self, name: str) -> pl.DataFrame:
         """Return a gold table, such as `"histogram_fact"`. After a full pass that was not written, its rows."""
         return pl.DataFrame(self.db.access.engine(self.spark).to_arrow(self._frame(name)))
+
+    def kpis(self, name: str) -> pl.DataFrame:
+        """Return the `KpiTable` of that name, with a row per container or instance and a column per formula.
+
+        In front are the measurement dimensions and the row's times, and behind are the two parts of each ratio.
+        """
+        return find_kpis(results_of(self), name)
 
     def _frame(self, name: str) -> Frame:
         run = self._run

@@ -17,6 +17,7 @@ from impulse.entities.aggregations.binned.histogram2d import (
 from impulse.entities.aggregations.binned.rainflow import RainflowHistogram
 from impulse.entities.aggregations.per_instance.custom import CrossChannelStatistic, PerChannelStatistic
 from impulse.entities.aggregations.per_instance.damage import DamageAggregator
+from impulse.entities.aggregations.per_instance.kpis import KpiTable
 from impulse.entities.aggregations.per_instance.point_values import PointValueAggregator
 from impulse.entities.aggregations.per_instance.stats import StatsAggregator
 from impulse.entities.aggregations.per_instance.step_response import StepResponse
@@ -34,6 +35,7 @@ __all__ = [
     "HistogramCustomWeights",
     "HistogramDistance",
     "HistogramDuration",
+    "KpiTable",
     "LevelCrossings",
     "Limit",
     "PerChannelStatistic",

@@ -6,6 +6,7 @@ const CARDS = {
   curve: [curveCard, () => false],
   rows: [rowsCard, (card) => card.columns.length > (card.rows.start ? 2 : 4)],
   statistics: [statisticsCard, () => true],
+  kpis: [kpiCard, () => true],
   event: [eventCard, () => true],
 };
 

@@ -10,6 +10,7 @@ from impulse.html.cards.base import Cards
 from impulse.html.cards.curves import CurveCards
 from impulse.html.cards.formulas import FormulaCards
 from impulse.html.cards.histograms import HistogramCards
+from impulse.html.cards.kpis import KpiCards
 from impulse.html.cards.limits import LimitCards
 from impulse.html.cards.rows import RowCards
 from impulse.html.cards.statistics import StatisticsCards
@@ -21,6 +22,7 @@ BY_VIEW: Mapping[type[views.View], type[Cards]] = {
     views.CurveView: CurveCards,
     views.TableView: RowCards,
     views.StatisticsView: StatisticsCards,
+    views.KpiView: KpiCards,
     views.VerdictsView: LimitCards,
     views.EventView: EventCards,
     views.FormulaView: FormulaCards,

@@ -1,0 +1,117 @@
+"""Tables of numbers, per container and per instance."""
+
+import math
+
+import pytest
+
+import impulse as im
+
+NAN, SECONDS = math.nan, {"time_unit": "s"}
+X = im.formula("x")
+
+
+def run(fleet, make, **options):
+    """Run a report on the tables and events that `make(report, x)` gives."""
+    report = fleet.report(**options)
+    report.add_page(page := im.Page(1))
+    for table in make(report.query.channel(channel_name="x")):
+        if table.event and table.event not in report.events:
+            report.add_event(table.event)
+        page.add_aggregation(table)
+    report.run()
+    return report
+
+
+def test_a_row_per_container_and_per_instance(fleet):
+    fleet.record(1, SECONDS, x=[0, 10, 30, 0, NAN, NAN, 5, 0])
+    fleet.record(2, SECONDS, y=[1])
+
+    def tables(x):
+        columns = {
+            "sum": x.total(),
+            "rises": (x > 0).becomes_true().count(),
+            "high": x.max() > 20,
+            "step": x.diff().max(),
+        }
+        pairs = im.TimeWindowEvent("pairs", "2s")
+        return [
+            im.KpiTable("all", columns),
+            im.KpiTable("pairs", columns, pairs),
+            im.KpiTable("c", columns, im.ContainerEvent("c")),
+        ]
+
+    report = run(fleet, tables, sink=True)
+    names = ["container_id", "sum", "rises", "high", "step"]
+    assert report.kpis("all")[names].rows() == report.kpis("c")[names].rows() == [(1, 45, 1, 1, 20), (2, *[None] * 4)]
+    assert report.kpis("pairs")[*names, "start_ts", "duration_s"].rows() == [
+        (1, 10, 1, 0, 10, 0, 2),
+        (1, 30, 0, 1, 20, 2, 2),
+        (1, None, None, None, None, 4, 2),
+        (1, 5, 0, 0, -5, 6, 2),
+        (2, None, None, None, None, 0, 1),
+    ]
+    facts = fleet.gold("stats_aggregator_fact").filter(container_id=1, channel_name="sum", statistic_value=45)
+    assert facts["aggregation_label"].to_list() == ["value", "value"]
+    with pytest.raises(im.DefinitionError, match=r"no KpiTable 'pair'. Did you mean 'pairs'"):
+        report.kpis("pair")
+
+
+def test_a_function_gets_each_instance_and_what_it_declares(fleet):
+    fleet.record(1, SECONDS | {"mass": 3}, x=[1, 2, 0, 4])
+
+    def weighed(x, container_metrics):
+        return x.total() * (container_metrics["mass"] or 0)
+
+    def tables(x):
+        return [im.KpiTable("t", {"n": x.apply(weighed, container_metrics=["mass"])}, im.BasicEvent("on", x > 0))]
+
+    assert run(fleet, tables).kpis("t")["n"].to_list() == [9, 12]
+
+
+def test_a_unit_of_time_that_silver_lacks_is_an_error_even_with_no_instance(fleet):
+    fleet.record(1, x=[1])
+    with pytest.raises(im.DefinitionError, match=r"KpiTable 't'.*needs the unit of the timestamps"):
+        run(fleet.embedded(), lambda x: [im.KpiTable("t", {"km": x.total("h")}, im.BasicEvent("never", x > 5))])
+
+
+def test_a_number_inside_a_signal_is_pointed_out():
+    table = im.KpiTable("t", {"ripple": (X - X.mean()).rms(), "top": X.max()}, im.BasicEvent("on", X > 0))
+    assert table.as_dict()["description"] == "Inside a signal, these are of the whole recording: x.mean()."
+
+
+@pytest.mark.parametrize(
+    ("formula", "pooled", "unit"),
+    [
+        ("x.total('h') / 1000 - (x > 1).count()", "sum", None),
+        ("(x > 1).duration(per='min')", "sum", "min"),
+        ("x.duration()", "sum", "s"),
+        ("x.max() > 1", "sum", None),
+        ("x.total() + 1", "mean", None),
+        ("1 / x.total()", "mean", None),
+        ("x.total() / x.duration()", "mean", None),
+        ("x.max() - x.min()", "mean", None),
+    ],
+)
+def test_the_formula_tells_what_adds_up(formula, pooled, unit):
+    (column,) = im.KpiTable("t", {"c": im.formula(formula)}).view(im.RunContext()).shown
+    assert (column.pooled, column.unit) == (pooled, unit)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"columns": {}}, "at least one name and its formula"),
+        ({"columns": [X.max()]}, "must be a dict"),
+        ({"columns": {1: X.max()}}, "must be a dict"),
+        ({"columns": {"a": X}}, "column 'a' needs an expression that gives one number.*not SampleSeries"),
+        ({"columns": {"a": X > 1}}, "not Intervals"),
+        ({"columns": {"a": "x.max()"}}, "impulse.formula"),
+        ({"columns": {"a": X.percentile(101)}}, "KpiTable 't': A percentile is a number from 0 to 100"),
+        ({"units": {"tpo": "V"}}, "no such column. Did you mean 'top'"),
+        ({"units": ["V"]}, "dict of texts"),
+        ({"event": im.PointsInTimeEvent("p", X.rising_edges())}, "must be an event of intervals"),
+    ],
+)
+def test_mistakes_are_errors_at_once(arguments, message):
+    with pytest.raises(im.DefinitionError, match=message):
+        im.KpiTable("t", **{"columns": {"top": X.max()}} | arguments)
