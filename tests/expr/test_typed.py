@@ -34,6 +34,7 @@ A, B, P, UNKNOWN = channel("a"), channel("b"), channel("p", "double"), channel("
 LAZY = {Signal: A, Condition: A > 2, Points: P > 0, PointSeries: P, Number: A.max(), Boolean: A.max() > 2}
 # What to pass for a parameter: by its name, or else for each class in its annotation.
 BY_NAME = {"others": [B, P], "per": "min"}
+BY_NAME |= {"edges": [0, 5, 9], "labels": ["low", "high"]}
 BY_NAME |= {"rise": (0.2, 0.8), "band": 0.05}
 BY_CLASS = LAZY | {float: 2.0, bool: True, im.SNCurve: im.SNCurve(5, 2, 100)}
 HISTOGRAMS = {"histogram", "histogram2d"}  # On expressions they have other parameters.
@@ -123,9 +124,10 @@ def test_an_operator_takes_and_gives_what_it_does_on_the_series(name):
         assert outcome(type_of, function, *expressions) == outcome(twin_of, operate, name, *values), expressions
 
 
-def test_strings_are_compared_with_a_point_series_only():
+def test_strings_are_compared_for_equality_only():
     assert isinstance(channel("codes", "string") != "P0301", Points)
-    for build in (lambda: A == "on", lambda: P > "on", lambda: P + "on"):
+    assert isinstance(A == "on", Condition)
+    for build in (lambda: A < "on", lambda: P > "on", lambda: P + "on"):
         with pytest.raises(TypeError, match=r"is not defined for (Signal|PointSeries) and str"):
             build()
 

@@ -10,6 +10,7 @@ from impulse.expr.nodes import walk
 from impulse.expr.selectors import TimeSeriesAliasSelector, TimeSeriesSelector
 from impulse.series.samples import NEED_READINGS
 from impulse.series.ticks import Tick
+from impulse.series.value_texts import NO_TEXTS
 
 MAX_OPERATIONS = 1_000_000
 
@@ -27,6 +28,7 @@ class Program:
         self.inputs: list[TimeSeriesSelector | TimeSeriesAliasSelector] = []
         self._steps: list[_Step] = []
         self._examples: dict[int, Any] | None = None  # What each function returned in the probe.
+        self.asked_texts: dict[int, list[str]] = {}  # By input, the texts that the probe saw it compared with.
         positions: dict[str, int] = {}
         seen: set[str] = set()
         for expression in expressions:
@@ -69,10 +71,10 @@ class Program:
     def probe(self, tick: Tick, float_axis: bool) -> list[Any]:
         """Evaluate on empty series, which shows the type and the time axis of each result, and any mistake."""
         examples: dict[int, Any] = {}
+        empty: list[Any] = [one._stand_in(tick, float_axis) for one in self.inputs]
         with probing():
-            values = list(
-                self._run(lambda i: self.inputs[i].empty_series(tick, float_axis), CallContext(tick), examples)
-            )
+            values = list(self._run(empty.__getitem__, CallContext(tick), examples))
+        self.asked_texts = {at: [*one._texts.asked] for at, one in enumerate(empty) if one._texts and one._texts.asked}
         self._examples = examples
         return values
 
@@ -89,6 +91,8 @@ class Program:
                 yield live[operands[0]]
             elif isinstance(action, int):
                 live[position] = read(action)._frozen(context.tick)
+                if action in self.asked_texts and live[position]._texts is None:
+                    live[position]._with_texts(NO_TEXTS)  # Other containers may have some, so this is no error.
             else:
                 live[position] = action.evaluate([live[operand] for operand in operands], context)
                 if isinstance(action, FunctionCall):

@@ -13,6 +13,7 @@ from impulse.expr.nodes import Node
 from impulse.expr.typed import PointSeries, Signal
 from impulse.series import PointsInTimeSeries, SampleSeries, SeriesValueType
 from impulse.series.ticks import Tick
+from impulse.series.value_texts import AskedTexts
 
 
 class Leaf(TimeSeriesExpression):
@@ -37,8 +38,12 @@ class Leaf(TimeSeriesExpression):
         values = np.empty(0, object if self.value_type is SeriesValueType.STRING else np.float64)
         return PointsInTimeSeries.trusted(times, values, tick)
 
+    def _stand_in(self, tick: Tick, float_axis: bool = False) -> SampleSeries | PointsInTimeSeries:
+        """Return what it yields before there is data. A signal may turn out to have any texts."""
+        return self.empty_series(tick, float_axis)._with_texts(AskedTexts() if self.value_type is None else None)
+
     def _probe(self, values: Sequence[Any], context: CallContext) -> Any:
-        return self.empty_series(context.tick)
+        return self._stand_in(context.tick)
 
 
 class TimeSeriesSelector(Leaf):

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from typing import Self, TypeAlias, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from impulse.errors import OperandError
 from impulse.expr.expression import Binnable, TimeSeriesExpression
@@ -90,7 +91,19 @@ class Signal(_Spans, _Valued, Binnable):
     def __gt__(self, other: SignalLike | Amount | PointSeriesLike) -> Condition | Points:
         """Return when the comparison holds. NaN satisfies only `!=`."""
 
-    __ge__ = __lt__ = __le__ = __eq__ = __ne__ = __gt__
+    @overload
+    def __eq__(self, other: SignalLike | Amount | str) -> Condition: ...
+    @overload
+    def __eq__(self, other: PointSeriesLike) -> Points: ...
+    def __eq__(self, other: SignalLike | Amount | str | PointSeriesLike) -> Condition | Points:
+        """Return when the comparison holds. NaN satisfies `!=` with a number, and no comparison with a text.
+
+        A text is compared with those of a text channel, a value table or `classify`, and case matters. In a container
+        whose channel has no texts, the result is unknown. A text that no container has is an error.
+        """
+
+    __ge__ = __lt__ = __le__ = __gt__
+    __ne__ = __eq__
 
     def __neg__(self) -> Signal:
         """Change the sign."""
@@ -186,6 +199,31 @@ class Signal(_Spans, _Valued, Binnable):
 
     def intervals_between_falling_edges(self) -> Condition:
         """Cut each run of touching samples at its falling edges. A run with none gives nothing."""
+
+    def classify(self, edges: ArrayLike, labels: Sequence[str] | None = None) -> Signal:
+        """Return the class of each value: the number of its bin `[lower, upper)`, from 0, with its label as text.
+
+        The last bin is closed. Values beyond the edges are in classes of their own, -1 and the number of bins, which
+        are called "below ..." and "above ...". Without `labels`, a bin is called "0 to 60". NaN stays NaN.
+        """
+
+    def stable(self, d: Length) -> Signal:
+        """Give each run that is shorter than `d` the state before it. After unknown time there is none, so it is NaN.
+
+        Values that share a text are one state. Gaps and NaN stay, however short.
+        """
+
+    def runs(self) -> Condition:
+        """Return an interval for each stretch of one value, or of one text. They touch, and stay apart as instances.
+
+        A gap or NaN ends a run.
+        """
+
+    def changes(self, from_: Amount | str | None = None, to: Amount | str | None = None) -> Points:
+        """Return the instants at which one run follows another. A gap or NaN between them makes it no change.
+
+        `from_` keeps those that leave a value or a text, and `to` those that reach one.
+        """
 
     def resample(self, sample_rate: Length = 1.0) -> Signal:
         """Read the signal on a grid that restarts after each gap. `sample_rate` is the step, not a frequency."""

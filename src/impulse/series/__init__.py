@@ -3,5 +3,6 @@
 from impulse.series.intervals import Intervals, PointsInTime
 from impulse.series.point_series import PointsInTimeSeries, SeriesValueType
 from impulse.series.samples import SampleSeries
+from impulse.series.text_series import TextSeries
 
-__all__ = ["Intervals", "PointsInTime", "PointsInTimeSeries", "SampleSeries", "SeriesValueType"]
+__all__ = ["Intervals", "PointsInTime", "PointsInTimeSeries", "SampleSeries", "SeriesValueType", "TextSeries"]

@@ -22,6 +22,7 @@ from impulse.series.origin import Origin
 from impulse.series.point_series import PointsInTimeSeries
 from impulse.series.samples import SampleSeries
 from impulse.series.statistics import Segments
+from impulse.series.text_series import TextSeries, as_text
 
 _S = TypeVar("_S", bound=Series)
 _P = TypeVar("_P", PointsInTime, PointsInTimeSeries)
@@ -82,7 +83,8 @@ class SignalCuts(Cuts[SampleSeries]):
     def piece(self, k: int) -> SampleSeries:
         series, part = self.series, slice(*self.segments.found[:, k])
         times = np.maximum(series.tstarts[part], self.starts[k]), np.minimum(series.tends[part], self.ends[k])
-        return SampleSeries.trusted(*times, series.values[part], series.tick)._from(self._origin_in(k))
+        cut = SampleSeries.trusted(*times, series.values[part], series.tick)
+        return cut._from(self._origin_in(k))._with_texts(series._texts)
 
     def min(self) -> Floats:
         return statistics.minimum(self.segments)
@@ -243,8 +245,25 @@ class PointValueCuts(PointCuts[PointsInTimeSeries]):
         )
 
 
+class TextCuts(Cuts[SampleSeries]):
+    """Texts have no statistics, so any call is made piece by piece."""
+
+    def __init__(self, series: TextSeries, starts: Times, ends: Times) -> None:
+        super().__init__(series, starts, ends)
+        self._codes, self._channel = SignalCuts(series._coded(), starts, ends), series._channel
+
+    def _known(self, parts_known: Mask | None) -> Mask:
+        self._codes.parts = self.parts
+        return self._codes.known
+
+    def piece(self, k: int) -> Any:
+        self._codes.parts = self.parts
+        return as_text(self._codes.piece(k), self._channel)
+
+
 CUTS: dict[type, type[Cuts[Any]]] = {
     SampleSeries: SignalCuts,
+    TextSeries: TextCuts,
     Intervals: ConditionCuts,
     PointsInTime: PointCuts,
     PointsInTimeSeries: PointValueCuts,

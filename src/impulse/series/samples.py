@@ -1,12 +1,12 @@
 """A signal: values that each hold for a span of time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,7 @@ from impulse.errors import DefinitionError
 from impulse.kernels import align, reduce
 from impulse.kernels._jit import Floats, Indices, Mask, Times
 from impulse.series import cycles as counting
-from impulse.series import histograms, statistics, storage
+from impulse.series import histograms, states, statistics, storage
 from impulse.series.arrays import as_floats, as_times, check_lengths, distinct, sort_spans
 from impulse.series.base import NAN, Spans, closed_together, on_one_axis, shared, spark_types
 from impulse.series.clocks import Clock
@@ -44,6 +44,7 @@ class SampleSeries(Spans, Valued):
     """
 
     _columns = ("tstarts", "tends", "values")
+    _as_text: ClassVar[Callable[[Any, str], Any]]  # `TextSeries` derives from this class, so it hands that down.
 
     def __init__(
         self, tstarts: ArrayLike, tends: ArrayLike, values: ArrayLike, *, time_unit: str | None = None
@@ -67,15 +68,16 @@ class SampleSeries(Spans, Valued):
 
     def serialize(self) -> bytes:
         """Return bytes that `deserialize` reads back exactly."""
-        return storage.to_bytes(self.tstarts, self.tends, self.values, self.tick, self._origin)
+        return self._serialized(None)
 
     @staticmethod
     def deserialize(data: bytes) -> "SampleSeries":
         """Read what `serialize` wrote."""
-        *columns_and_tick, origin = storage.from_bytes(data)
+        *columns_and_tick, origin, (texts, text_channel) = storage.from_bytes(data)
         series = SampleSeries.trusted(*columns_and_tick)
         series._check_spans()
-        return series if origin is None else series._from(origin)
+        series = series if origin is None else series._from(origin)._with_texts(texts)
+        return series if text_channel is None else SampleSeries._as_text(series, text_channel)
 
     def to_pickle(self, uri: str | PathLike[str]) -> None:
         """Write `serialize()` to a file, creating its folder. Despite the name, the format is not pickle."""
@@ -94,7 +96,7 @@ class SampleSeries(Spans, Valued):
     def readings(self) -> "SampleSeries":
         """Return the signal with a sample for each reading, also where storage has joined equal ones."""
         found = self._readings()
-        return self._per_reading(found, shared(found.values))
+        return self._per_reading(found, shared(found.values))._with_texts(self._texts)
 
     def rate(self) -> np.float64:
         """Return the usual number of readings per second, or NaN if the signal has no steady rate."""
@@ -123,12 +125,13 @@ class SampleSeries(Spans, Valued):
         """Cut the series to intervals, or look up its value at points."""
         if isinstance(other, Intervals):
             spans = SampleSeries.trusted(*other._as_samples(), other.tick)
-            return self._paired(spans._from(other._origin))[0]
+            return self._paired(spans._from(other._origin))[0]._with_texts(self._texts)
         if not isinstance(other, PointsInTime):
             raise not_a_condition(self, other)
         series, points, tick = on_one_axis(self._closed(), other)
         matches, origin = match(series, points), points._origin.plus(Origin(self._origin.lacking))
-        return PointsInTimeSeries.trusted(matches.starts, series.values[matches.left], tick)._from(origin)
+        found = PointsInTimeSeries.trusted(matches.starts, series.values[matches.left], tick)
+        return found._from(origin)._with_texts(self._texts)
 
     def sum(self) -> np.float64:
         """Return value times length in ticks, summed over the samples that are not NaN. See also `total`."""
@@ -232,7 +235,7 @@ class SampleSeries(Spans, Valued):
     def sparse(self) -> "SampleSeries":
         """Join touching samples of equal value, NaN included. Each then counts as one reading."""
         first, last = runs(self._touching() & repeating(self.values))
-        return self._on_own_clock(self.tstarts[first], self.tends[last], self.values[first])
+        return self._on_own_clock(self.tstarts[first], self.tends[last], self.values[first])._with_texts(self._texts)
 
     def rising_edges(self) -> PointsInTime:
         """Return the start of each sample that is greater than the previous one, even across a gap."""
@@ -254,6 +257,48 @@ class SampleSeries(Spans, Valued):
         parts = without_instants(self.tstarts[first[beside_a_cut]], self.tends[last[beside_a_cut]], self.tick)
         return parts._from(Origin(self._origin.lacking))._false_in(self._known()._without(parts))
 
+    def classify(self, edges: ArrayLike, labels: Sequence[str] | None = None) -> "SampleSeries":
+        """Return the class of each value: the number of its bin `[lower, upper)`, from 0, with its label as text.
+
+        The last bin is closed. Values beyond the edges are in classes of their own, -1 and the number of bins, which
+        are called "below ..." and "above ...". Without `labels`, a bin is called "0 to 60". NaN stays NaN.
+
+        >>> road = SampleSeries([0, 4], [4, 6], [30, 120]).classify([0, 60, 200], ["urban", "open"])
+        >>> (road == "open").get_data()
+        [[4, 6]]
+        """
+        return states.classified(self, histograms.check_edges(edges), labels)
+
+    def stable(self, d: Duration) -> "SampleSeries":
+        """Give each run that is shorter than `d` the state before it. After unknown time there is none, so it is NaN.
+
+        Values that share a text are one state. Gaps and NaN stay, however short.
+
+        >>> SampleSeries([0, 5, 6], [5, 6, 9], [2, 0, 3], time_unit="s").stable("2s").values
+        array([2., 2., 3.])
+        """
+        return states.steadied(self, d)
+
+    def runs(self) -> Intervals:
+        """Return an interval for each stretch of one value, or of one text. They touch, and stay apart as instances.
+
+        A gap or NaN ends a run.
+
+        >>> SampleSeries([0, 1, 2], [1, 2, 5], [7, 7, 8]).runs().get_data()
+        [[0, 2], [2, 5]]
+        """
+        return states.run_intervals(self)
+
+    def changes(self, from_: float | str | None = None, to: float | str | None = None) -> PointsInTime:
+        """Return the instants at which one run follows another. A gap or NaN between them makes it no change.
+
+        `from_` keeps those that leave a value or a text, and `to` those that reach one.
+
+        >>> SampleSeries([0, 1, 2, 5], [1, 2, 3, 6], [1, 2, 3, 2]).changes(to=2).get_data()
+        [1]
+        """
+        return states.change_points(self, from_, to)
+
     def resample(self, sample_rate: Duration = 1.0) -> "SampleSeries":
         """Read the signal on a grid that restarts after each gap. `sample_rate` is the step, not a frequency."""
         series, (starts, ends, ends_on_grid) = self._grid(sample_rate)
@@ -261,7 +306,7 @@ class SampleSeries(Spans, Valued):
         if ends_on_grid and series.tstarts[-1] == series.tends[-1]:
             starts, ends = np.append(starts, series.tends[-1]), np.append(ends, series.tends[-1])
         values = series.values[align.locate(series.tstarts, series.tends, starts)]
-        return self._on_own_clock(starts, ends, values)
+        return self._on_own_clock(starts, ends, values)._with_texts(self._texts)
 
     def rolling_average(self, window_size: Duration = 1.0, evenly_spaced: bool = False) -> "SampleSeries":
         """Average over consecutive windows, which do not slide. With `evenly_spaced`, each reading counts once."""
@@ -347,6 +392,14 @@ class SampleSeries(Spans, Valued):
         """Return Miner's sum over the cycles: the part is used up at 1."""
         return np.float64(counting.miner_damage(self.values, self._whole(), curve, gate)[0])
 
+    def _coded(self) -> "SampleSeries":
+        """Return it with numbers for values, also if those only stand for texts."""
+        return self
+
+    def _serialized(self, text_channel: str | None) -> bytes:
+        naming = storage.Naming(self._texts, text_channel)
+        return storage.to_bytes(self.tstarts, self.tends, self.values, self.tick, self._origin, naming)
+
     def _whole(self) -> Indices:
         return np.array([[0], [len(self)]], np.int64)
 
@@ -374,7 +427,8 @@ class SampleSeries(Spans, Valued):
     def _closed(self) -> "SampleSeries":
         if not self._ends_joined():
             return self
-        return SampleSeries.trusted(*closed(self.tstarts, self.tends, self.values), self.tick)._from(self._origin)
+        series = SampleSeries.trusted(*closed(self.tstarts, self.tends, self.values), self.tick)
+        return series._from(self._origin)._with_texts(self._texts)
 
     def _known(self) -> Intervals:
         return merged(self.tstarts, self.tends, self.tick, ~np.isnan(self.values))

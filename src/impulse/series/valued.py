@@ -14,10 +14,12 @@ from impulse.series.base import Bounded, on_one_axis, shared
 from impulse.series.matching import match
 from impulse.series.operators import COMPARISONS, LOGIC, ieee, is_number, type_name
 from impulse.series.origin import Origin
+from impulse.series.value_texts import ValueTexts
 
 
 class Valued(Bounded):
     values: NDArray[Any]
+    _texts: ValueTexts | None = None  # Not part of the origin, since they must not outlast arithmetic.
 
     def __setattr__(self, name: str, value: Any) -> None:
         """Let a function assign `values` in any form that the constructor takes, such as a mask or a pandas column."""
@@ -77,6 +79,26 @@ class Valued(Bounded):
     def _with_values(self, values: NDArray[Any]) -> Self:
         return self.trusted(*map(shared, self._arrays()[:-1]), values, self.tick)._from(self._origin)
 
+    def _with_texts(self, texts: ValueTexts | None) -> Self:
+        """Give the values of a series that was just made their texts."""
+        if texts is not None:
+            self.__dict__["_texts"] = texts
+        return self
+
+    def _named_values(self) -> ValueTexts:
+        if self._texts is None:
+            raise OperandError(
+                f"This {type_name(self)} holds numbers, which equal no str. Only a channel(...) or the result of "
+                "classify has texts, and arithmetic drops them. Compare it with a number."
+            )
+        return self._texts
+
+    def _has_text(self, text: str, wanted: bool) -> Any:
+        flags = self._with_values(self._named_values().matching(self.values, text))
+        if not self._named_values().names:
+            flags._from(self._origin._replace(lacking=True))
+        return flags._passing(flags.values == wanted, float(wanted))
+
     def _passing(self, mask: Mask, other: Any) -> Any:
         """Return the result of a comparison, given the members that pass it and what they were compared with."""
         raise NotImplementedError
@@ -89,6 +111,8 @@ class Valued(Bounded):
     def _operate(self, name: str, other: Any, reflected: bool) -> Any:
         if name in LOGIC or self._holds_strings:
             return NotImplemented
+        if isinstance(other, str) and name in ("eq", "ne"):
+            return self._has_text(other, name == "eq")
         theirs: Any
         if isinstance(other, Valued) and not other._holds_strings:
             mine, theirs = self._paired(other)
