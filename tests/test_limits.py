@@ -9,6 +9,7 @@ CASES = """
 import functools, operator, resource, sys
 import impulse
 from impulse import *
+from tests.support.entities import outcome_of
 from tests.support.fleet import Fleet
 
 fleet = Fleet(sys.argv[1])
@@ -19,6 +20,10 @@ def run(event):
     report = fleet.report()
     report.add_event(event)
     report.run()
+
+def overlay(triggers):
+    entity = Overlay("o", x, triggers, 0, "2s", step="1ms")
+    outcome_of(fleet.report(query_engine={"solver_config": {"channel_time_unit": "s"}}), entity)
 
 def doubled(condition):
     for _ in range(40):
@@ -40,6 +45,7 @@ for name, attempt in {
     "1,000,000": lambda: Histogram2DDuration("cells", x, x, range(10**5), range(10**5)),
     "max_windows_per_container": lambda: run(TimeWindowEvent("windows", 1)),
     "10,000,000": lambda: run(SequenceOfEvents("chains", [flag.apply(overlapping)] * 3)),
+    "20,000,000 cells": lambda: overlay(flag.rising_edges() | flag.falling_edges()),
 }.items():
     try:
         attempt()

@@ -14,6 +14,7 @@ from .entities.aggregations import HistogramDuration as HistogramDuration
 from .entities.aggregations import KpiTable as KpiTable
 from .entities.aggregations import LevelCrossings as LevelCrossings
 from .entities.aggregations import Limit as Limit
+from .entities.aggregations import Overlay as Overlay
 from .entities.aggregations import PerChannelStatistic as PerChannelStatistic
 from .entities.aggregations import PointValueAggregator as PointValueAggregator
 from .entities.aggregations import RainflowHistogram as RainflowHistogram
@@ -39,6 +40,7 @@ from .entities.views import EventView as EventView
 from .entities.views import HeatMapView as HeatMapView
 from .entities.views import KpiColumn as KpiColumn
 from .entities.views import KpiView as KpiView
+from .entities.views import OverlayView as OverlayView
 from .entities.views import StatisticsView as StatisticsView
 from .entities.views import TableView as TableView
 from .entities.views import VerdictsView as VerdictsView

@@ -37,6 +37,7 @@ EVERY_KIND = {
     im.DamageAggregator: {**INPUTS, "curve": CURVE, "equivalent_cycles": 10},
     im.StepResponse: {"signal": A, "setpoint": B, "event": EDGE, "rise": [0, 1]},
     im.KpiTable: {"columns": {"top": A.max(), "high": B.min() > 1}, "event": HIGH, "units": {"top": "V"}},
+    im.Overlay: {"signal": A, "trigger": B.rising_edges(), "before": 0, "after": "2s", "channel_name": "a"},
     im.Limit: {"condition": A.max() < 1, "min_coverage": 1},
 }
 

@@ -78,6 +78,7 @@ def every_entity(spark, warehouse, gold):
         im.StepResponse("speeding", speed, 110, fast),
         im.KpiTable("drives", {"km": speed.total(per="h"), "turns": per_second(rpm).max(), "fast": speed.max() > 99}),
         im.KpiTable("legs", {"km": speed.total(per="h"), "steepest": speed.derivative().max()}, fast),
+        im.Overlay("around", rpm, (speed > 80).becomes_true(), "5s", "20s", step="1s"),
         im.RainflowHistogram("cycles", speed, SPEED_BINS),
         im.LevelCrossings("crossings", speed, [50, 100]),
         im.DamageAggregator("damage", [speed], ["speed"], slope=5),

@@ -32,6 +32,9 @@ FURTHER_KINDS = {
     "steps": lambda name, p: im.StepResponse(
         name, p.rpm, p.either(99, 60), p.fast, p.either((0.1, 0.9), (0, 0.5)), p.either(0.5, 0.9)
     ),
+    "overlay": lambda name, p: im.Overlay(
+        name, p.rpm, p.speed.rising_edges(), p.either("2s", "3s"), p.either("4s", "2s"), step=p.either("2s", "1s")
+    ),
 }
 
 

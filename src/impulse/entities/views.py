@@ -132,6 +132,22 @@ class CurveView(ChartView):
 
 
 @dataclass(frozen=True)
+class OverlayView(View):
+    """Median, envelope and single instances, from columns like those of `overlay_fact`.
+
+    `x` has the edges of the cells in seconds, and `y` names the other axis.
+    """
+
+    stored_as = "overlay"
+    x: ViewAxis
+    y: ViewAxis
+    trigger: int | None = None  # The place of the expression that the heading shows.
+
+    def columns(self) -> Sequence[str]:
+        return ["instance", "trigger_ts", "cell", "offset_s", "value", "lowest", "highest", "complete"]
+
+
+@dataclass(frozen=True)
 class TableView(View):
     """The rows as they are: the columns named in `shown`, or all but the ids. `units` are by column."""
 
@@ -231,7 +247,7 @@ class FormulaView(View):
 
 
 _VIEWS = (BarsView, HeatMapView, CurveView, TableView, StatisticsView, VerdictsView, EventView, FormulaView)
-VIEW_TYPES: Mapping[str, type[View]] = {view.stored_as: view for view in (*_VIEWS, KpiView)}
+VIEW_TYPES: Mapping[str, type[View]] = {view.stored_as: view for view in (*_VIEWS, KpiView, OverlayView)}
 
 
 def view_to_json(view: View) -> dict[str, Any]:

@@ -8,9 +8,10 @@ import polars as pl
 
 from impulse.engines.protocol import CREATED_AT
 from impulse.entities.events.event import INSTANCE_TABLE
-from impulse.entities.views import EventView
+from impulse.entities.views import EventView, OverlayView
 from impulse.errors import TableNotFoundError, suggest
 from impulse.export.files import write_table, write_workbook
+from impulse.export.overlays import overlay_curves
 from impulse.gold.contents import StoredEntity, stored_entities
 from impulse.gold.instances import instances, with_times
 from impulse.gold.kpis import kpi_tables, wide_table
@@ -24,13 +25,17 @@ def export_tables(results: Results, target: Path, form: str, tables: Sequence[st
     """Write one workbook, or a file per table into a folder. The results must be on the embedded engine."""
     entities = stored_entities(results)
     facts = {table for one in entities for table in one.fact_tables}
-    wide = {name: one for name, one in kpi_tables(entities).items() if one.fact_table in results.tables}
+    overlays = {one.name: one for one in entities if isinstance(one.view, OverlayView)}
+    wide = {name: one for name, one in (kpi_tables(entities) | overlays).items() if one.fact_table in results.tables}
     files = _file_names(wide, results.tables)
     for name in set(tables) - {*wide, *results.tables}:
         raise TableNotFoundError(f"{results.name} has no table {name!r}. {suggest(name, [*wide, *results.tables])}")
-    stored = tables or sorted(results.tables, key=lambda name: (name not in facts, name))
+    too_long = {one.fact_table for one in overlays.values() if form == "xlsx"}  # A few thousand triggers fill a sheet.
+    stored = tables or sorted(set(results.tables) - too_long, key=lambda name: (name not in facts, name))
     frames = {
-        files[name]: wide_table(results, one, entities, with_units=True).lazy()
+        files[name]: overlay_curves(results, one)
+        if name in overlays
+        else wide_table(results, one, entities, with_units=True).lazy()
         for name, one in wide.items()
         if name in tables or not tables
     } | {name: named(results, entities, name) for name in stored if name in results.tables}
@@ -47,7 +52,7 @@ def _file_names(names: Iterable[str], tables: Iterable[str]) -> dict[str, str]:
     """Make users' names fit for files and sheets, and keep them apart from each other and from the tables."""
     taken, files = {"history", *map(str.casefold, tables)}, {}  # Excel keeps that name for itself.
     for name in names:
-        file = re.sub(r"[^\w-]+", "_", name)[:50].strip("_-") or "kpis"
+        file = re.sub(r"[^\w-]+", "_", name)[:50].strip("_-") or "table"
         while file.casefold() in taken:
             file += "_"
         taken.add(file.casefold())

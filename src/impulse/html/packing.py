@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 
-def packed(numbers: Any, kind: Literal["f8", "f4", "i4"] = "f8") -> dict[str, str]:
+def packed(numbers: Any, kind: Literal["f8", "f4", "i4", "u1"] = "f8") -> dict[str, str]:
     """Return numbers as compressed text. Null becomes NaN."""
     array = numbers.cast(pl.Float64).to_numpy() if isinstance(numbers, pl.Series) else numbers
     deflated = zlib.compress(np.asarray(array, f"<{kind}").tobytes(), 2)

@@ -68,6 +68,7 @@ EXCEPTIONS = {
     im.TimeWindowEvent: [{"window_length": one} for one in ("5min", 300, 300.0, pd.Timedelta("1s"))],
     im.StepResponse: [{"signal": A, "setpoint": one, "rise": (0, 0.95), "band": 0.05} for one in (B, 80, 0.5)],
     im.KpiTable: [{"columns": {ODD: A.max(), name: B.total("h") > 1}, "units": {name: ODD}} for name in ("a", "name")],
+    im.Overlay: [{"signal": A, "trigger": B.rising_edges(), "before": 0, "after": timedelta(hours=1), "step": "5s"}],
     im.HistogramDistance: DISTANCES,
     im.Histogram2DDistance: DISTANCES,
 }

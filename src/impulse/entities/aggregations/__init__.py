@@ -18,6 +18,7 @@ from impulse.entities.aggregations.binned.rainflow import RainflowHistogram
 from impulse.entities.aggregations.per_instance.custom import CrossChannelStatistic, PerChannelStatistic
 from impulse.entities.aggregations.per_instance.damage import DamageAggregator
 from impulse.entities.aggregations.per_instance.kpis import KpiTable
+from impulse.entities.aggregations.per_instance.overlay import Overlay
 from impulse.entities.aggregations.per_instance.point_values import PointValueAggregator
 from impulse.entities.aggregations.per_instance.stats import StatsAggregator
 from impulse.entities.aggregations.per_instance.step_response import StepResponse
@@ -38,6 +39,7 @@ __all__ = [
     "KpiTable",
     "LevelCrossings",
     "Limit",
+    "Overlay",
     "PerChannelStatistic",
     "PointValueAggregator",
     "RainflowHistogram",

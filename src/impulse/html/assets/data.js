@@ -1,6 +1,6 @@
 // Unpacking the page's data, and adding it up by group.
 
-const ARRAYS = { f8: Float64Array, f4: Float32Array, i4: Int32Array };
+const ARRAYS = { f8: Float64Array, f4: Float32Array, i4: Int32Array, u1: Uint8Array };
 
 async function inflate({ $packed, bytes }) {
   const text = atob(bytes);

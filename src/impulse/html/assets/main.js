@@ -4,6 +4,7 @@
 const CARDS = {
   histogram: [histogramCard, (card, view) => card.axes.length === 2 && view.groups.length > 1],
   curve: [curveCard, () => false],
+  overlay: [overlayCard, () => false],
   rows: [rowsCard, (card) => card.columns.length > (card.rows.start ? 2 : 4)],
   statistics: [statisticsCard, () => true],
   kpis: [kpiCard, () => true],

@@ -12,6 +12,7 @@ from impulse.html.cards.formulas import FormulaCards
 from impulse.html.cards.histograms import HistogramCards
 from impulse.html.cards.kpis import KpiCards
 from impulse.html.cards.limits import LimitCards
+from impulse.html.cards.overlays import OverlayCards
 from impulse.html.cards.rows import RowCards
 from impulse.html.cards.statistics import StatisticsCards
 from impulse.html.cards.traces import EventCards
@@ -20,6 +21,7 @@ BY_VIEW: Mapping[type[views.View], type[Cards]] = {
     views.BarsView: HistogramCards,
     views.HeatMapView: HistogramCards,
     views.CurveView: CurveCards,
+    views.OverlayView: OverlayCards,
     views.TableView: RowCards,
     views.StatisticsView: StatisticsCards,
     views.KpiView: KpiCards,

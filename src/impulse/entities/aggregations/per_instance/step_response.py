@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-from impulse.entities.aggregations.per_instance.labelled import Labelled, statistics_view
+from impulse.entities.aggregations.per_instance.labelled import Labelled
 from impulse.entities.entity import RunContext
 from impulse.entities.events import Event, Instances
-from impulse.entities.views import View
+from impulse.entities.views import KpiColumn, KpiView, View
 from impulse.errors import DefinitionError
 from impulse.expr import TimeSeriesExpression
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.series.operators import is_number
 from impulse.series.steps import BAND, RISE, StepFigures, checked_band, checked_rise, measure_steps
 
-_UNITS = {"rise_time": "s", "overshoot": "%", "settling_time": "s", "initial": "{}", "setpoint": "{}"}
+_UNITS = {"rise_time": "s", "overshoot": "%", "settling_time": "s"}  # The others have that of the signal.
 
 
 class StepResponse(Labelled):
@@ -83,7 +82,8 @@ class StepResponse(Labelled):
             context.tick.per("s")
 
     def view(self, context: RunContext) -> View:
-        return replace(statistics_view(self.describe(context), (), context.tick.unit), units=_UNITS)
+        [channel] = self.channel_names
+        return KpiView([KpiColumn(one.replace("_", " "), channel, one, _UNITS.get(one), 0) for one in self.labels])
 
     def aggregate(
         self, context: RunContext, container: Container, signals: Sequence[Any], instances: Instances | None
