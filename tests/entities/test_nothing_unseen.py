@@ -8,7 +8,7 @@ import pytest
 
 import impulse
 from impulse import BasicEvent, DataError, DefinitionError, HistogramDistance, Limit
-from impulse.query.planning.unit_names import usual_spelling
+from impulse.units.spellings import usual_spelling
 from tests.support.entities import channels, outcome_of
 from tests.support.fleet import eager
 

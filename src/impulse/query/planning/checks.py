@@ -8,8 +8,8 @@ import polars as pl
 from impulse.errors import DataError
 from impulse.expr.formula import selector_call
 from impulse.query.planning.bindings import Input
-from impulse.query.planning.unit_names import usual_spelling
 from impulse.query.silver.tables import CHANNEL_KEY, Silver
+from impulse.units.spellings import usual_spelling
 
 
 def is_ingested(silver: Silver) -> bool:

@@ -1,0 +1,1 @@
+"""Physical units: how loggers spell them, and how one converts into another."""
