@@ -81,6 +81,8 @@ from .expr import TimeSeriesUDF as TimeSeriesUDF
 from .expr import udf as udf
 from .expr.formula import FormulaError as FormulaError
 from .expr.formula import formula as formula
+from .expr.functions import choose as choose
+from .expr.functions import lookup2d as lookup2d
 from .html import write_gold_html as write_gold_html
 from .ingestion import IngestOptions as IngestOptions
 from .ingestion import IngestSummary as IngestSummary

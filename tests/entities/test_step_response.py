@@ -214,8 +214,8 @@ def test_a_figure_goes_through_a_formula():
         (lambda: im.StepResponse("s", Y, "100", STEP), "a signal or a finite number"),
         (lambda: im.StepResponse("s", Y, Y > 1, STEP), "SampleSeries"),
         (lambda: im.StepResponse("s", Y, 1, None), "must be an event of intervals or a PointsInTimeEvent, not None"),
-        (lambda: im.Limit("l", Y.overshoot(1, SETPOINT).max() < 1), "steps of overshoot are intervals or points"),
-        (lambda: im.Limit("l", Y.overshoot(Y > 1, Y > 1).max() < 1), "setpoint of overshoot is a signal or a number"),
+        (lambda: im.Limit("l", Y.overshoot(1, SETPOINT).max() < 1), "takes Condition or Points as steps"),
+        (lambda: im.Limit("l", Y.overshoot(Y > 1, Y > 1).max() < 1), "takes Signal or Number as setpoint"),
         (lambda: im.Limit("l", Y.settling_time(1, Y > 1, band=0).max() < 1), "band is a share"),
     ],
 )

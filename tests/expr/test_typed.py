@@ -36,6 +36,7 @@ LAZY = {Signal: A, Condition: A > 2, Points: P > 0, PointSeries: P, Number: A.ma
 BY_NAME = {"others": [B, P], "per": "min"}
 BY_NAME |= {"edges": [0, 5, 9], "labels": ["low", "high"]}
 BY_NAME |= {"rise": (0.2, 0.8), "band": 0.05}
+BY_NAME |= {"xs": [0, 9], "ys": [5, 1], "off": 3, "high": B}
 BY_CLASS = LAZY | {float: 2.0, bool: True, im.SNCurve: im.SNCurve(5, 2, 100)}
 HISTOGRAMS = {"histogram", "histogram2d"}  # On expressions they have other parameters.
 METHODS = [(eager, name) for eager in TWINS for name in sorted(lazy_methods([eager]) - HISTOGRAMS)]
@@ -67,6 +68,7 @@ def declaration(method):
     taken = {eager: f"{twin}Like" for eager, twin in results.items()} | {"Duration": "Length", "float": "Amount"}
     parameters = re.sub(r': "(.+?)"', r": \1", parameters)
     parameters = re.sub(r"\w+", lambda word: taken.get(word[0], word[0]), parameters)
+    results["Self"] = "Self"
     result = (results | {"np.float64": "Number", "int": "Number"}).get(result.strip(':"'), "TimeSeriesExpression")
     return f"{parameters} -> {result}:\n" + textwrap.indent(f'"""{prose(method)}"""', " " * 8)
 
@@ -104,7 +106,8 @@ def test_each_method_gives_the_type_that_it_declares(eager, name):
         for arguments in calls:
             result = method(*arguments)
             assert type_of(result) is twin_of(value_of(result))
-            assert hints["return"] is (type_of(result) or im.TimeSeriesExpression)
+            gives = TWINS[eager] if hints["return"] is typing.Self else hints["return"]
+            assert gives is (type_of(result) or im.TimeSeriesExpression)
 
 
 @pytest.mark.parametrize("name", [*ARITHMETIC, *COMPARISONS, "and_", "or_", "neg", "abs", "invert", "sqrt", "hypot"])

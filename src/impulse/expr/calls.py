@@ -27,6 +27,7 @@ from impulse.series.operators import is_number, operate, type_name
 from impulse.series.ticks import Tick
 
 SERIES_TYPES = (SampleSeries, Intervals, PointsInTime, PointsInTimeSeries)
+LIBRARY: dict[str, Callable[..., Any]] = {}  # Our own functions, such as `choose`, by the name that is in their hashes.
 
 
 @dataclass(frozen=True)
@@ -79,18 +80,25 @@ class Call(Declared):
         raise NotImplementedError
 
 
-class OperatorCall(Call):
+class ElementwiseCall(Call):
+    def _run(self, values: Sequence[Any], context: CallContext) -> Any:
+        return operate(self.name, *self.arguments.fill(values, context.adopt)[0])
+
+
+class OperatorCall(ElementwiseCall):
     label = "operator"
 
-    def _run(self, values: Sequence[Any], context: CallContext) -> Any:
-        return operate(self.name, *self.arguments.fill(values, context.adopt)[0])
 
-
-class UfuncCall(Call):
+class UfuncCall(ElementwiseCall):
     label = "ufunc"
 
+
+class LibraryCall(Call):
+    label = "library"
+
     def _run(self, values: Sequence[Any], context: CallContext) -> Any:
-        return operate(self.name, *self.arguments.fill(values, context.adopt)[0])
+        args, kwargs = self.arguments.fill(values, context.adopt)
+        return LIBRARY[self.name](*args, **kwargs)
 
 
 class MethodCall(Call):
@@ -208,10 +216,12 @@ def no_method(name: str, receiver: str, known: Collection[str], owners: Sequence
     return UnknownMethodError(f"{receiver} has no method {name!r}{belongs}. {advice}".rstrip())
 
 
-def check_arguments(method: str, signature: inspect.Signature, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
-    """Raise `TypeError` unless the arguments fit the signature."""
+def check_arguments(
+    method: str, signature: inspect.Signature, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> inspect.BoundArguments:
+    """Return the arguments by parameter, or raise `TypeError` if they do not fit the signature."""
     try:
-        signature.bind(*args, **kwargs)
+        return signature.bind(*args, **kwargs)
     except TypeError as error:
         known = [name for name in signature.parameters if name != "self"]
         unknown = next((name for name in kwargs if name not in known), None)

@@ -1,19 +1,22 @@
-"""Turns the declarations in `typed` into methods that record a call, and give it the declared type."""
+"""Turns declarations into methods and functions that record a call, and give it the declared type."""
 
 import functools
 import inspect
 import typing
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Never, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from types import UnionType
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Never, Self, TypeVar
 
 import numpy as np
 
 from impulse.errors import OperandError
-from impulse.expr.calls import MethodCall, check_arguments, is_lazy_method, no_method
+from impulse.expr.calls import LIBRARY, LibraryCall, MethodCall, check_arguments, is_lazy_method, no_method
 from impulse.expr.expression import TimeSeriesExpression, TimeSeriesOp, UntypedOp
+from impulse.series.base import Series
 from impulse.series.operators import FUNCTIONS, Operators, is_number, type_name
 
 _Class = TypeVar("_Class", bound="type[Typed]")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 TWINS: dict[type["Typed"], type] = {}  # The class that each evaluates to.
 
 
@@ -53,7 +56,7 @@ class Typed(TimeSeriesExpression):
         if name in FUNCTIONS:  # They take and give what arithmetic does.
             name = "neg" if other is None else "add"
         declared = getattr(getattr(type(self), f"__{name.rstrip('_')}__"), "__wrapped__", None)
-        return None if declared is None else _result(declared, other)
+        return None if declared is None else _result(declared, {"other": other})
 
 
 def recorded(evaluates_to: type | None = None) -> Callable[[_Class], _Class]:
@@ -84,33 +87,97 @@ def _method(name: str, declared: Callable[..., Any]) -> Callable[..., Any]:
     signature = functools.cache(lambda: inspect.signature(declared))
 
     def record(self: Typed, /, *args: Any, **kwargs: Any) -> TimeSeriesOp:
-        check_arguments(f"{type_name(self)}.{name}", signature(), (self, *args), kwargs)
-        other = next(iter((*args, *kwargs.values())), None)
-        result = _result(declared, other)
-        if result is None:
-            taken = " or ".join(one.__name__ for takes, _ in _cases(declared) for one in takes if one in TWINS)
-            hint = f" Compare it first, as in {name}(flag == 1)." if hasattr(other, "where") else ""
-            raise OperandError(f"{type_name(self)}.{name} takes {taken}, not {type_name(other)}.{hint}")
+        callee = f"{type_name(self)}.{name}"
+        given = check_arguments(callee, signature(), (self, *args), kwargs).arguments
+        result = _result(declared, given, self._op) or _refuse(callee, declared, given)
         return result(MethodCall, name, (self, *args), kwargs)  # As they were written: defaults are in no hash.
 
     return record
 
 
-def _result(declared: Callable[..., Any], other: Any) -> type[TimeSeriesOp] | None:
-    """Return the class that is declared for this operand, or None if it is not taken."""
+def library_function(compute: _Function) -> _Function:
+    """Let a function of series and numbers take expressions too, and give it a place in formulas.
+
+    Its overloads declare what it takes and gives, the eager ones first. Its name is stored in hashes.
+    """
+    name, signature = compute.__name__, inspect.signature(compute)
+
+    @functools.wraps(compute)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if not any(isinstance(one, TimeSeriesExpression) for one in (*args, *kwargs.values())):
+            return compute(*args, **kwargs)
+        bound = check_arguments(name, signature, args, kwargs)
+        result = _result(compute, bound.arguments) or _refuse(name, compute, bound.arguments)
+        return result(LibraryCall, name, bound.args, bound.kwargs)  # By position or by keyword, it has one hash.
+
+    LIBRARY[name] = call
+    return typing.cast(_Function, call)
+
+
+def library_arguments(expression: TimeSeriesExpression, function: Callable[..., Any]) -> list[Any] | None:
+    """Return the arguments of an expression that is a call of this function of ours, or None if it is no such call."""
+    call = expression._call if isinstance(expression, TimeSeriesOp) else None
+    if not isinstance(call, LibraryCall) or LIBRARY[call.name] is not function:
+        return None
+    return call.arguments.fill(expression._children, lambda series: series)[0]
+
+
+class _Case(NamedTuple):
+    """One overload."""
+
+    takes: dict[str, tuple[type, ...]]  # The classes, per parameter that is an operand.
+    gives: Any  # The annotation of the result.
+
+    def misfits(self, given: Mapping[str, Any]) -> list[str]:
+        return [name for name, classes in self.takes.items() if name in given and not _fits(given[name], classes)]
+
+
+def _result(declared: Callable[..., Any], given: Mapping[str, Any], own: Any = None) -> type[TimeSeriesOp] | None:
+    """Return the class that is declared for these arguments, or None if they are not taken. `own` is that of Self."""
+    fitting = [case for case in _cases(declared) if not case.misfits(given)]
+    results = [own if case.gives is Self else getattr(case.gives, "_op", UntypedOp) for case in fitting]
+    if len(set(results)) > 1 and any(map(_is_untyped, given.values())):
+        return UntypedOp
+    return results[0] if results else None
+
+
+def _refuse(callee: str, declared: Callable[..., Any], given: Mapping[str, Any]) -> Never:
+    """Name an operand that does not fit the overload which comes closest."""
     cases = _cases(declared)
-    if isinstance(other, TimeSeriesExpression) and not isinstance(other, Typed):
-        return cases[0][1] if len(cases) == 1 else UntypedOp
-    if is_number(other):
-        other = bool(other) if isinstance(other, bool | np.bool_) else 0.0
-    return next((result for takes, result in cases if isinstance(other, takes)), None)
+    name = min((case.misfits(given) for case in reversed(cases)), key=len)[0]
+    taken = dict.fromkeys(one.__name__ for case in cases for one in case.takes.get(name, ()) if one in TWINS)
+    role = f" as {name}" if len(cases[-1].takes) > 1 else ""
+    needs_comparing = "Condition" in taken and hasattr(given[name], "where")
+    hint = " Compare it first, as in flag == 1." if needs_comparing else ""
+    raise OperandError(f"{callee} takes {' or '.join(taken)}{role}, not {type_name(given[name])}.{hint}")
+
+
+def _is_untyped(value: Any) -> bool:
+    return isinstance(value, TimeSeriesExpression) and not isinstance(value, Typed)
+
+
+def _fits(value: Any, classes: tuple[type, ...]) -> bool:
+    if _is_untyped(value):
+        return any(one in TWINS for one in classes)
+    if is_number(value):
+        value = bool(value) if isinstance(value, bool | np.bool_) else 0.0
+    return isinstance(value, classes)
 
 
 @functools.cache
-def _cases(declared: Callable[..., Any]) -> list[tuple[tuple[type, ...], type[TimeSeriesOp]]]:
-    """Return, per overload, the classes that its parameter `other` takes and the class of its result."""
-    cases = []
-    for hints in map(typing.get_type_hints, typing.get_overloads(declared) or [declared]):
-        takes = hints.get("other", object)
-        cases.append((typing.get_args(takes) or (takes,), getattr(hints["return"], "_op", UntypedOp)))
-    return cases
+def _cases(declared: Callable[..., Any]) -> list[_Case]:
+    """Read the overloads. An operand may be an expression; but a method checks its durations and numbers itself."""
+    overloads = [typing.get_type_hints(one) for one in typing.get_overloads(declared) or [declared]]
+    results = [hints.pop("return") for hints in overloads]
+    taken = [{name: _members(hint) for name, hint in hints.items()} for hints in overloads]
+    is_method = declared.__qualname__ != declared.__name__
+    lazy = {kind for kind, eager in TWINS.items() if issubclass(eager, Series) or not is_method}
+    operands = {"other", *(name for takes in taken for name, classes in takes.items() if lazy.intersection(classes))}
+    return [
+        _Case({name: classes for name, classes in takes.items() if name in operands}, gives)
+        for takes, gives in zip(taken, results, strict=True)
+    ]
+
+
+def _members(hint: Any) -> tuple[type, ...]:
+    return typing.get_args(hint) if typing.get_origin(hint) in (typing.Union, UnionType) else (hint,)

@@ -1,8 +1,8 @@
 """The lazy twins of the series and of numbers, for editors, type checkers and `help()`.
 
-These are declarations: `recorded` gives each its body. A call is checked against the signature, an operand called
-`other` against its annotation, and the result has the declared type. A new method of a series is declared here too,
-and tests/expr/test_typed.py prints the lines to add.
+These are declarations: `recorded` gives each its body. A call is checked against the signature, an argument that
+may be a series against its annotation, and the result has the declared type. A new method of a series is declared here
+too, and tests/expr/test_typed.py prints the lines to add.
 """
 
 # mypy: disable-error-code="empty-body, override, assignment, return"
@@ -36,6 +36,9 @@ class _Series(Typed):
     def get_data(self) -> TimeSeriesExpression:
         """Return the members as plain Python values, with exact times."""
 
+    def shift(self, d: Length) -> Self:
+        """Return it later by `d`, or earlier if that is negative. Gaps and unknown time move along."""
+
 
 @recorded()
 class _Bounded(_Series):
@@ -68,6 +71,18 @@ class _Valued(_Bounded, _Readable):
 
     def max(self) -> Number:
         """Return the greatest value that is not NaN, or NaN if there is none."""
+
+    def clip(self, low: SignalLike | Amount | None = None, high: SignalLike | Amount | None = None) -> Self:
+        """Keep the values between `low` and `high`, each a number, a signal or None for no bound. NaN stays NaN.
+
+        A signal is aligned as it is for an operator. Where two signals cross, `high` wins.
+        """
+
+    def lookup(self, xs: ArrayLike, ys: ArrayLike) -> Self:
+        """Read each value on a characteristic curve: linearly between its points, and as constant beyond its ends.
+
+        `xs` rise throughout or fall throughout. NaN stays NaN, and a NaN in `ys` makes the stretches beside it NaN.
+        """
 
 
 @recorded(SampleSeries)
@@ -199,6 +214,13 @@ class Signal(_Spans, _Valued, Binnable):
 
     def intervals_between_falling_edges(self) -> Condition:
         """Cut each run of touching samples at its falling edges. A run with none gives nothing."""
+
+    def hysteresis(self, on: Amount, off: Amount) -> Condition:
+        """Return a condition that is true from reaching `on` until reaching `off`, as a thermostat switches.
+
+        With `on` above `off` it is true for high values, and with `on` below `off` for low ones. Between the two it
+        is unknown until one is reached, and so again after a gap or NaN.
+        """
 
     def classify(self, edges: ArrayLike, labels: Sequence[str] | None = None) -> Signal:
         """Return the class of each value: the number of its bin `[lower, upper)`, from 0, with its label as text.
@@ -350,6 +372,12 @@ class Condition(_Spans):
     def duration(self, per: str = "s") -> Number:
         """Return their time in `per`, with shared time counted once. NaN where `count` is."""
 
+    def time_until(self, per: str = "s") -> Number:
+        """Return the wait, counted in `per`, from the first instant at which it is known until it is true.
+
+        It is NaN if unknown time comes first, and infinite if its channels end first, so "never" fails a limit.
+        """
+
 
 @recorded(PointsInTime)
 class Points(_Series):
@@ -378,6 +406,19 @@ class Points(_Series):
 
     def expand_right(self, width: Length) -> Condition:
         """Return `[t, t + width)` after each instant, merged."""
+
+    def windows(self, before: Length, after: Length) -> Condition:
+        """Return `[t - before, t + after)` around each instant. They are not merged, so as an event they may overlap.
+
+        One of the two may be negative, for a window that lies wholly on one side.
+        """
+
+    def time_to(self, condition: ConditionLike | PointsLike, per: str = "s") -> PointSeries:
+        """Return for each instant the wait until the condition is true, counted in `per`: 0 if it is true already.
+
+        A wait is NaN if unknown time comes first, and infinite if the condition's channels end first. With points
+        in place of a condition, it lasts until the next of them.
+        """
 
 
 @recorded(PointsInTimeSeries)

@@ -92,6 +92,11 @@ def shift(times: Times, by: int | float) -> Times:
     return times + by
 
 
+def later(times: Times, by: int | float) -> Times:
+    """Like `shift`, but a fraction of a tick is refused on integers that a float would round."""
+    return shift(to_float(times) if isinstance(by, float) else times, by)
+
+
 def threshold(length: int | float, axis: Times) -> int | float:
     """Return a length that compares with differences of such times as `length` does, in their own type."""
     return float(length) if is_float(axis) else math.ceil(min(length, INT64_MAX))

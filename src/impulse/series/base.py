@@ -1,14 +1,16 @@
 """What the four value types have in common."""
 
 import inspect
+import math
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from impulse.errors import DefinitionError
 from impulse.kernels._jit import Times, read_only
-from impulse.series.arrays import is_float, to_float
+from impulse.series.arrays import is_float, later, to_float
 from impulse.series.operators import Operators, unsupported
 from impulse.series.origin import BUILT, Origin
 from impulse.series.ticks import Duration, Tick
@@ -56,6 +58,15 @@ class Series(Operators[Any]):
         """Return the members as plain Python values, with exact times."""
         return [list(row) for row in zip(*(array.tolist() for array in self._arrays()), strict=True)]
 
+    def shift(self, d: Duration) -> Self:
+        """Return it later by `d`, or earlier if that is negative. Gaps and unknown time move along.
+
+        >>> from impulse import SampleSeries
+        >>> SampleSeries([0, 2], [2, 3], [7, 8], time_unit="s").shift("-1s").get_data()
+        [[-1, 1, 7.0], [1, 2, 8.0]]
+        """
+        return self._shifted(self._finite_ticks(d))
+
     def plot(self, title: str | None = None) -> Any:
         """Return a Plotly figure, which a notebook shows. A long series is thinned, and keeps its peaks."""
         from impulse.series.plotting import plot
@@ -92,6 +103,9 @@ class Series(Operators[Any]):
         series.__dict__.update({name: change(getattr(self, name)) for name in self._columns if name != "values"})
         return series
 
+    def _shifted(self, by: int | float) -> Self:
+        return self._map(shared)._map_times(lambda times: later(times, by))._from(self._origin.shifted(by))
+
     def _from(self, origin: Origin) -> Self:
         """Say what a series that was just made is computed from."""
         self.__dict__["_origin"] = origin
@@ -115,6 +129,12 @@ class Series(Operators[Any]):
     def _ticks(self, duration: Duration | None) -> int | float:
         # Like a None operand: a function's first call has neither samples nor metadata.
         return 1 if duration is None and not len(self) else self.tick.ticks(duration)  # type: ignore[arg-type]
+
+    def _finite_ticks(self, duration: Duration) -> int | float:
+        ticks = self._ticks(duration)
+        if math.isinf(ticks):
+            raise DefinitionError(f"The duration must be finite, but is {duration}.")
+        return ticks
 
     def _on_axis_for(self, duration: Duration) -> tuple[Self, int | float]:
         """Return the series on an axis that can hold steps of this duration, and the duration in that type."""

@@ -1,7 +1,7 @@
 """When a signal's readings were taken. Storage joins equal neighbours, so its samples alone do not tell."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,10 +10,11 @@ import numpy as np
 from impulse.errors import DataError
 from impulse.kernels._jit import Floats, Indices, Mask, Times
 from impulse.kernels.readings import reading_times
-from impulse.series.arrays import distinct, is_float
+from impulse.series.arrays import distinct, is_float, later
 
 # Past both, only the readings at either end of a constant stretch are made up. Slopes and sums need no others.
 _MANY_READINGS, _MANY_PER_SAMPLE = 10_000_000, 1_000
+_TIMES = ("starts", "ends")
 
 
 class Beats(NamedTuple):
@@ -33,6 +34,9 @@ class Clock:
     @cached_property
     def beats(self) -> Beats:
         return self._beats()
+
+    def shifted(self, by: int | float) -> "Clock":
+        return replace(self, **{name: later(times, by) for name, times in vars(self).items() if name in _TIMES})
 
     def _beats(self) -> Beats:
         return Beats(self.starts)
@@ -87,6 +91,11 @@ class StoredClock(Clock):
     step_counts: Indices
     steps: Times
 
+    def shifted(self, by: int | float) -> Clock:
+        if isinstance(by, float) or is_float(self.starts):  # Steps that are added after the shift round otherwise.
+            return Clock(later(self.beats.times, by))
+        return super().shifted(by)
+
     def _beats(self) -> Beats:
         listed = (self.step_counts == self.repeats) | ((self.step_counts == 1) & (self.repeats > 0))
         listed &= (
@@ -108,6 +117,10 @@ class UnreadClock(Clock):
         raise DataError("The readings of this signal were not loaded. Let the entity's needs_readings() return True.")
 
 
+class Switches(Clock):
+    """The instants at which `choose` may change its branch. They are readings too, where no channel has one."""
+
+
 def usual_length(lengths: Times) -> float:
     """Return the step of a clock, given spans that each last one or more of its steps."""
     lengths = lengths[lengths > 0].astype(np.float64)
@@ -118,9 +131,16 @@ def usual_length(lengths: Times) -> float:
     return float(near.mean())
 
 
-def beats_between(clocks: Iterable[Clock], start: float, end: float) -> tuple[Beats, bool]:
+def beats_between(clocks: Collection[Clock], start: float, end: float) -> tuple[Beats, bool]:
     """Return the readings of signals that were aligned over that time, and whether they are those of one clock."""
-    every = [clock.beats for clock in clocks]
+    beats, on_one_clock = _joint_beats([one.beats for one in clocks if not isinstance(one, Switches)], start, end)
+    switches = [one.starts[_within(one.starts, start, end)] for one in clocks if isinstance(one, Switches)]
+    if switches and len(times := distinct(np.concatenate([beats.times, *switches]))) > len(distinct(beats.times)):
+        return beats._replace(times=times), False
+    return beats, on_one_clock
+
+
+def _joint_beats(every: list[Beats], start: float, end: float) -> tuple[Beats, bool]:
     # A signal with no reading in that time is a constant there.
     active = [one for one in every if len(one.times[_within(one.times, start, end)])] or every[:1]
     if len(active) == 1 or all(np.array_equal(one.times, active[0].times) for one in active[1:]):

@@ -1,20 +1,25 @@
 """When something is true or known to be false, and the instants at which something happens."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from impulse.errors import DefinitionError
+from impulse.errors import DefinitionError, OperandError
 from impulse.kernels import align
 from impulse.kernels import intervals as kernels
 from impulse.kernels._jit import Floats, Mask, Times
-from impulse.series.arrays import as_times, check_lengths, distinct, shift, sort_spans, threshold
-from impulse.series.base import Series, Spans, closed_together, on_one_axis, shared, spark_types
+from impulse.series.arrays import as_times, check_lengths, distinct, later, shift, sort_spans, threshold
+from impulse.series.base import NAN, Series, Spans, closed_together, on_one_axis, shared, spark_types
 from impulse.series.matching import match
+from impulse.series.operators import type_name
 from impulse.series.origin import Origin
 from impulse.series.ticks import Duration, Tick, tick_for
+from impulse.series.waits import waits_for
+
+if TYPE_CHECKING:
+    from impulse.series.point_series import PointsInTimeSeries
 
 
 class Intervals(Spans):
@@ -142,6 +147,19 @@ class Intervals(Spans):
         """Return their time in `per`, with shared time counted once. NaN where `count` is."""
         return self._total(self._disjoint().durations().sum() / self.tick.per(per))
 
+    def time_until(self, per: str = "s") -> np.float64:
+        """Return the wait, counted in `per`, from the first instant at which it is known until it is true.
+
+        It is NaN if unknown time comes first, and infinite if its channels end first, so "never" fails a limit.
+
+        >>> from impulse import SampleSeries
+        >>> coolant = SampleSeries([0, 300], [300, 900], [20, 85], time_unit="s")
+        >>> print((coolant > 80).time_until(per="min"), (coolant > 100).time_until())
+        5.0 inf
+        """
+        known, unit = self._recorded("time_until")._either(self._surely_true()), self.tick.per(per)
+        return self._total(waits_for(self, known.tstarts[:1]).until_true[0] / unit if len(known) else NAN)
+
     @staticmethod
     def plane_sweep(obj1: Series, obj2: Series) -> list[tuple[int, int]]:
         """Return the index pairs of the members that meet. Intervals that overlap go by the first of them."""
@@ -157,12 +175,7 @@ class Intervals(Spans):
     def _unary(self, name: str) -> Any:
         if name != "invert":
             return super()._unary(name)
-        if self._false is None:
-            raise DefinitionError(
-                "~ needs to know when the recording was running, and these intervals do not come from a signal. Join "
-                "them with a condition on one first, as in ~(windows & (speed >= 0))."
-            )
-        false = self._false._plain(self.tick)
+        false = self._recorded("~")._plain(self.tick)
         return false._from(self._origin)._false_in(self._surely_true()._plain(self.tick))
 
     def _operate(self, name: str, other: Any, reflected: bool) -> Any:
@@ -228,6 +241,26 @@ class Intervals(Spans):
     def _known(self) -> "Intervals | None":
         return None if self._false is None else self._false._either(self._surely_true())
 
+    def _recorded(self, what: str) -> "Intervals":
+        """Return where it is false, for something that cannot do without that."""
+        if self._false is None:
+            joined = "~" * (what == "~") + "(windows & (speed >= 0))"
+            raise DefinitionError(
+                f"{what} needs to know when the recording was running, and these intervals do not come from a signal. "
+                f"Join them with a condition on one first, as in {joined}."
+            )
+        return self._false
+
+    def _decided(self) -> tuple["Intervals", "Intervals | None"]:
+        """Return where it is known to be true, and to be false: each merged, with any last reading as an instant."""
+        true = self._surely_true()._merged()._from(self._origin)._closed()
+        return true, None if self._false is None else self._false._merged()._from(self._origin)._closed()
+
+    def _shifted(self, by: int | float) -> "Intervals":
+        moved, parts = super()._shifted(by), (self._false, self._doubted)
+        moved._false, moved._doubted = (None if part is None else part._shifted(by) for part in parts)
+        return moved
+
     def _false_beside(self, other: "Intervals") -> "Intervals":
         """Return where it is false. Intervals that a user built are false during the rest of the other's recording."""
         if self._false is not None:
@@ -252,7 +285,7 @@ class Intervals(Spans):
         return self._points(ends[align.equal_points(ends, starts)[0]])
 
     def _points(self, times: Times) -> "PointsInTime":
-        return PointsInTime.trusted(times, self.tick)._from(Origin(self._origin.lacking, known=self._known()))
+        return PointsInTime.trusted(times, self.tick)._from(self._origin.of_instants(self._known()))
 
     def _closed(self) -> "Intervals":
         def closed(spans: Intervals) -> Intervals:
@@ -292,7 +325,8 @@ class Intervals(Spans):
 
     def _move(self, width: Duration, left: int, right: int, keep: np.ufunc) -> "Intervals":
         """Where true time grows, false time shrinks, and the reverse. So a dropout never turns into an edge."""
-        true = self._moved(width, left, right, keep)._from(Origin(self._origin.lacking))
+        true = self._moved(width, left, right, keep)
+        true._from(self._origin.of_instants().ending(min(left * self._ticks(width), 0) if left else 0))
         if (known := self._known()) is not None and self._false is not None:
             true._false = self._false._merged()._moved(width, right, left, np.less)._both(known)._without(true)
         if self._doubted is not None:
@@ -318,6 +352,7 @@ class PointsInTime(Series):
     """
 
     _columns = ("tstarts",)
+    _valued: ClassVar[type["PointsInTimeSeries"]]  # Its module imports this one, and so hands it down.
 
     def __init__(self, tstarts: ArrayLike, *, time_unit: str | None = None) -> None:
         self.tstarts = np.sort(as_times(tstarts)[0], kind="stable")
@@ -347,9 +382,50 @@ class PointsInTime(Series):
         """Return `[t, t + width)` after each instant, merged."""
         return self._as_intervals().expand_right(width)
 
+    def windows(self, before: Duration, after: Duration) -> Intervals:
+        """Return `[t - before, t + after)` around each instant. They are not merged, so as an event they may overlap.
+
+        One of the two may be negative, for a window that lies wholly on one side.
+
+        >>> PointsInTime([10, 12], time_unit="s").windows("1s", "3s").get_data()
+        [[9, 13], [11, 15]]
+        """
+        back, ahead = self._finite_ticks(before), self._finite_ticks(after)
+        if back + ahead <= 0 and before is not None and after is not None:  # For None, see `_ticks`.
+            raise DefinitionError(f"A window from {before} before to {after} after has no length. Widen it.")
+        true = Intervals.trusted(*_around(self.tstarts, self.tstarts, back, ahead), self.tick)
+        if (known := self._known()) is not None:
+            known = known._merged()
+            starts, ends = _around(known.tstarts, known.tends, -ahead, -back)  # Any point that reaches here was seen.
+            true._false = merged(starts, ends, self.tick, starts < ends)._both(known)._without(true)
+        return true._from(self._origin.of_instants().ending(min(-back, 0)))
+
+    def time_to(self, condition: "Intervals | PointsInTime", per: str = "s") -> "PointsInTimeSeries":
+        """Return for each instant the wait until the condition is true, counted in `per`: 0 if it is true already.
+
+        A wait is NaN if unknown time comes first, and infinite if the condition's channels end first. With points
+        in place of a condition, it lasts until the next of them.
+
+        >>> from impulse import SampleSeries
+        >>> ack = SampleSeries([0, 5, 6], [5, 6, 9], [0, 1, 0], time_unit="s")
+        >>> PointsInTime([2, 7], time_unit="s").time_to(ack > 0).get_data()
+        [[2, 3.0], [7, inf]]
+        """
+        if not isinstance(condition, Intervals | PointsInTime):
+            raise OperandError(f"time_to takes a condition, such as ack > 0, or points, not {type_name(condition)}.")
+        tick = self.tick.shared_with(condition.tick)
+        waits = waits_for(condition, self.tstarts).until_true / tick.per(per)
+        origin = self._origin.plus(Origin(condition._origin.lacking))
+        return self._valued.trusted(shared(self.tstarts), waits, tick)._from(origin)
+
+    def _decided(self) -> tuple[Intervals, Intervals | None]:
+        """Return the instants, and the time in which there is known to be no other."""
+        known = self._known()
+        return Intervals.trusted(self.tstarts, self.tstarts, self.tick), None if known is None else known._merged()
+
     def _as_intervals(self) -> Intervals:
         instants = Intervals.trusted(self.tstarts, self.tstarts, self.tick)
-        return instants._from(Origin(self._origin.lacking))._false_in(self._known())
+        return instants._from(self._origin.of_instants())._false_in(self._known())
 
     def _operate(self, name: str, other: Any, reflected: bool) -> Any:
         if name not in ("and_", "or_") or not isinstance(other, PointsInTime):
@@ -368,7 +444,8 @@ def compared(samples: Any, passing: Mask, other: Floats | float) -> Intervals:
     false, true = (Intervals.trusted(*bounds[side, :, :count].copy(), tick) for side, count in enumerate(counts))
     if nan_passes and len(doubted := (everywhere := merged(starts, ends, tick, passing))._without(true)):
         true, everywhere._doubted = everywhere, doubted
-    return true._from(Origin(origin.lacking, joined_ends=origin.joined_ends))._false_in(false)
+    end = ends[-1] if len(ends) else None
+    return true._from(Origin(origin.lacking, origin.clocks, origin.joined_ends, end=end))._false_in(false)
 
 
 def merged(starts: Times, ends: Times, tick: Tick, keep: Mask | None = None) -> Intervals:
@@ -382,3 +459,9 @@ def without_instants(starts: Times, ends: Times, tick: Tick) -> Intervals:
     keep = starts < ends
     keep[-1:] = True
     return Intervals.trusted(starts[keep], ends[keep], tick)
+
+
+def _around(starts: Times, ends: Times, back: int | float, ahead: int | float) -> tuple[Times, Times]:
+    if isinstance(back + ahead, float):  # A fraction of a tick in either puts both bounds on a float axis.
+        back, ahead = float(back), float(ahead)
+    return later(starts, -back), later(ends, ahead)

@@ -12,16 +12,33 @@ if TYPE_CHECKING:
 
 class Origin(NamedTuple):
     lacking: bool = False  # One of them is missing or has no valid reading, so a total is unknown rather than 0.
-    clocks: Mapping[Clock, None] = {}  # Of a signal, in order.
+    clocks: Mapping[Clock, None] = {}  # In order.
     joined_ends: frozenset[Any] = frozenset()  # Times of last readings that storage joined to the sample before.
     known: Intervals | None = None  # Of points: the time in which one would have been noticed. None is all time.
+    end: Any = None  # Of a condition and of points: where the first of the channels ends, be it in NaN.
 
     def plus(self, other: Origin, joined_ends: frozenset[Any] = frozenset()) -> Origin:
         """Return the origin of what is computed from both."""
         known = self.known if other.known is None else other.known
         if self.known is not None and other.known is not None:
             known = self.known._both(other.known)
-        return Origin(self.lacking or other.lacking, {**self.clocks, **other.clocks}, joined_ends, known)
+        end = other.end if self.end is None else self.end if other.end is None else min(self.end, other.end)
+        return Origin(self.lacking or other.lacking, {**self.clocks, **other.clocks}, joined_ends, known, end)
+
+    def of_instants(self, known: Intervals | None = None) -> Origin:
+        """Return the origin of points that are found in such a series, or of intervals around them."""
+        return Origin(self.lacking, self.clocks, known=known, end=self.end)
+
+    def ending(self, by: int | float) -> Origin:
+        """Return it with the end moved."""
+        return self if self.end is None else self._replace(end=self.end + by)
+
+    def shifted(self, by: int | float) -> Origin:
+        return self.ending(by)._replace(
+            clocks={clock.shifted(by): None for clock in self.clocks},
+            joined_ends=frozenset(time + by for time in self.joined_ends),
+            known=None if self.known is None else self.known._shifted(by),
+        )
 
 
 BUILT = Origin()

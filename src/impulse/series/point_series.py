@@ -117,6 +117,9 @@ class PointsInTimeSeries(Valued):
         return mine._passing(equal if name == "eq" else ~equal, other)
 
 
+PointsInTime._valued = PointsInTimeSeries
+
+
 def not_a_condition(series: Series, other: object) -> OperandError:
     hint = " Compare it first, as in where(flag == 1)." if isinstance(other, Valued) else ""
     return OperandError(f"{type_name(series)}.where takes Intervals or PointsInTime, not {type_name(other)}.{hint}")

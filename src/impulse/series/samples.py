@@ -15,7 +15,7 @@ from impulse.errors import DefinitionError
 from impulse.kernels import align, reduce
 from impulse.kernels._jit import Floats, Indices, Mask, Times
 from impulse.series import cycles as counting
-from impulse.series import histograms, states, statistics, storage
+from impulse.series import histograms, latching, states, statistics, storage
 from impulse.series.arrays import as_floats, as_times, check_lengths, distinct, sort_spans
 from impulse.series.base import NAN, Spans, closed_together, on_one_axis, shared, spark_types
 from impulse.series.clocks import Clock
@@ -125,7 +125,8 @@ class SampleSeries(Spans, Valued):
         """Cut the series to intervals, or look up its value at points."""
         if isinstance(other, Intervals):
             spans = SampleSeries.trusted(*other._as_samples(), other.tick)
-            return self._paired(spans._from(other._origin))[0]._with_texts(self._texts)
+            cutting = Origin(other._origin.lacking, joined_ends=other._origin.joined_ends)  # It adds no readings.
+            return self._paired(spans._from(cutting))[0]._with_texts(self._texts)
         if not isinstance(other, PointsInTime):
             raise not_a_condition(self, other)
         series, points, tick = on_one_axis(self._closed(), other)
@@ -255,7 +256,18 @@ class SampleSeries(Spans, Valued):
         first, last = runs(continues & ~cuts)
         beside_a_cut = cuts[first] | np.append(cuts, False)[last + 1]
         parts = without_instants(self.tstarts[first[beside_a_cut]], self.tends[last[beside_a_cut]], self.tick)
-        return parts._from(Origin(self._origin.lacking))._false_in(self._known()._without(parts))
+        return parts._from(self._origin_of_instants())._false_in(self._known()._without(parts))
+
+    def hysteresis(self, on: float, off: float) -> Intervals:
+        """Return a condition that is true from reaching `on` until reaching `off`, as a thermostat switches.
+
+        With `on` above `off` it is true for high values, and with `on` below `off` for low ones. Between the two it
+        is unknown until one is reached, and so again after a gap or NaN.
+
+        >>> SampleSeries.from_timestamps([0, 1, 2, 3, 4], [80, 100, 95, 90, 95]).hysteresis(on=100, off=90).get_data()
+        [[1, 3]]
+        """
+        return latching.latched(self, on, off)
 
     def classify(self, edges: ArrayLike, labels: Sequence[str] | None = None) -> "SampleSeries":
         """Return the class of each value: the number of its bin `[lower, upper)`, from 0, with its label as text.
@@ -434,8 +446,10 @@ class SampleSeries(Spans, Valued):
         return merged(self.tstarts, self.tends, self.tick, ~np.isnan(self.values))
 
     def _points(self, which: Mask) -> PointsInTime:
-        origin = Origin(self._origin.lacking, known=self._known())
-        return PointsInTime.trusted(self.tstarts[which], self.tick)._from(origin)
+        return PointsInTime.trusted(self.tstarts[which], self.tick)._from(self._origin_of_instants(self._known()))
+
+    def _origin_of_instants(self, known: Intervals | None = None) -> Origin:
+        return Origin(self._origin.lacking, self._origin.clocks, known=known, end=self.tends[-1] if len(self) else None)
 
     def _statistic(self, statistic: "statistics.Statistic") -> np.float64:
         whole = statistics.Segments(self, self.tstarts[:1], self.tends[-1:], whole=True)

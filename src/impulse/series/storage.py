@@ -10,7 +10,7 @@ import numpy as np
 
 from impulse.errors import DataError
 from impulse.kernels._jit import Floats, Times
-from impulse.series.clocks import Clock, LostClock, RawClock, StoredClock
+from impulse.series.clocks import Clock, LostClock, RawClock, StoredClock, Switches
 from impulse.series.origin import Origin
 from impulse.series.ticks import TICK_UNITS, Tick
 from impulse.series.value_texts import ValueTexts, texts_from_json
@@ -18,7 +18,7 @@ from impulse.series.valued import lacks_values
 
 _PLAIN, _WITH_ORIGIN = b"IMPS\x01", b"IMPS\x02"  # The last byte is the format's version.
 _HEADER = struct.Struct("<5sc2s??6xQ")  # Magic, kind of axis, the tick's three fields, number of samples.
-_CLOCKS = {"own": Clock, "raw": RawClock, "lost": LostClock, "stored": StoredClock}
+_CLOCKS = {"own": Clock, "raw": RawClock, "lost": LostClock, "stored": StoredClock, "switches": Switches}
 _CLOCK_NAMES = {kind: name for name, kind in _CLOCKS.items()}
 
 

@@ -1,19 +1,20 @@
 """What the two series with values have in common: alignment and the operators on values."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from impulse.errors import OperandError
-from impulse.kernels._jit import Mask
+from impulse.errors import DefinitionError, OperandError
+from impulse.kernels._jit import Floats, Mask
 from impulse.series.arrays import as_floats
-from impulse.series.base import Bounded, on_one_axis, shared
+from impulse.series.base import Bounded, Spans, on_one_axis, shared
 from impulse.series.matching import match
 from impulse.series.operators import COMPARISONS, LOGIC, ieee, is_number, type_name
 from impulse.series.origin import Origin
+from impulse.series.tables import on_curve
 from impulse.series.value_texts import ValueTexts
 
 
@@ -63,6 +64,38 @@ class Valued(Bounded):
     def max(self) -> np.float64:
         """Return the greatest value that is not NaN, or NaN if there is none."""
         return np.float64(np.fmax.reduce(self._numbers("max"), initial=np.nan))
+
+    def clip(self, low: Any = None, high: Any = None) -> Self:
+        """Keep the values between `low` and `high`, each a number, a signal or None for no bound. NaN stays NaN.
+
+        A signal is aligned as it is for an operator. Where two signals cross, `high` wins.
+
+        >>> from impulse import SampleSeries
+        >>> SampleSeries([0, 1, 2], [1, 2, 3], [-5, 40, 130]).clip(0, 100).values
+        array([  0.,  40., 100.])
+        """
+        if is_number(low) and is_number(high) and low > high:
+            raise DefinitionError(f"clip needs low to be at most high, but they are {low} and {high}. Swap them.")
+        return self._bounded("maximum", low)._bounded("minimum", high)
+
+    def lookup(self, xs: ArrayLike, ys: ArrayLike) -> Self:
+        """Read each value on a characteristic curve: linearly between its points, and as constant beyond its ends.
+
+        `xs` rise throughout or fall throughout. NaN stays NaN, and a NaN in `ys` makes the stretches beside it NaN.
+
+        >>> from impulse import SampleSeries
+        >>> SampleSeries([0, 1, 2], [1, 2, 3], [0, 3.5, 9]).lookup([3, 4], [0, 100]).values
+        array([  0.,  50., 100.])
+        """
+        return self._with_values(on_curve(self._numbers("lookup"), xs, ys))
+
+    def _bounded(self, ufunc: str, bound: Any) -> Self:
+        if bound is None:
+            return self._with_values(shared(self._numbers("clip")))
+        clipped = self._operate(ufunc, bound, False) if is_number(bound) or isinstance(bound, Spans) else NotImplemented
+        if clipped is NotImplemented:
+            raise OperandError(f"{type_name(self)} cannot be clipped at {type_name(bound)}. Give a number or a signal.")
+        return clipped  # type: ignore[no-any-return]
 
     @property
     def _holds_strings(self) -> bool:
@@ -132,6 +165,22 @@ class Valued(Bounded):
 
     def _unary(self, name: str) -> Any:
         return super()._unary(name) if name in LOGIC else self._with_values(ieee(name, self._numbers(name)))
+
+
+def of_both(name: str, x: Any, y: Any, compute: Callable[[Floats, Floats], Floats]) -> Any:
+    """Apply a function of two arrays to series or numbers, aligned as they are for an operator."""
+    for operand in (x, y):
+        if not is_number(operand) and (not isinstance(operand, Valued) or operand._holds_strings):
+            raise OperandError(f"{name} takes signals, point series and numbers, not {type_name(operand)}.")
+    if is_number(x) and is_number(y):
+        return compute(as_floats([x]), as_floats([y]))[0]
+    if is_number(x):
+        return of_both(name, y, x, lambda y, x: compute(x, y))
+    if is_number(y):
+        origin = x._origin._replace(lacking=True) if y != y else x._origin
+        return x._with_values(compute(x.values, np.full(len(x), float(y))))._from(origin)
+    aligned, theirs = x._paired(y)
+    return aligned._with_values(compute(aligned.values, theirs))
 
 
 def lacks_values(values: NDArray[Any]) -> bool:

@@ -15,6 +15,7 @@ from impulse.errors import DefinitionError, OperandError, listing
 from impulse.expr.conditions import MetricOp, MetricSelector, TagOp, TagSelector
 from impulse.expr.expression import TimeSeriesExpression
 from impulse.expr.formula import costs
+from impulse.expr.functions import LIBRARY
 from impulse.expr.selectors import TimeSeriesSelector
 from impulse.series import operators
 from impulse.series.cycles import SNCurve
@@ -129,6 +130,7 @@ UFUNCS = {name: one for name, one in vars(np).items() if isinstance(one, np.ufun
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: _ufunc(ufunc) for name, ufunc in UFUNCS.items()},
     "abs": lambda x, /: abs(x),  # Python's, which leaves an integer an integer.
+    **LIBRARY,
     "channel": channel,
     "poi_channel": poi_channel,
     "channel_with_alias": channel_with_alias,
