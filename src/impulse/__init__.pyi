@@ -83,6 +83,7 @@ from .expr.formula import FormulaError as FormulaError
 from .expr.formula import formula as formula
 from .expr.functions import choose as choose
 from .expr.functions import lookup2d as lookup2d
+from .expr.functions import ratio as ratio
 from .html import write_gold_html as write_gold_html
 from .ingestion import IngestOptions as IngestOptions
 from .ingestion import IngestSummary as IngestSummary

@@ -115,3 +115,35 @@ def test_the_formula_tells_what_adds_up(formula, pooled, unit):
 def test_mistakes_are_errors_at_once(arguments, message):
     with pytest.raises(im.DefinitionError, match=message):
         im.KpiTable("t", **{"columns": {"top": X.max()}} | arguments)
+
+
+def test_a_ratio_stores_its_parts_and_has_no_value_without_a_denominator(fleet):
+    fleet.record(1, SECONDS, x=[2, 6, 0, 0, NAN, NAN])
+
+    def tables(x):
+        share = im.ratio(x.duration(), x.total())
+        columns = {
+            "a": share,
+            "b": 100 * (1 - share),
+            "c": 2 / -share,
+            "d": im.ratio(x.total(), 4),
+            "e": share + x.max(),
+        }
+        return [im.KpiTable("t", columns, im.TimeWindowEvent("pairs", "2s"))]
+
+    table = run(fleet, tables, sink=True).kpis("t")
+    assert table["a", "b", "c", "d", "e"].rows() == [(0.25, 75, -8, 2, 6.25), (None, None, None, 0, None), (None,) * 5]
+    parts = table.select(f"{name} ({part})" for name in "abcd" for part in ("numerator", "denominator"))
+    assert parts.rows()[:2] == [(2, 8, 600, 8, 16, -2, 8, 4), (2, 0, -200, 0, 0, -2, 0, 4)]
+    assert "e (numerator)" not in table
+    assert set(fleet.gold("stats_aggregator_fact")["aggregation_label"]) == {"value", "numerator", "denominator"}
+
+
+def test_a_ratio_is_a_number_of_the_language():
+    stops = im.ratio(denominator=X.total("h"), numerator=(X < 1).count())
+    assert isinstance(stops, im.Number) and im.formula(stops.formula()).digest == stops.digest
+    assert stops.formula() == 'ratio((x < 1).count(), x.total("h"))'
+    with pytest.raises(TypeError, match="ratio takes Number as numerator, not Signal"):
+        im.ratio(X, 1)
+    with pytest.raises(TypeError, match="ratio takes two numbers"):
+        im.KpiTable("t", {"a": im.ratio(X.apply(abs), 1)})

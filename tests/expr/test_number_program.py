@@ -188,3 +188,22 @@ def test_a_million_instances():
     program, starts = NumberProgram(numbers, per_instance=True), np.arange(count)
     (found,) = program.of_instances(evaluate(program.inputs, data, TICK), starts, starts + 3, CallContext(TICK, False))
     assert_array_equal(found, np.where(starts % 2, 3, 1))
+
+
+@pytest.mark.parametrize("origin", [0, EPOCH])
+def test_a_wait_counts_from_the_start_of_the_instance(origin):
+    data, instances = recording(3, origin)
+    by_second = {time: value for start, end, value in data["y"].get_data() for time in range(start, end)}
+
+    def wait(start, end):
+        for time in range(start, end):
+            value = by_second.get(time, NAN)
+            if value > 4:
+                return time - start
+            if math.isnan(value):
+                return INF if start < time == max(by_second) + 1 else NAN
+        return INF
+
+    expected = [wait(*one) for one in instances]
+    assert_array_equal(per_instance([(Y > 4).time_until()], data, instances), [expected])
+    assert {0, INF} < set(expected) and np.isnan(expected).any() and len(set(expected)) > 8

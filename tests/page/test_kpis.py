@@ -50,7 +50,7 @@ def test_the_table_its_figures_and_its_chart(fleet, browse, tmp_path):
     report.run()
     tab = browse(report.to_html(tmp_path / "page.html"))
 
-    assert tab.card("Drives").locator(".rows th small").all_text_contents() == ["km", "km/h"]
+    assert tab.card("Drives").locator(".rows th small").all_text_contents() == ["km/h"]  # Not "km" twice.
     rows = tab.rows("Drives", ".rows")
     assert [row[0] for row in rows] == [f"Container {number}" for number in range(7, 0, -1)]
     assert [row[3:] for row in rows] == [[400, 200], [22, 12], [None, None], [30, 30], [0, 0], [25, 20], [20, 10]]
@@ -149,3 +149,20 @@ def test_one_table_is_exported_by_its_name(fleet, command):
     line = "export fleet.gold.r -o out --warehouse warehouse --table"
     assert command(f"{line} 'Top speeds'").split() == ["out/Top_speeds.csv"]
     assert "Did you mean 'Top speeds'" in command(f"{line} 'Top speed'", status=1)
+
+
+def test_a_ratio_of_a_group_is_one_sum_over_the_other_and_a_wait_may_be_endless(fleet, browse, tmp_path):
+    report, page, speed = drives(fleet)
+    standing = impulse.ratio((speed < 1).duration("h"), speed.total(per="h"))
+    page.add_aggregation(impulse.KpiTable("Drives", {"h/100 km": 100 * standing, "wait": (speed < 1).time_until("h")}))
+    report.run()
+    tab = browse(report.to_html(tmp_path / "page.html"))
+
+    rows = [row[3:] for row in tab.rows("Drives", ".rows")]
+    assert rows == [[0.25, 1], [0, math.inf], [None, None], [0, math.inf], [None, 0], [8, 1], [5, 1]]
+    assert fleet.gold("stats_aggregator_fact")["statistic_value"].is_infinite().sum() == 2
+    # The car that only stood has no ratio of its own, and yet its two hours count.
+    assert tab.rows("Drives", ".summary")[:2] == [["Average", 600 / 497, math.inf], ["Highest", 8, math.inf]]
+    assert len(plot(tab, "Drives", "wait", "start time")["All", "triangle-up"]) == 2
+    tab.compare("vehicle")
+    assert tab.rows("Drives", ".summary")[:2] == [["Average", "car", None, 0], ["Average", "van", 400 / 497, math.inf]]

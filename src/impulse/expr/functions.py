@@ -4,13 +4,17 @@
 # mypy: disable-error-code="overload-overlap"
 from typing import Any, TypeAlias, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from impulse.errors import OperandError
 from impulse.expr.calls import LIBRARY as LIBRARY
 from impulse.expr.recording import library_function
 from impulse.expr.typed import Amount, ConditionLike, Number, PointSeries, PointSeriesLike, Signal, SignalLike
+from impulse.kernels._jit import Floats
 from impulse.series import Intervals, PointsInTimeSeries, SampleSeries
 from impulse.series.choosing import chosen
+from impulse.series.operators import is_number, type_name
 from impulse.series.tables import on_map
 from impulse.series.valued import of_both
 
@@ -58,3 +62,29 @@ def lookup2d(x: Any, y: Any, xs: ArrayLike, ys: ArrayLike, table: ArrayLike) -> 
     array([20., 35.])
     """
     return of_both("lookup2d", x, y, lambda x, y: on_map(x, y, xs, ys, table))
+
+
+@overload
+def ratio(numerator: float, denominator: float) -> float: ...
+@overload
+def ratio(numerator: Amount, denominator: Amount) -> Number: ...
+@library_function
+def ratio(numerator: Any, denominator: Any) -> Any:
+    """Return one number over another, such as stops per km. It is NaN if the denominator is 0.
+
+    As a column of a `KpiTable` it also stores both numbers. A group's figure is then the sum of the numerators over
+    that of the denominators, in the rows where both are known, and not the mean of the rows. That also holds with
+    constants around it, as in `100 * ratio(fuel, km)`.
+
+    >>> print(ratio(3, 4), ratio(3, 0))
+    0.75 nan
+    """
+    for part in (numerator, denominator):
+        if not is_number(part):
+            raise OperandError(f"ratio takes two numbers, such as fuel.total(), not {type_name(part)}.")
+    return ratios(np.array(numerator, np.float64), np.array(denominator, np.float64))[()]
+
+
+@np.errstate(all="ignore")
+def ratios(numerators: Floats, denominators: Floats) -> Floats:
+    return np.where(denominators == 0, np.nan, numerators / denominators)

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from impulse.expr.calls import Call, MethodCall, OperatorCall, UfuncCall
+from impulse.expr.calls import Call, MethodCall, OperatorCall
 from impulse.expr.expression import Computed, TimeSeriesExpression
+from impulse.expr.functions import ratio
 from impulse.expr.nodes import walk
 from impulse.expr.numbers import is_number, is_truth
+from impulse.expr.recording import library_arguments
 from impulse.expr.selectors import Leaf
 from impulse.series.operators import operate
 
@@ -22,9 +24,9 @@ def fraction(number: TimeSeriesExpression) -> tuple[TimeSeriesExpression, TimeSe
     while (call := _call(number, OperatorCall)) and call.name in _LINEAR and len(number._children) == 1:
         around.append(call)
         number = number._children[0]
-    if not (call := _call(number, UfuncCall)) or call.name != "ratio":
+    if (parts := library_arguments(number, ratio)) is None:
         return None
-    above, below = _operands(call, number._children)
+    above, below = parts
     for call in reversed(around):
         operands = _operands(call, [None])
         if call.name == "truediv" and operands[1] is None:
@@ -32,7 +34,12 @@ def fraction(number: TimeSeriesExpression) -> tuple[TimeSeriesExpression, TimeSe
         else:
             scale = below if call.name in ("add", "sub") else 1
             above = operate(call.name, *(above if one is None else one * scale for one in operands))
-    return above, below
+    return _as_expression(above, number), _as_expression(below, number)
+
+
+def _as_expression(part: Any, beside: Any) -> Any:
+    """Make a constant an expression, as the denominator of `ratio(km, 100)` must be. Even NaN to the power 0 is 1."""
+    return part if isinstance(part, TimeSeriesExpression) else beside**0 * part
 
 
 def pooled_as(number: TimeSeriesExpression) -> Literal["ratio", "sum", "mean"]:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from impulse.engines.protocol import CREATED_AT
+from impulse.entities.events.bounds import BOUNDS
 from impulse.entities.views import EventView, KpiColumn, KpiView
 from impulse.errors import DefinitionError, suggest
 from impulse.gold.contents import StoredEntity, stored_entities
@@ -90,16 +91,23 @@ def _labelled(results: Results, rows: pl.DataFrame, event: StoredEntity | None) 
         rows = rows.drop("event_instance_id").sort("container_id")
         dimensions = _with_start_time(dimensions, results.description.get("bounds", {}).get("unit"))
     else:
-        bounds = results.collect(instances(results).filter(nw.col("event_id") == event.id))
-        rows = rows.join(with_times(bounds.lazy(), results).collect(), on=ROW_KEY, how="left")
-        rows = rows.sort("container_id", "start_ts", "start_ts_exact", "end_ts", "end_ts_exact")
-        rows = rows.drop("event_id", "start_ts_exact", "end_ts_exact")
+        rows = rows.join(_times(results, event), on=ROW_KEY, how="left").sort("container_id", "start_ts", "end_ts")
     if "container_id" not in dimensions.columns:
         return rows
-    dimensions = dimensions.rename(lambda name: f"container_{name}" if name in rows and name not in ROW_KEY else name)
+    taken = {*rows.columns, *(BOUNDS if event else ())} - {"container_id"}
+    dimensions = dimensions.rename(lambda name: f"container_{name}" if name in taken else name)
     return rows.join(dimensions, on="container_id", how="left", maintain_order="left").select(
         pl.selectors.by_name(*dimensions.columns), pl.selectors.by_name(*rows.drop("container_id").columns)
     )
+
+
+def _times(results: Results, event: StoredEntity) -> pl.DataFrame:
+    """Return the event's instances, with integers as their bounds if all are whole."""
+    stored = results.collect(instances(results).filter(nw.col("event_id") == event.id))
+    times = with_times(stored.lazy(), results).drop("event_id").collect()
+    exact = times.select(start_ts="start_ts_exact", end_ts="end_ts_exact")
+    times = times.drop("start_ts_exact", "end_ts_exact")
+    return times if any(bound.has_nulls() for bound in exact) else times.with_columns(exact)
 
 
 def _with_start_time(dimensions: pl.DataFrame, unit: str | None) -> pl.DataFrame:

@@ -21,7 +21,7 @@ function kpiCard(card, view) {
 
   const columns = card.columns.map((column, at) => {
     const values = card.values.subarray(at * rows.slot.length, (at + 1) * rows.slot.length);
-    return { ...column, values, figures: figures[at], outlying: outliers(values, members) };
+    return { ...column, unit: column.unit === column.title ? null : column.unit, values, figures: figures[at], outlying: outliers(values, members) };
   });
   const complete = held.length === total;
   const among = view.dimension ? "its group" : `the chosen ${noun}s`;
@@ -175,7 +175,10 @@ function thinned(sets, xs, ys) {
     const low = -largest(finite.map((value) => -value)), span = largest(finite) - low;
     return (at, cells) => (span > 0 && Number.isFinite(values[at]) ? Math.round(((values[at] - low) / span) * cells) : 0);
   });
-  for (let cells = 2048; sum(sets.map((rows) => rows.length)) > MAX_DOTS; cells = Math.floor(cells * 0.7)) {
+  const areTooMany = () => sum(sets.map((rows) => rows.length)) > MAX_DOTS;
+  const scattered = (at) => Math.imul(at, 0x9e3779b1); // The earliest of each cell would form stripes.
+  if (areTooMany()) sets = sets.map((rows) => rows.slice().sort((a, b) => scattered(a) - scattered(b)));
+  for (let cells = 2048; areTooMany(); cells = Math.floor(cells * 0.7)) {
     sets = sets.map((rows) => {
       const taken = new Set();
       return rows.filter((at) => taken.size < taken.add(across(at, cells) * 4096 + up(at, cells / 3)).size);
