@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -21,14 +20,15 @@ from impulse.query.planning.context import StageContext
 from impulse.query.silver.table import find_column
 from impulse.query.silver.tables import CHANNEL_KEY, Silver
 from impulse.report.command_context import CommandContext
-from impulse.report.report import Report
+from impulse.report.short_form import configure
+from impulse.report.source import ConfiguredSource
 from impulse.series.ticks import Tick
 
 _NAMING = ("channel_name", "group", "unit", "value_type")
 
 
-class OpenSchema:
-    """An empty report holds the settings, so that they mean here what they mean there."""
+class OpenSchema(ConfiguredSource):
+    """A schema with the settings to read it by. Each reading sees the tables as they are then."""
 
     def __init__(
         self,
@@ -40,30 +40,31 @@ class OpenSchema:
     ) -> None:
         if not isinstance(name, str):
             raise OperandError(f'open() takes a schema such as "fleet.silver", not {type(name).__name__}.')
+        if isinstance(spark, str | Mapping | os.PathLike):
+            raise OperandError("The second argument of open() is the Spark session. Name warehouse= and config=.")
         if not isinstance(config, Mapping):
             raise OperandError(f"config takes a dict with keys of a report's config, not {type(config).__name__}.")
 
-        def report(config: Mapping[str, Any]) -> Report:
-            with replace(CommandContext.current(), reports=[]).active():  # `impulse run` must not run this one.
-                return Report("look", spark, source=name, config=_with_unit(config, time_unit), warehouse=warehouse)
-
-        self.name, self.report = name, report(config)
+        self.name = name
+        spark, warehouse = CommandContext.current().place(spark, warehouse)
+        self._open(spark, None, warehouse, *configure(name, None, _with_unit(config, time_unit)))
         if "query_engine" not in config and self._holds_readings():
-            self.report = report({**config, "query_engine": {"data_type": "RAW"}})
+            raw = {**config, "query_engine": {"data_type": "RAW"}}
+            self._open(spark, None, warehouse, *configure(name, None, _with_unit(raw, time_unit)))
         self.selectors = self.query()
 
     def _holds_readings(self) -> bool:
-        db, spark = self.query().db, self.report.spark
+        db, spark = self.query().db, self.spark
         columns = {name.casefold() for name in db.access.engine(spark).schema(db.channels(spark)).names}
         return "timestamp" in columns and "tstart" not in columns
 
     def query(self) -> QueryBuilder:
-        self.report._find_tables()  # Some may have been written since.
-        return self.report.db.access.copy_db().query.where(*self.report.query.filters)
+        self._find_tables()  # Some may have been written since.
+        return self.db.access.copy_db().query.where(*self._configured_filters())
 
     def read(self, *conditions: TagOp | MetricOp) -> "SilverReading":
         query = self.query().where(*conditions)
-        query.db.pin_versions(self.report.spark)
+        query.db.pin_versions(self.spark)
         return SilverReading(self, query.db, query.filters)
 
     def read_one(self, container_id: Id) -> "SilverReading":
@@ -90,7 +91,7 @@ class SilverReading:
     def __init__(self, schema: OpenSchema, db: MeasurementDB, conditions: Sequence[TagOp | MetricOp]) -> None:
         self.name, self.selectors = schema.name, schema.selectors
         self._db, self._conditions = db, conditions
-        self._spark, self._solver = schema.report.spark, schema.report.solver
+        self._spark, self._solver = schema.spark, schema.solver
         self.settings = self._solver.config
         self._silver = Silver(db, self._spark, self.settings)
 

@@ -20,6 +20,11 @@ class CommandContext:
     def current() -> "CommandContext":
         return _active[-1] if _active else CommandContext()
 
+    def place(self, spark: Any, warehouse: Any) -> tuple[Any, Any]:
+        """Return the session and the warehouse to use, given those that a script names."""
+        default = self.default_warehouse if spark in (None, self.spark) else None
+        return self.spark if spark is None else spark, self.warehouse or warehouse or default
+
     @contextmanager
     def active(self) -> Iterator[None]:
         _active.append(self)

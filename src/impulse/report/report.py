@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -23,15 +22,12 @@ from impulse.gold.store import Gold, SinkConfig
 from impulse.gold.tables import key_of
 from impulse.query.adhoc.calculated import crc31
 from impulse.query.builder import QueryBuilder
-from impulse.query.config import RawEncoder
 from impulse.query.db import MeasurementDB
 from impulse.query.planning.typos import UnknownChannelError
-from impulse.query.registry import resolve_measurement_db, resolve_solver
-from impulse.query.silver.discovery import find_tables
-from impulse.query.solver import QuerySolver, SolverBuildContext
+from impulse.query.solver import QuerySolver
 from impulse.report import definition
 from impulse.report.command_context import CommandContext
-from impulse.report.config import DataType, ImpulseConfig, Source
+from impulse.report.config import ImpulseConfig
 from impulse.report.filters import ReportFilters, ReportQuery
 from impulse.report.last_results import results_of
 from impulse.report.result_frames import ResultFrames, computed_table
@@ -40,11 +36,12 @@ from impulse.report.run.commit import Run
 from impulse.report.run.decide import RunPlan
 from impulse.report.run.resolve import ReportDefinition
 from impulse.report.short_form import configure
+from impulse.report.source import ConfiguredSource
 
 _log = logging.getLogger("impulse")
 
 
-class Report(ResultFrames):
+class Report(ConfiguredSource, ResultFrames):
     """Events, pages of aggregations and calculated channels, computed for each recording of a fleet.
 
     `source="fleet.silver"` reads whichever of the usual tables that schema has. `sink="fleet.gold.cruising"` writes
@@ -72,18 +69,10 @@ class Report(ResultFrames):
             raise OperandError(f"The second argument of Report is the Spark session. Pass {advice}.")
         self._command = command = CommandContext.current()
         self.name, self.report_id = name, crc31(name)
-        self.spark = command.spark if spark is None else spark
         self._warehouse = Warehouse.at(warehouse).root if warehouse else None  # The one that `save` writes.
-        warehouse = (
-            command.warehouse or warehouse or (command.default_warehouse if spark in (None, command.spark) else None)
-        )
-        self.config, self._short_form = configure(source, sink, config, config_path)
-        self.db = self._make_db(workspace_client, warehouse)
+        spark, warehouse = command.place(spark, warehouse)
+        self._open(spark, workspace_client, warehouse, *configure(source, sink, config, config_path))
         self.ws = self.db.ws
-        self.solver = self._make_solver()
-        self.db.access = self.db.access.with_solver(self.solver)
-        self._awaits_schema = source is not None
-        self._find_tables_if_awaited()
         self._filters = ReportFilters(self._configured_filters())
         self.sink = self._make_sink(warehouse)
         self.pages: list[Page] = []
@@ -161,40 +150,6 @@ class Report(ResultFrames):
     def load_config_from_file(path: str | os.PathLike[str]) -> ImpulseConfig:
         """Read and check a config in a JSON file."""
         return ImpulseConfig.from_json(path)
-
-    def _make_db(self, ws: Any, warehouse: str | os.PathLike[str] | None) -> MeasurementDB:
-        db_config = self.config.db_config()
-        if not hasattr(db_config, "pinned_versions"):
-            raise OperandError(f"{type(db_config).__name__}.__init__ must call super().__init__(**base_kwargs).")
-        db_config.warehouse = db_config.warehouse or warehouse
-        return resolve_measurement_db(self.config.query_engine.measurement_db).impl_cls(db_config, ws)  # type: ignore[no-any-return]
-
-    def _find_tables(self) -> None:
-        """Make the config name the tables that the schema has now, as if it had been written out."""
-        if (schema := self._short_form.source) is None:
-            return
-        found = find_tables(self.db.access.engine(self.spark), schema, skip=self._short_form.named)
-        for key in Source.model_fields.keys() - self._short_form.named.keys():
-            setattr(self.config.source, key, found.get(key))
-            setattr(self.db.config, key, found.get(key))
-        self._awaits_schema = False
-
-    def _find_tables_if_awaited(self) -> None:
-        if self._awaits_schema:
-            with suppress(TableNotFoundError):  # A report can be defined before the first ingest.
-                self._find_tables()
-
-    def _make_solver(self) -> QuerySolver:
-        engine = self.config.query_engine
-        raw, encoder = engine.data_type == DataType.RAW, engine.raw_encoder or RawEncoder.RLE
-        context = SolverBuildContext(self.spark, engine.solver_config, raw, engine.drop_implausible_data, encoder)
-        return resolve_solver(engine.solver).impl_cls.from_config(context)  # type: ignore[no-any-return]
-
-    def _configured_filters(self) -> list[Any]:
-        filters = self.config.container_filters
-        if filters and any(filters.tag_filters) and not (self.db.config.container_tags_table or self._awaits_schema):
-            raise DefinitionError("container_filters.tag_filters need source.container_tags_table.")
-        return filters.conditions() if filters else []
 
     def _make_sink(self, warehouse: str | os.PathLike[str] | None) -> Gold | None:
         # Made now, so that a later change of folder does not move the warehouse.
