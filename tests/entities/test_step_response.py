@@ -113,6 +113,18 @@ def test_a_setpoint_that_changes(setpoint, expected):
     assert_allclose(figures(each_second(0, 0, 100, 100, 100, 0), each_second(*setpoint), spans((1, 6))), [expected])
 
 
+@pytest.mark.parametrize("steps", [SETPOINT > 0, SETPOINT.runs()], ids=["condition", "runs"])
+@pytest.mark.parametrize(("before", "rise_time"), [(50, None), (100, 0.8)])
+def test_a_dropout_neither_ends_a_step_nor_starts_one(fleet, steps, before, rise_time):
+    fleet.record(1, y=[0, 0, before, (5, 6, 99), (6, 9, 101)], setpoint=[0, (1, 3, 9), (5, 9, 9)])
+    response = im.StepResponse("steps", Y, 100, im.BasicEvent("step", steps))
+    limit = im.Limit("no overshoot", Y.overshoot(100, SETPOINT > 0).max() < 1, min_coverage=0)
+    found = outcome_of(fleet.report(query_engine=SECONDS), response, limit)
+    stored = found.statistics("steps")["response"]
+    assert [stored[name][-2:] for name in FIGURES] == [[pytest.approx(rise_time), None], [None, None], [None, None]]
+    assert found.rows("limit_fact", "no overshoot")["status"].item() == "no_data"
+
+
 class Bench:
     """A coarse response at 100 Hz with jitter, NaN and a dropout, to a setpoint at 10 Hz."""
 
@@ -201,6 +213,17 @@ def test_a_figure_goes_through_a_formula():
     figure = Y.rise_time(SETPOINT, SETPOINT > 0, rise=(0.05, 0.95), per="ms").max()
     assert figure.formula() == 'y.rise_time(setpoint, setpoint > 0, rise=(0.05, 0.95), per="ms").max()'
     assert im.formula(figure.formula()).digest == figure.digest
+
+
+@pytest.mark.parametrize(("setpoint", "line"), [(90, "setpoint = 90"), (SETPOINT, 'setpoint = "setpoint"')])
+def test_a_report_file_has_the_setpoint_as_a_number_or_a_formula(tmp_path, setpoint, line):
+    report = im.Report("r", source="fleet.silver", warehouse=tmp_path)
+    report.add_event(STEP)
+    report.add_page(page := im.Page(1))
+    page.add_aggregation(response := im.StepResponse("s", Y, setpoint, STEP))
+    report.save(tmp_path / "r.toml")
+    assert line in (tmp_path / "r.toml").read_text().splitlines()
+    assert im.Report.load(tmp_path / "r.toml").pages[0].aggregations[0].as_dict() == response.as_dict()
 
 
 @pytest.mark.parametrize(

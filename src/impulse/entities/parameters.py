@@ -38,6 +38,7 @@ class Parameter:
     choices: Sequence[object] = ()  # Those of a Literal.
     default: Any = dataclasses.field(default_factory=lambda: inspect.Parameter.empty)
     keyword_only: bool = False
+    or_number: bool = False  # It takes an expression or a plain number.
 
     @property
     def required(self) -> bool:
@@ -84,7 +85,8 @@ def _annotated(annotation: Any) -> dict[str, Any]:
         return {"role": "duration"}
     if len(options) > 1:
         meanings = list(map(_annotated, options))
-        return next((one | {"type": None} for one in meanings if one.get("role") in ("expression", "event")), {})
+        mixed = {"type": None, "or_number": float in options}
+        return next((one | mixed for one in meanings if one.get("role") in ("expression", "event")), {})
     only = options[0] if options else Any
     origin, inner = get_origin(only) or only, get_args(only)
     if origin is Annotated:

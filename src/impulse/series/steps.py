@@ -53,8 +53,12 @@ def measure_steps(
     rise: Sequence[float] = RISE,
     band: float = BAND,
     unit: float = 1.0,
+    sources: Sequence[Any] = (),
 ) -> StepFigures:
-    """Give times in `unit` ticks. Without `ends`, each step lasts to the next one or to the recording's end."""
+    """Give times in `unit` ticks. Without `ends`, each step lasts to the next one or to the recording's end.
+
+    `sources` are the series that the steps come from. A dropout of theirs is neither a step's start nor its end.
+    """
     shares = (*checked_rise(rise), checked_band(band))
     if not len(starts):
         return StepFigures(*np.empty((5, 0)))
@@ -70,6 +74,9 @@ def measure_steps(
     if not isinstance(setpoint, Valued):
         set_starts, set_ends = starts[:1], stops.max(keepdims=True)
     figures = step_figures(tstarts, tends, values, set_starts, set_ends, held[2], starts, stops, *shares)
+    for source in sources:
+        if isinstance(source, Intervals):
+            _blank_at_dropouts(figures, starts, stops, source._known())
     figures[0:3:2] /= unit
     return StepFigures(*figures)
 
@@ -91,10 +98,18 @@ def figure_per_step(
         starts, ends = steps.tstarts[lasting], steps.tends[lasting]
     else:
         starts, ends = distinct(steps.tstarts), None
-    figures = measure_steps(signal, setpoint, starts, ends, unit=1.0 if per is None else tick.per(per), **shares)
+    unit = 1.0 if per is None else tick.per(per)
+    figures = measure_steps(signal, setpoint, starts, ends, unit=unit, sources=[steps], **shares)
     lacking = any(one._origin.lacking for one in (signal, steps, *[setpoint] * is_signal))
     origin = Origin(lacking, known=steps._known())
     return PointsInTimeSeries.trusted(starts, getattr(figures, figure), tick)._from(origin)
+
+
+def _blank_at_dropouts(figures: Floats, starts: Times, ends: Times, known: Intervals | None) -> None:
+    if known is not None and (gaps := known.tstarts[1:] > known.tends[:-1]).any():
+        cut_short = np.isin(ends, known.tends[:-1][gaps])
+        figures[0, cut_short & np.isinf(figures[0])] = figures[1:3, cut_short] = np.nan
+        figures[:3, np.isin(starts, known.tstarts[1:][gaps])] = np.nan
 
 
 def _readings(signal: Any) -> tuple[Times, Times, Floats]:

@@ -115,7 +115,7 @@ class _Script:
         return f"{module}.{name}"
 
     def _argument(self, raw: Any, parameter: Parameter, is_ours: bool) -> str:
-        if is_formula(raw) or parameter.role in ("value", "duration"):
+        if is_formula(raw) or isinstance(raw, int | float) or parameter.role in ("value", "duration"):
             return self._literal(self.file.values.read(raw, PLAIN, ()))
         if parameter.collection:
             each = replace(parameter, collection=None)

@@ -48,6 +48,8 @@ class ValueReader:
             if isinstance(raw, list):
                 return [self.read(item, each, (*path, at)) for at, item in enumerate(raw)]
             return {key: self.read(item, each, (*path, key)) for key, item in raw.items()}
+        if parameter.or_number and has_type(raw, float):
+            return raw
         match parameter.role:
             case "expression":
                 return self.formula(raw, path, lambda text: parse(text, self.signals))
@@ -158,6 +160,8 @@ class ValueWriter:
         return text
 
     def _single(self, value: Any, parameter: Parameter) -> Any:
+        if parameter.or_number and has_type(value, float):
+            return value
         match parameter.role:
             case "expression":
                 return self.formula(value) if isinstance(value, TimeSeriesExpression) else None

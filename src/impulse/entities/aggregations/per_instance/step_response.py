@@ -31,7 +31,8 @@ class StepResponse(Labelled):
 
     A time is infinite if the step ends first, so that a limit on it fails. A figure that a gap or NaN could have
     changed is NaN: the overshoot after any, the rise time after one before it is over, and the settling time unless
-    the signal is known from its last entry into the band.
+    the signal is known from its last entry into the band. An instance that ends at a dropout of the event's condition
+    has such a gap, and the one that starts after it is no step.
 
     All three are NaN where there is no step. That is so if the signal starts at the setpoint, or within `band` times
     the setpoint's jump of it (times the setpoint's range in the recording, if it does not jump then). It is also so
@@ -85,6 +86,14 @@ class StepResponse(Labelled):
         [channel] = self.channel_names
         return KpiView([KpiColumn(one.replace("_", " "), channel, one, _UNITS.get(one), 0) for one in self.labels])
 
+    def rows(self, context: RunContext, container: Container, values: Sequence[Any]) -> Mapping[str, Columns]:
+        """Let `aggregate` see the event's own series too, which tell the end of a step from a dropout."""
+        assert self.event is not None
+        instances = self.event.instances(context, container, values[len(self.signals) :])
+        self.event.review(container, instances, values[: len(self.signals)])
+        columns = self.aggregate(context, container, values, instances)
+        return {self.fact_table: {"event_id": self.event.get_id(), **columns}} if columns else {}
+
     def aggregate(
         self, context: RunContext, container: Container, signals: Sequence[Any], instances: Instances | None
     ) -> Columns:
@@ -92,6 +101,6 @@ class StepResponse(Labelled):
             return {}
         setpoint = signals[1] if self.setpoint is None else self.setpoint
         ends = None if self.event and self.event.selects == "points" else instances.ends
-        second = context.tick.per("s")
-        figures = measure_steps(signals[0], setpoint, instances.starts, ends, self.rise, self.band, second)
+        second, sources = context.tick.per("s"), signals[len(self.signals) :]
+        figures = measure_steps(signals[0], setpoint, instances.starts, ends, self.rise, self.band, second, sources)
         return self.as_rows([instances.ids] * len(figures), figures)
