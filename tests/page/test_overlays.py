@@ -1,11 +1,15 @@
 """An overlay's median and envelope, on the page and in the export, are those of the chosen instances."""
 
+import zipfile
+
 import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import impulse as im
+from impulse.html import write_gold_html
+from tests.page.drives import data_of
 from tests.support.entities import outcome_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:All-NaN")
@@ -34,7 +38,7 @@ def drawn(tab, part):
 
 
 def medians(tab):
-    return np.array([trace["y"] for trace in drawn(tab, "median")], float)
+    return np.array([trace["y"][:-1] for trace in drawn(tab, "median")], float)
 
 
 def few_instances():
@@ -69,7 +73,7 @@ def test_the_chart_follows_the_choice(fleet, browse, tmp_path):
             assert outline["x"].count(None) == 2  # An outline on either side of the gap.
         singles = [dict(zip(one["x"], one["y"], strict=True)) for one in drawn(tab, "instance")]
         chosen = np.vstack([instances[one] for one in sorted(sum(groups, ()))])
-        assert_array_equal([list(one.values()) for one in singles], chosen)
+        assert_array_equal([list(one.values())[:-1] for one in singles], chosen)
 
     check((1, 2, 3, 4))
     assert all(text in tab.card("Pressure").inner_text() for text in ("16 instances. Each is a thin line", "x (bar)"))
@@ -90,7 +94,7 @@ def test_many_instances_keep_spikes_and_medians(fleet, browse, tmp_path, monkeyp
     instances = {at: random.normal(at, 1, (count, 100)) for at, count in enumerate([400, 250, 100], 1)}
     instances[1][7, 50], instances[2][3, 52] = 1e9, -1e9
     tab = browse(run(fleet, instances, 11).to_html(tmp_path / "page.html"))
-    text, times = tab.card("Pressure").inner_text(), drawn(tab, "median")[0]["x"]
+    text, times = tab.card("Pressure").inner_text(), drawn(tab, "median")[0]["x"][:-1]
     assert "750 instances. The thin lines show only 60 of them" in text and "the median is rounded" in text
     assert times == [-11, *range(-10, 89, 2)]
     assert {1e9, -1e9} <= set(drawn(tab, "envelope")[0]["y"])
@@ -113,6 +117,21 @@ def test_pooled_containers_keep_the_median(fleet, browse, tmp_path, monkeypatch)
     assert [one["text"] for one in drawn(tab, "instance")][:2] == ["Container 1, trigger 1", "Container 3, trigger 1"]
 
 
+@pytest.mark.spark
+def test_spark_makes_the_same_card(fleet, spark, tmp_path, monkeypatch):
+    for name, room in {"MAX_EXACT": 10, "MAX_ROUNDED": 3000}.items():
+        monkeypatch.setattr(f"impulse.html.cards.overlays.{name}", room)
+    random = np.random.default_rng(3)
+    run(fleet, {at: random.normal(at, 1, (count, 100)) for at, count in enumerate([30, 21, 4], 1)}, 11)
+    pages = (
+        write_gold_html("fleet.gold.r", tmp_path / f"{at}.html", spark=session, warehouse=fleet.warehouse)
+        for at, session in enumerate([None, spark])
+    )
+    ours, sparks = (data_of(page)["pages"][0]["cards"][0] for page in pages)
+    assert len(ours["edges"]) == 52 and "rises" in ours["values"]
+    assert repr(sparks) == repr(ours)  # NaN equals nothing.
+
+
 def test_the_export_has_the_curves_and_the_instances(fleet, command, tmp_path):
     run(fleet, instances := few_instances(), 2)
     command("export fleet.gold.r -o out")
@@ -123,3 +142,6 @@ def test_the_export_has_the_curves_and_the_instances(fleet, command, tmp_path):
     stored = pl.read_csv(tmp_path / "out" / "overlay_fact.csv").sort("container_id", "instance", "cell")
     assert_array_equal(stored["value"], rows.ravel())
     assert set(stored["name"]) == {"Pressure"}
+    command("export fleet.gold.r -o out.xlsx")
+    sheets = zipfile.ZipFile(tmp_path / "out.xlsx").read("xl/workbook.xml").decode()
+    assert '"Pressure"' in sheets and "overlay_fact" not in sheets

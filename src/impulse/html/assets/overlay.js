@@ -4,7 +4,7 @@ const SINGLE_TRACES = 60;
 const LEVELS = 256;
 
 function overlayCard(card, view) {
-  const heading = cardHeading(card, card.trigger && ["Around ", el("code", {}, card.trigger)]);
+  const heading = cardHeading(card, card.trigger && el("span", {}, "Around ", el("code", {}, card.trigger)));
   const [{ count }] = byGroup(ungrouped(view), card.totals);
   if (!count) return [heading, nothing(`There are no triggers${view.all.size < view.containers.count ? " in the chosen containers" : ""}.`)];
   const [groups, curves] = [drawnGroups(view), overlayCurves(card, view)];
@@ -126,16 +126,19 @@ function singleTrace(times, traces, at, group, drawn) {
     x.push(times[cell]);
     y.push(NaN);
   }
+  x.push(times[cells]);
+  y.push(y.at(-1));
   const name = `${traces.label[at]}, trigger ${traces.instance[at] + 1}${isDate(traces.start[at]) ? ` at ${date(traces.start[at])}` : ""}`;
   return {
     meta: "instance", x, y, text: literal(name), hovertemplate: "%{text}<br>%{x}, %{y}<extra></extra>", mode: "lines",
-    line: { width: 0.7, color: group.color }, opacity: drawn > 15 ? 0.25 : 0.5,
+    line: { shape: "hv", width: 0.7, color: group.color }, opacity: drawn > 15 ? 0.25 : 0.5,
   };
 }
 
 function medianTrace(times, { median, known }, group, dimension) {
   return {
-    meta: "median", x: times.slice(0, -1), y: median, customdata: known, name: literal(group.name), mode: "lines", line: { width: 2.6, color: group.color },
+    meta: "median", x: times, y: [...median, median.at(-1)], customdata: [...known, known.at(-1)], name: literal(group.name),
+    mode: "lines", line: { shape: "hv", width: 2.4, color: group.color },
     hovertemplate: `Median of %{customdata:,}<br>%{x}, %{y}<extra>${dimension ? "%{fullData.name}" : ""}</extra>`,
   };
 }
