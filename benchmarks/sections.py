@@ -150,4 +150,16 @@ def rainflow(bench: Bench) -> Iterator[Row]:
         yield at_most(f"Rainflow count of 10 million samples of {signal} / pyLife", ours, theirs, 1)
 
 
+def responses(bench: Bench) -> Iterator[Row]:
+    rounds = [bench.call("responses_speed", bench.folder) for _ in range(bench.repeats)]
+    runs = {name: least([one[name] for one in rounds]) for name in rounds[0]}
+    for label, name in (("Step responses", "steps"), ("Overlay", "overlay")):
+        many, few = runs[f"{name} 1"], runs[f"{name} 10"]
+        yield at_most(f"{label}: 30,000 triggers / 3,000", many["seconds"], few["seconds"], 12)
+    yield at_most("Overlay: a window 100 times as long", runs["long overlay"]["seconds"], many["seconds"], 1.5)
+    yield at_most("Overlay: writing the page, 30,000 triggers / 3,000", many["page_seconds"], few["page_seconds"], 12)
+    yield under("Overlay: size of the page with 30,000 triggers", many["page_bytes"] / 1e6, 10, "MB")
+
+
 SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
+SECTIONS |= {"responses": responses}
