@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from deltalake import DeltaTable, convert_to_deltalake
 
 from benchmarks.make_fleet import FIRST_START, SECOND, list_containers, make_fleet, recording
+from benchmarks.packs import CELLS, pack
 
 Recording = tuple[pa.Table, int, int]
 MANY_CHANNELS = [(f"signal_{at}", "V") for at in range(2000)]
@@ -70,6 +71,9 @@ class Fleets:
             "wide-warm-up": lambda out: _in_one_commit(out, [_wide(1, 10)], names=MANY_CHANNELS),
             "raw": lambda out: _in_one_commit(out, (_as_readings(at + 1, 25) for at in range(100))),
             "raw-warm-up": lambda out: _in_one_commit(out, [_as_readings(1, 10)]),
+            "packs": lambda out: _in_one_commit(out, (pack(at + 1, 30) for at in range(40)), names=CELLS),
+            "packs-in-turn": lambda out: _in_one_commit(out, (pack(at + 1, 30, 24) for at in range(40)), names=CELLS),
+            "packs-warm-up": lambda out: _in_one_commit(out, [pack(1, 1), pack(2, 1, 24)], names=CELLS),
             "compacted": self._compacted,
         }
 

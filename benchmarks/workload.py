@@ -100,6 +100,18 @@ def windows(report: Report, milliseconds: int) -> None:
     report.pages[0].add_aggregation(StatsAggregator("stats", [rpm], ["rpm"], ["min", "max", "mean"], event))
 
 
+def cell_balance(report: Report) -> None:
+    cells = report.query.channels(channel_name="Cell_*")
+    spread = cells.highest() - cells.lowest()
+    signals = {"highest": cells.highest(), "lowest": cells.lowest(), "average": cells.average(), "spread": spread}
+    report.add_event(BasicEvent("unbalanced", spread > 0.02))
+    for aggregation in (
+        StatsAggregator("cells", list(signals.values()), list(signals), ["min", "max", "mean"]),
+        HistogramDuration("spread", spread, [at / 500 for at in range(51)]),
+    ):
+        report.pages[0].add_aggregation(aggregation)
+
+
 def results_of_w(report: Report) -> Results:
     """Return W's rows in the form that the baselines give."""
     instances = report.table("event_instance_fact").join(report.table("event_dimension"), on="event_id")
