@@ -152,6 +152,20 @@ def test_truths_have_three_values():
     assert_array_equal(whole, [NAN, NAN, NAN, 0, 1, NAN, NAN, NAN, NAN])
 
 
+def test_asking_whether_a_number_is_known_has_an_answer():
+    numbers = [np.isnan(X.max()), np.isfinite(X.max()), np.isinf(X.max())]
+    found = per_instance(numbers, {"x": signal((0, 1, 1), (1, 2, NAN), (2, 3, INF))}, [(0, 1), (1, 2), (2, 3)])
+    assert_array_equal(found, [[0, 1, 0], [1, 0, 0], [0, NAN, 1]])
+
+
+def test_the_wait_counts_from_the_start_of_each_instance():
+    data = {"x": signal((0, 4, 0), (4, 5, 9), (5, 7, 0), (8, 9, 9), (9, 12, 0))}
+    instances = [(-1, 6), (1, 4), (1, 6), (4, 9), (5, 7), (5, 9), (9, 20)]
+    assert_array_equal(per_instance([(X > 1).time_until()], data, instances), [[NAN, INF, 3, 0, INF, NAN, INF]])
+    failing = {"x": signal((0, 4, 0), (4, 9, NAN))}
+    assert_array_equal(per_instance([(X > 1).time_until()], failing, [(0, 3), (0, 9)]), [[INF, NAN]])
+
+
 def test_a_number_as_an_argument_is_that_of_the_instance():
     data = {"x": signal(*((at, at + 1, at) for at in range(10))), "y": signal((0, 4, 50), (4, 8, 100))}
     assert_array_equal(per_instance([X.percentile(Y.max())], data, [(0, 4), (4, 8), (8, 10)]), [[1, 7, NAN]])

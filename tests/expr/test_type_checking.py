@@ -43,6 +43,11 @@ assert_type(2 * abs(-rpm.where(starts)) / speed, PointSeries)
 assert_type(rpm.max() - rpm, Signal)
 assert_type(fast.expand(rpm.sample_rate()).count() / speed.total(per="h"), Number)
 safe = assert_type((rpm.max() < 5000) & ~(speed.percentile(99) > 130), Boolean)
+assert_type(impulse.choose(fast.shift("1s"), rpm.clip(0, speed), 0).lookup([0, 1], [2, 3]).hysteresis(3, 2), Condition)
+assert_type(impulse.choose(impulse.Intervals([0], [9]), impulse.SampleSeries.empty(), 0), impulse.SampleSeries)
+assert_type(impulse.lookup2d(rpm, speed.max(), [0, 1], [0, 1], [[1, 2], [3, 4]]), Signal)
+assert_type(impulse.lookup2d(rpm.max(), 5, [0, 1], [0, 1], np.eye(2)), Number)
+assert_type(starts.time_to(fast).clip(high=5), PointSeries)
 root: Signal = np.sqrt(rpm)
 unknown = rpm.where(doubled(rpm).resample("1s") > speed.apply(abs).mean()).max()
 
@@ -69,6 +74,7 @@ WRONG = {
     "rpm.percentile('99')": 'incompatible type "str"',
     "rpm > 2000 & speed": r'Unsupported operand types for & \("int" and "Signal"\)',
     "(rpm > 1) + 1": 'incompatible type "int"',
+    "impulse.choose(rpm, 1, 0)": 'No overload variant of "choose"',
     "~rpm": "not callable",
     "codes.histogram([0, 1])": '"PointSeries" has no attribute "histogram"',
 }

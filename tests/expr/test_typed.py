@@ -110,7 +110,9 @@ def test_each_method_gives_the_type_that_it_declares(eager, name):
             assert gives is (type_of(result) or im.TimeSeriesExpression)
 
 
-@pytest.mark.parametrize("name", [*ARITHMETIC, *COMPARISONS, "and_", "or_", "neg", "abs", "invert", "sqrt", "hypot"])
+@pytest.mark.parametrize(
+    "name", [*ARITHMETIC, *COMPARISONS, "and_", "or_", "neg", "abs", "invert", "sqrt", "isnan", "hypot"]
+)
 def test_an_operator_takes_and_gives_what_it_does_on_the_series(name):
     def outcome(describe, function, *operands):
         try:
@@ -121,7 +123,7 @@ def test_an_operator_takes_and_gives_what_it_does_on_the_series(name):
     lazy = [(expression, value_of(expression)) for expression in LAZY.values()]
     constants = [(value, value) for value in (*(value for _, value in lazy), 2, np.int64(2), np.float32(2), np.True_)]
     pairs = [*itertools.product(lazy, lazy + constants), *itertools.product(constants, lazy)]
-    for operands in [(one,) for one in lazy] if name in ("neg", "abs", "invert", "sqrt") else pairs:
+    for operands in [(one,) for one in lazy] if name in ("neg", "abs", "invert", "sqrt", "isnan") else pairs:
         expressions, values = zip(*operands, strict=True)
         function = getattr(operator, name, None) or getattr(np, name)
         assert outcome(type_of, function, *expressions) == outcome(twin_of, operate, name, *values), expressions

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from impulse.expr.calls import Call, CallContext, FunctionCall, MethodCall, OperatorCall, UfuncCall
+from impulse.expr.calls import Call, CallContext, ElementwiseCall, FunctionCall, MethodCall
 from impulse.expr.expression import Computed, TimeSeriesExpression, udf
 from impulse.expr.nodes import walk
 from impulse.expr.numbers import is_number, is_truth
@@ -107,7 +107,7 @@ class _Evaluation:
             (cuts, *args), kwargs = call.arguments.fill(operands, self.context.adopt)
             reduced: _Column = getattr(cuts, call.name)(*args, **kwargs)
             return reduced
-        if isinstance(call, OperatorCall | UfuncCall) and all(map(_holds_doubles, operands)):
+        if isinstance(call, ElementwiseCall) and all(map(_holds_doubles, operands)):
             return _arithmetic(call.name, call.arguments.fill(operands, self.context.adopt)[0])
         return None
 
@@ -185,7 +185,8 @@ def _is_of_numbers(node: TimeSeriesExpression) -> bool:
 
 def _deciding_numbers(node: Computed, is_step: Callable[[TimeSeriesExpression], bool]) -> list[TimeSeriesExpression]:
     """Return the numbers in a comparison, or in a function that gives a truth. `&`, `|` and `~` need only some."""
-    if not is_truth(node) or (isinstance(node._call, OperatorCall) and node._call.name in operators.LOGIC):
+    is_ours = isinstance(node._call, ElementwiseCall)
+    if not is_truth(node) or (is_ours and node._call.name in (*operators.LOGIC, *operators.SEE_NAN)):
         return []
     below = walk(node._children, lambda one: one._children if is_step(one) and not is_truth(one) else ())
     return [one for one in below if is_number(one)]

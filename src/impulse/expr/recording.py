@@ -13,7 +13,7 @@ from impulse.errors import OperandError
 from impulse.expr.calls import LIBRARY, LibraryCall, MethodCall, check_arguments, is_lazy_method, no_method
 from impulse.expr.expression import TimeSeriesExpression, TimeSeriesOp, UntypedOp
 from impulse.series.base import Series
-from impulse.series.operators import FUNCTIONS, Operators, is_number, type_name
+from impulse.series.operators import FUNCTIONS, TESTS, Operators, is_number, type_name
 
 _Class = TypeVar("_Class", bound="type[Typed]")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -53,7 +53,9 @@ class Typed(TimeSeriesExpression):
         return self._twin.__name__
 
     def _operator_result(self, name: str, other: Any) -> type[TimeSeriesOp] | None:
-        if name in FUNCTIONS:  # They take and give what arithmetic does.
+        if name in TESTS:  # They give what a comparison with a number does.
+            name, other = "gt", 0.0
+        elif name in FUNCTIONS:  # They take and give what arithmetic does.
             name = "neg" if other is None else "add"
         declared = getattr(getattr(type(self), f"__{name.rstrip('_')}__"), "__wrapped__", None)
         return None if declared is None else _result(declared, {"other": other})

@@ -23,6 +23,7 @@ from impulse.series.point_series import PointsInTimeSeries
 from impulse.series.samples import SampleSeries
 from impulse.series.statistics import Segments
 from impulse.series.text_series import TextSeries, as_text
+from impulse.series.waits import waits_for
 
 _S = TypeVar("_S", bound=Series)
 _P = TypeVar("_P", PointsInTime, PointsInTimeSeries)
@@ -176,16 +177,8 @@ class ConditionCuts(Cuts[Intervals]):
 
     def time_until(self, per: str = "s") -> Floats:
         """Unlike for a piece, the wait counts from the start of the span, so it is NaN if that is unknown time."""
-        true, waits = self.series._surely_true()._merged(), np.full(len(self.starts), np.nan)
-        whole = Intervals.trusted(self.starts[:1], self.ends.max(keepdims=True), true.tick)
-        false = whole._without(true) if self.series._false is None else self.series._false._merged()
-        waiting, until = _held_until(false, self.starts)
-        turns_true = _held_until(true, until)[0]
-        ends_there = until >= max(true.tends.max(initial=self.starts[0]), false.tends.max(initial=self.starts[0]))
-        waits[waiting & ends_there] = np.inf
-        waits[waiting & turns_true] = (until - self.starts)[waiting & turns_true] / true.tick.per(per)
-        waits[waiting & (until >= self.ends)] = np.inf
-        waits[_held_until(true, self.starts)[0]] = 0
+        until_true, false_for = waits_for(self.series, self.starts)
+        waits = np.where(false_for >= self.ends - self.starts, np.inf, until_true) / self.series.tick.per(per)
         return self._totals(waits)
 
     @cached_property
@@ -288,15 +281,6 @@ class _Overlaps:
         reach = ends > self.starts[k]  # A short one may follow a long one.
         cut = np.maximum(starts[reach], self.starts[k]), np.minimum(ends[reach], self.ends[k])
         return Intervals.trusted(*sort_spans(*cut), self.tick)
-
-
-def _held_until(intervals: Intervals, times: Times) -> tuple[Mask, Times]:
-    """Tell which of the times lie in one of the merged intervals, or at their closing instant, and where that ends."""
-    if not len(intervals):
-        return np.zeros(len(times), bool), times
-    at = np.maximum(np.searchsorted(intervals.tstarts, times, side="right") - 1, 0)
-    starts, ends = intervals.tstarts[at], intervals.tends[at]
-    return (starts == times) | ((starts < times) & (times < ends)), ends
 
 
 def _times(filled: Mask, times: Times) -> NDArray[Any]:

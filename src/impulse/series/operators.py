@@ -20,8 +20,10 @@ COMPARISONS: dict[str, np.ufunc] = {
 UNARY: dict[str, np.ufunc] = {"neg": np.negative, "abs": np.absolute}
 LOGIC = ("and_", "or_", "invert")
 UFUNCS = ARITHMETIC | COMPARISONS | UNARY
-# NumPy's other functions that make a number of one or two, such as sqrt and maximum.
-FUNCTIONS: dict[str, np.ufunc] = {
+TESTS: dict[str, np.ufunc] = {"isnan": np.isnan, "isfinite": np.isfinite, "isinf": np.isinf}
+SEE_NAN = ("isnan", "isfinite")  # They ask whether a value is known, so NaN does not leave them unknown.
+# Those, and NumPy's other functions that make a number of one or two, such as sqrt and maximum.
+FUNCTIONS: dict[str, np.ufunc] = TESTS | {
     one.__name__: one
     for one in vars(np).values()
     if isinstance(one, np.ufunc) and not one.signature and {"d->d", "dd->d"} & {*one.types}
@@ -36,7 +38,13 @@ SYMBOLS = {
 _COMPUTED_BY = UFUNCS | FUNCTIONS
 _NAMES = {ufunc: name for name, ufunc in _COMPUTED_BY.items()}
 _NAMES |= {np.bitwise_and: "and_", np.bitwise_or: "or_", np.invert: "invert"}
-_MIRRORED = {"gt": "lt", "ge": "le", "lt": "gt", "le": "ge", "eq": "eq", "ne": "ne"}
+_NAMES |= {np.logical_and: "and_", np.logical_or: "or_", np.logical_not: "invert"}
+# These would take a series for one object, and give nonsense.
+_INSTEAD: dict[Any, str] = {
+    np.clip: "x.clip(low, high)", np.where: "impulse.choose(condition, a, b)", np.interp: "x.lookup(xs, ys)",
+    np.round: "np.rint(x), or np.rint(x * 10) / 10 for one decimal",
+}  # fmt: skip
+MIRRORED = {"gt": "lt", "ge": "le", "lt": "gt", "le": "ge", "eq": "eq", "ne": "ne"}
 
 _Result = TypeVar("_Result")
 
@@ -92,7 +100,14 @@ class Operators(Generic[_Result]):
         left, right = map(_unwrapped, inputs)
         if left is self:
             return self._binary(name, right, False)
-        return self._binary(_MIRRORED.get(name, name), left, name not in _MIRRORED)  # As in Python, 5 < x is x > 5.
+        return self._binary(MIRRORED.get(name, name), left, name not in MIRRORED)  # As in Python, 5 < x is x > 5.
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if function in _INSTEAD:
+            raise OperandError(
+                f"np.{function.__name__} is for arrays, not {type_name(self)}. Use {_INSTEAD[function]}."
+            )
+        return function.__wrapped__(*args, **kwargs)  # As for any object: pandas asks for its shape, for instance.
 
     def _binary(self, name: str, other: Any, reflected: bool) -> _Result:
         raise NotImplementedError
@@ -111,6 +126,8 @@ def is_number(value: object) -> bool:
 @np.errstate(all="ignore")
 def ieee(name: str, *operands: Any, out: Any = None) -> Any:
     """Apply an operator or a function to doubles, with no exception and no warning."""
+    if name == "copysign":  # NumPy takes the sign of NaN for a known one.
+        operands = np.where(np.isnan(operands[1]), np.nan, operands[0]), operands[1]
     return _COMPUTED_BY[name](*operands, out=out)
 
 
@@ -129,7 +146,7 @@ def operate(name: str, *operands: Any) -> Any:
         if name in ("add", "sub", *COMPARISONS) and _are_large_times(operands):
             return getattr(operator, name)(*map(int, operands))
         result = ieee(name, *map(float, operands))
-        return bool(result) if name in COMPARISONS else result
+        return bool(result) if name in COMPARISONS or name in TESTS else result
     raise unsupported(name, *operands)
 
 

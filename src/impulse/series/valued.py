@@ -12,7 +12,7 @@ from impulse.kernels._jit import Floats, Mask
 from impulse.series.arrays import as_floats
 from impulse.series.base import Bounded, Spans, on_one_axis, shared
 from impulse.series.matching import match
-from impulse.series.operators import COMPARISONS, LOGIC, ieee, is_number, type_name
+from impulse.series.operators import COMPARISONS, LOGIC, SEE_NAN, TESTS, ieee, is_number, type_name
 from impulse.series.origin import Origin
 from impulse.series.tables import on_curve
 from impulse.series.value_texts import ValueTexts
@@ -164,7 +164,14 @@ class Valued(Bounded):
         return mine
 
     def _unary(self, name: str) -> Any:
-        return super()._unary(name) if name in LOGIC else self._with_values(ieee(name, self._numbers(name)))
+        if name in LOGIC:
+            return super()._unary(name)
+        if name in SEE_NAN:
+            flags = self._with_values(ieee(name, self._numbers(name)).astype(np.float64))
+            flags._from(self._origin._replace(lacking=self._origin.lacking and not len(self)))
+            return flags._passing(flags.values == 1, 1.0)
+        result = ieee(name, self._numbers(name))
+        return self._passing(result, 0.0) if name in TESTS else self._with_values(result)
 
 
 def of_both(name: str, x: Any, y: Any, compute: Callable[[Floats, Floats], Floats]) -> Any:

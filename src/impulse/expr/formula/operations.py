@@ -10,17 +10,16 @@ from typing import Any
 import numpy as np
 
 from impulse.errors import DefinitionError, OperandError, suggest
-from impulse.expr.calls import lazy_methods
+from impulse.expr.calls import check_arguments, lazy_methods
 from impulse.expr.expression import TimeSeriesExpression
 from impulse.expr.formula.functions import FUNCTIONS
-from impulse.expr.formula.tokens import DECIMAL_COMMA, quoted
+from impulse.expr.formula.tokens import DECIMAL_COMMA, channel_advice
 from impulse.expr.nodes import Node
 from impulse.expr.recording import TWINS
 from impulse.series import Intervals, PointsInTime
-from impulse.series.operators import LOGIC, is_number, type_name
+from impulse.series.operators import LOGIC, MIRRORED, is_number, type_name
 
 _CONDITIONS = (Intervals, PointsInTime, bool, np.bool_)
-_MIRRORED = {"gt": "lt", "ge": "le", "lt": "gt", "le": "ge", "eq": "eq", "ne": "ne"}
 
 # Of what all expressions have, such as `apply` and `evaluation_type`, only `alias` belongs in a formula.
 _DECLARED = {name for twin in TWINS for name in dir(twin) if not name.startswith("_")} - set(dir(TimeSeriesExpression))
@@ -37,7 +36,7 @@ def operate(name: str, symbol: str, *operands: Any) -> Any:
         return operands[0]
     if isinstance(operands[0], Node):
         return getattr(operator, name)(*operands)
-    return getattr(operands[1], f"__{_MIRRORED.get(name) or 'r' + name.rstrip('_')}__")(operands[0])
+    return getattr(operands[1], f"__{MIRRORED.get(name) or 'r' + name.rstrip('_')}__")(operands[0])
 
 
 def _check_operand(name: str, symbol: str, operand: Any) -> None:
@@ -86,10 +85,6 @@ def checked(constant: Any) -> Any:
     return constant
 
 
-def channel_advice(constant: Any) -> str:
-    return f"For the channel of that name, write channel({quoted(constant[:100])})." if type(constant) is str else ""
-
-
 def function(name: str) -> Callable[..., Any]:
     """Return the function of that name."""
     if name in FUNCTIONS:
@@ -123,12 +118,13 @@ def check_keyword(callee: str, signature: inspect.Signature, keyword: str) -> No
         raise OperandError(f"{callee} has no parameter {keyword!r}. {suggest(keyword, known)} Write == to compare.")
 
 
-def check_arguments(callee: str, signature: inspect.Signature, args: list[Any], kwargs: dict[str, Any]) -> None:
+def check_call(callee: str, signature: inspect.Signature, args: list[Any], kwargs: dict[str, Any]) -> None:
+    """Check the arguments as for a script, and look for a decimal comma and for missing quotes."""
     try:
-        given = signature.bind(*args, **kwargs).arguments
-    except TypeError as error:
+        given = check_arguments(callee, signature, args, kwargs).arguments
+    except OperandError as error:
         comma = DECIMAL_COMMA if len(args) > len(signature.parameters) and type(args[-1]) is int else ""
-        raise OperandError(f"{callee}({', '.join(signature.parameters)}): {error}. {comma}") from None
+        raise OperandError(f"{error} {comma}") from None
     for key, value in given.items():
         if isinstance(value, Node) and signature.parameters[key].annotation in (str, "str"):
             raise OperandError(f"{callee} takes its {key} as text, in quotes.")

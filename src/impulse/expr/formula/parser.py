@@ -14,7 +14,7 @@ from impulse.expr.expression import TimeSeriesExpression
 from impulse.expr.formula import costs, operations
 from impulse.expr.formula.errors import FormulaError
 from impulse.expr.formula.functions import channel
-from impulse.expr.formula.tokens import DECIMAL_COMMA, LITERAL, NAME, Token, Tokens, quoted
+from impulse.expr.formula.tokens import DECIMAL_COMMA, LITERAL, NAME, Token, Tokens, channel_advice, quoted
 from impulse.expr.nodes import Node
 
 MAX_DEPTH = 1000
@@ -72,7 +72,7 @@ class _Parser:
             return result
         if isinstance(result, tuple) and result:
             raise self.tokens.error(f"A formula is one expression. {DECIMAL_COMMA}", self._after(tree.elts[0]))
-        raise self._error(f"{self.otherwise} {operations.channel_advice(result)}".strip(), tree)
+        raise self._error(f"{self.otherwise} {channel_advice(result)}".strip(), tree)
 
     def _tree(self) -> Any:
         """Give Python one token per line, and `x` for each name or literal. A node's line then tells its token.
@@ -118,7 +118,7 @@ class _Parser:
                 raise self.tokens.error("An operator is missing before this bracket.", self._after(node.func))
             case ast.Attribute():
                 raise self._not_called(node)
-        raise self._error(f"A formula has no indexes or sets. {self._channel_advice(node)}", node)
+        raise self._error(f"A formula has no indexes or sets. {channel_advice(self._text(node))}", node)
 
     def _build(self, node: Any) -> Any:
         children = self._operands(node)
@@ -193,7 +193,7 @@ class _Parser:
                 operations.check_keyword(token.text, signature, key.text)
             kwargs[key.text] = self.values[keyword.value]
         with self._placed(token):
-            operations.check_arguments(token.text, signature, args, kwargs)
+            operations.check_call(token.text, signature, args, kwargs)
             self._spend(costs.of_call(token.text, [self.values[one] for one in self._operands(node)]))
             result = function(*args, **kwargs)
             self._spend(costs.of_result(result))
@@ -226,11 +226,10 @@ class _Parser:
             reason = f"A method needs brackets, as in .{token.text}()."
         elif token.text == "pi":
             reason = "Write the number π as pi()."
-        return self.tokens.error(f"{reason} {self._channel_advice(node)}", token)
+        return self.tokens.error(f"{reason} {channel_advice(self._text(node))}", token)
 
-    def _channel_advice(self, node: Any) -> str:
-        name = self.tokens.text[self._first(node).start : self._last(node).end]
-        return f"If that is one channel's name, write channel({quoted(name[:100])})."
+    def _text(self, node: Any) -> str:
+        return self.tokens.text[self._first(node).start : self._last(node).end]
 
     def _first(self, node: Any) -> Token:
         return self.tokens.all[node.lineno - 1]  # type: ignore[no-any-return]

@@ -85,10 +85,15 @@ def quoted(text: str) -> str:
     return literal if literal.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in literal)
 
 
-def channel_advice(text: str, start: int) -> str:
-    """Say how to write the channel whose unusual name may begin at `start`."""
+def channel_advice(name: object) -> str:
+    """Say how to write the channel that may be meant. Only text can be a name."""
+    return f"If that is one channel's name, write channel({quoted(name[:100])})." if type(name) is str else ""
+
+
+def _words_at(text: str, start: int) -> str:
+    """Return the unusual name of a channel that may begin there."""
     words = _WORDS.match(text, start, start + 100)
-    return f"If that is one channel's name, write channel({quoted(words[0] if words else 'its name')})."
+    return words[0] if words else "its name"
 
 
 class Tokens:
@@ -144,7 +149,8 @@ class Tokens:
             return token._replace(kind=NAME)
         odd = next(c for at, c in enumerate(token.text) if not ("_" + c if at else c).isidentifier())
         power = "Write a power as x ** 2. " if odd in "²³" else ""
-        raise self.error(f"{odd!r} cannot be part of a name. {power}{channel_advice(self.text, token.start)}", token)
+        advice = channel_advice(_words_at(self.text, token.start))
+        raise self.error(f"{odd!r} cannot be part of a name. {power}{advice}", token)
 
     def _follows_operand(self) -> bool:
         return self.all[-1].kind in (NAME, LITERAL, *_CLOSERS.values())
@@ -165,7 +171,9 @@ class Tokens:
             if not (self._open[-1].is_call and self.all[-1].kind == NAME and self.all[-2].kind in "(,"):
                 raise self.error("Write == to compare. If this names the result, leave the name out.", token)
         elif token.kind == ":" and self._open[-1].opener.kind != "{":
-            raise self.error(f"':' has no meaning here. {channel_advice(self.text, self.all[-1].start)}", token)
+            raise self.error(
+                f"':' has no meaning here. {channel_advice(_words_at(self.text, self.all[-1].start))}", token
+            )
         elif token.kind == ",":
             self._open[-1].logic.clear()
         elif token.kind in _LOGIC:
@@ -216,7 +224,7 @@ class Tokens:
                 '"2s", a product needs *, and a name that begins with a digit goes in channel("...").'
             )
         else:
-            advice = channel_advice(self.text, previous.start) if previous.kind == NAME else ""
+            advice = channel_advice(_words_at(self.text, previous.start)) if previous.kind == NAME else ""
             reason = f"An operator is missing before {token.text[:40]!r}. {advice}".strip()
         return self.error(reason, token)
 
