@@ -172,7 +172,7 @@ def test_a_selector_of_the_wrong_kind_names_the_right_one(fleet):
     frame = pl.DataFrame({"time [s]": [0.0, 1.0], "state": ["idle", "run"], "speed": [1, 2]})
     impulse.ingest(frame, "fleet.silver", warehouse=fleet.warehouse)
     query = fleet.report().query
-    with pytest.raises(DataError, match=r'channel\(channel_name="state"\).*poi_channel\(\.\.\., dtype="string"\)'):
+    with pytest.raises(TypeError, match=r'channel\(channel_name="state"\) holds text, not numbers'):
         query.select(query.channel(channel_name="state").max()).solve()
     with pytest.raises(DataError, match=r'poi_channel\(channel_name="speed"\).* with channel\(\.\.\.\)'):
         query.select(query.poi_channel(channel_name="speed").count()).solve()

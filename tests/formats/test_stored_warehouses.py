@@ -55,15 +55,16 @@ def test_a_stored_warehouse_opens_and_continues_incrementally(version, tmp_path)
     assert seconds(kept) == [2, 2, 2, 1]
     before = {table: rows(kept, table) for table in FACTS}
 
-    outcome = ingest(tmp_path, SPEEDS | {"third": [110, 110, 110, 0]})
-    again = "replaced" if version == 1 else "skipped"  # Format 1 lost the times of joined readings.
-    assert [file.status for file in outcome.files] == [again, again, "added"]
+    ingest(tmp_path, {"third": [110, 110, 110, 0]})
     kept.run()
     assert seconds(kept) == [2, 2, 2, 1, 0, 3]
     if STORED[version] == RESULTS_VERSION:  # Otherwise a fix has changed numbers, and all are rightly recomputed.
         assert (list(kept.summary.containers.values()), kept.summary.entities) == (["new"], {})
         assert [table for table in FACTS if not set(before[table]) < set(rows(kept, table))] == []
 
+    assert [file.status for file in ingest(tmp_path, SPEEDS).files] == ["replaced"] * 2  # Earlier readers kept less.
+    kept.run()
+    assert seconds(kept) == [2, 2, 2, 1, 0, 3]
     (fresh := report(tmp_path, "fresh")).run()
     for table in [*FACTS, "measurement_dimension", "event_dimension", "histogram_dimension"]:
         assert rows(kept, table, "_created_at") == rows(fresh, table, "_created_at")

@@ -31,6 +31,8 @@ def read(path, **options):
     file = source.log_file(settings.options, name_date(source.name))
     recording, rows = Recording(file, reader_for(source).read(file), settings.max_gap), {}
     for channel_id, chunk in recording.rows():
+        if recording.channels[-1].value_type == "string" and not isinstance(chunk, Texts):
+            continue  # The same texts once more, as codes.
         times = [chunk.times] if isinstance(chunk, Texts) else [chunk.starts, chunk.ends]
         seconds = ([time / 10**9 for time in column.tolist()] for column in times)
         values = ["NaN" if value != value else value for value in chunk.values]

@@ -27,7 +27,9 @@ def test_the_five_tables(site):
         (1, 1, 4 * S, 5 * S, 50, 0, []),
         (1, 1, 5 * S, 5 * S, 90, 0, []),
     ]
-    np.testing.assert_equal(site.table("channels")["value"].to_list()[3:], [1, math.inf, math.nan, 2])
+    assert site.table("channels")["tstart", "tend", "value"].rows()[3:5] == [(0, 3 * S, 1), (3 * S, 5 * S, 0)]
+    assert site.table("channel_metrics")["value_texts"].to_list() == [None, '{"0": "D", "1": "N"}', None]
+    np.testing.assert_equal(site.table("channels")["value"].to_list()[5:], [1, math.inf, math.nan, 2])
     assert site.table("poi_channels").rows() == [(1, 2, 0, None, "N"), (1, 2, 3 * S, None, "D")]
     assert site.table("container_tags").rows() == [(1, "car", "7")]
     metrics = site.table("channel_metrics").select("channel_name", "unit", "sample_count", "min", "max", "mean")

@@ -42,6 +42,7 @@ def test_reading_changes_nothing(site):
 def test_an_upgrade_that_fails_at_any_commit_is_finished_and_keeps_every_row(site, monkeypatch):
     before = site.content()
     before["channels"] = [row | {"repeats": None, "repeat_steps": None} for row in before["channels"]]
+    before["channel_metrics"] = [row | {"value_texts": None} for row in before["channel_metrics"]]
 
     def upgrade():
         remove("my.silver", [], warehouse=site.warehouse)

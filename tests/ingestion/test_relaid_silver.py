@@ -50,7 +50,7 @@ def content(site):
 def expected(tmp_path_factory):
     begin(site := Site(tmp_path_factory.mktemp("plain")))
     carry_on(site)
-    assert site.speeds() == {1: [1, 2, 3], 2: [5, 6], 4: [9, 0]}
+    assert site.speeds() == {1: [1, 2, 3, 1, 0], 2: [5, 6], 4: [9, 0]}  # 1 and 0 are the codes of texts.
     return content(site)
 
 

@@ -1,5 +1,7 @@
 """Codes that a table calls an error or not available, in a DBC and in each way that MDF has to say it."""
 
+import json
+
 import pytest
 
 from tests.support.binary_logs import Ingested, one_channel, read, signal, values, write_can, write_mdf
@@ -96,6 +98,35 @@ def test_a_code_is_a_pattern_of_bits_before_any_scale(tmp_path):
     assert stored(dbc_log(tmp_path, {"0x80": "SNA"}, [128, 255], layout="8@1- (0.5,1)")) == [None, 0.5]
     assert stored(dbc_log(tmp_path, {-1: "SNA"}, [2**64 - 1, 2**64 - 2], layout="64@1+ (1,0)")) == [None, 2**64 - 2]
     assert stored(FORMATS["MDF 4 none"](tmp_path, {128: "SNA"}, [128, 255], data_type=2)) == [None, -1]
+
+
+def table_of(written):
+    return json.loads(read(written[0], **written[1])[1]["x"].texts.to_json())
+
+
+@pytest.mark.parametrize("write", FORMATS.values(), ids=FORMATS)
+def test_the_texts_of_the_codes_that_stay_are_kept(tmp_path, write):
+    states = {0: "Idle", 1: "Run", 2: "Error", 3: "Not available", 5: "Run"}
+    assert table_of(write(tmp_path, states, [0, 1])) == {"0": "Idle", "1": "Run", "2": "Error", "5": "Run"}
+
+
+def test_a_text_belongs_to_the_number_that_is_stored(tmp_path):
+    written = dbc_log(tmp_path, {3: "Low", 255: "Back", 300: "Too large"}, [3, 255], layout="8@1- (0.1,-40)")
+    assert table_of(written) == dict(zip(map(str, stored(written)), ["Low", "Back"], strict=True))
+    assert table_of(mdf_4(lambda mdf: mdf.rule(1, [0, 2]))(tmp_path, {1: "Beside a scale"}, [1])) == {}
+
+
+def test_ranges_defaults_and_tables_within_tables(tmp_path):
+    def rule(mdf):
+        inner = mdf.rule(7, [2, 6, 7], [*map(mdf.text, ["Hidden", "Six", ""]), mdf.text("Other")])
+        return mdf.rule(8, [0, 2, 2, 4], [mdf.text("Low"), mdf.text("High"), inner])
+
+    def labels(layout, codes, **channel):
+        x = read(one_channel(tmp_path, layout, codes, rule, **channel))[1]["x"]
+        return x.texts.labels(x.values.astype(float)).tolist()
+
+    assert labels("<B", [0, 2, 3, 4, 5, 6, 7]) == ["Low", "Low", "High", "High", "Other", "Six", "7"]
+    assert labels("<d", [0, 1.999, 2, 4], data_type=4) == ["Low", "Low", "High", "Other"]  # Floats leave out the end.
 
 
 def test_a_single_bit_always_has_a_value(tmp_path):

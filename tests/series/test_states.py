@@ -120,6 +120,7 @@ KEEPING = {
     "where": lambda x: x.where(spans((0, 9))),
     "stable": lambda x: x.stable("1ns"),
     "resample": lambda x: x.resample("1ns"),
+    "shift": lambda x: x.shift("3ns").shift("-3ns"),
     "sparse": lambda x: x.sparse(),
     "readings": lambda x: x.readings(),
     "bytes": lambda x: im.SampleSeries.deserialize(x.serialize()),
@@ -142,6 +143,7 @@ AS_NUMBER = [
     *(lambda x: x + 1, lambda x: 2 * x, lambda x: -x, lambda x: x > 0, lambda x: x == 1, np.sqrt, lambda x: x.values),
     *(lambda x: signal((0, 9, 1)) + x, lambda x: signal((0, 9, 1)) == x, lambda x: x.changes(to=1)),
     *(lambda x: x.histogram([0, 1]), lambda x: signal((0, 9, 1)).histogram([0, 1], x), lambda x: x.classify([0, 1])),
+    *(lambda x: x.clip(0, 1), lambda x: x.lookup([0, 1], [0, 1]), lambda x: im.choose(x == "Run", x, 0)),
     *(lambda x: x.rolling_average("1ns"), lambda x: x.where(im.PointsInTime([1])).mean()),
     *(
         getattr(im.SampleSeries, name)

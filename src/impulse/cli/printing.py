@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+_TEXTS = 6
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -60,6 +61,18 @@ def duration(seconds: float) -> str:
         return f"{seconds:.3g} s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+
+
+def some_texts(texts: Sequence[str] | None) -> str | None:
+    """Return the first of a channel's texts, for a cell.
+
+    >>> some_texts(list("abcdefgh")), some_texts([])
+    ('a, b, c, d, e, f and 2 more', None)
+    """
+    if not texts:
+        return None
+    shown = [text if len(text) <= 30 else f"{text[:29]}…" for text in texts[:_TEXTS]]
+    return ", ".join(shown) + f" and {len(texts) - _TEXTS} more" * (len(texts) > _TEXTS)
 
 
 def _cell(value: Any) -> str:

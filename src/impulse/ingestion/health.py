@@ -31,13 +31,14 @@ def findings(catalog: Catalog) -> pl.DataFrame:
     # Two sensors that share a name within each container may well differ in unit.
     everywhere = pl.col("container_id").n_unique()
     is_odd = everywhere.over("channel_name", unit.str.to_lowercase()) < everywhere.over("channel_name")
+    has_numbers = pl.col("value_type").ne_missing("string")
     rows = rows.select(
         pl.selectors.by_name(*_KEY, "file_name", "channel_name", "group", "unit", require_all=False),
         pl.col("gaps").fill_null(0),
         pl.col("gap_time", "nan_time").fill_null(0) * pl.col("scale").fill_null(1),
         time_unit=pl.when(pl.col("scale").is_null()).then(pl.lit("ticks")).otherwise(pl.lit("s")),
-        constant=pl.when(pl.col("low") == pl.col("high")).then("low"),
-        no_values=pl.col("low").is_null() & pl.col("value_type").ne_missing("string"),
+        constant=pl.when(has_numbers, pl.col("low") == pl.col("high")).then("low"),
+        no_values=pl.col("low").is_null() & has_numbers,
         usual_unit=pl.when(is_odd & (unit.str.to_lowercase() != usual.str.to_lowercase())).then(usual),
     )
     remarkable = pl.any_horizontal(pl.col("gaps", "nan_time") > 0, pl.col("constant", "usual_unit").is_not_null())

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from impulse.errors import IngestError
 from impulse.ingestion.options import ReadOptions
+from impulse.series.value_texts import ValueTexts
 
 HEAD_BYTES = 65_536
 MAX_CHANNELS = 100_000
@@ -46,7 +47,8 @@ class Channel:
     `values` are physical numbers or booleans, or `str` (dtype `U` or `object`) for a text channel. Where `invalid` is
     true the reading becomes NaN; where `absent` is true, as for an empty cell, there is no reading at all. Without a
     `unit`, one in brackets at the end of the name counts. Numbers that are too many for memory go on in `rest`: parts
-    in order of time, each of which begins with the last reading of the one before.
+    in order of time, each of which begins with the last reading of the one before. `texts` is the file's value
+    table, for the numbers as they are in `values`.
     """
 
     name: str
@@ -57,6 +59,7 @@ class Channel:
     invalid: NDArray[np.bool_] | None = None
     absent: NDArray[np.bool_] | None = None
     rest: Iterable["Channel"] = ()
+    texts: ValueTexts | None = None
 
 
 @dataclass

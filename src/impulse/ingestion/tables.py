@@ -35,6 +35,7 @@ SCHEMAS = {
             **_SPAN,
             **dict.fromkeys(["min", "max", "mean"], pa.float64()),
             "dropout_count": pa.int64(),
+            "value_texts": pa.string(),
         }
     ),
     TAGS: pa.schema({"container_id": pa.int64(), "key": pa.string(), "value": pa.string()}),
@@ -56,6 +57,7 @@ SCHEMAS = {
         }
     ),
 }
+ADDED_COLUMNS = ("repeats", "repeat_steps", "value_texts")  # Tables that lack one get it when they are next written.
 # Only ingest reads `FILES`. Once a container is removed, `removed` has what its row said of the file, as JSON.
 WRITTEN = {
     FILES: pa.schema(

@@ -104,6 +104,8 @@ class SolverConfig(Section):
     """What to do when a selector matches several channels of a container."""
     unknown_channels: Literal["error", "empty"] = "error"
     """What to do when a selector matches no channel of any container."""
+    unknown_texts: Literal["error", "allow"] = "error"
+    """What to do when a channel is compared with a text that it has in no container."""
     mixed_units: Literal["error", "allow"] = "error"
     """What to do when a selector's channels have different units in different containers."""
 

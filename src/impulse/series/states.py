@@ -13,7 +13,6 @@ from impulse.kernels._jit import Floats, Times
 from impulse.series.arrays import threshold
 from impulse.series.intervals import Intervals, PointsInTime
 from impulse.series.operators import is_number, type_name
-from impulse.series.origin import Origin
 from impulse.series.ticks import Duration
 from impulse.series.value_texts import MAX_STATES, ValueTexts
 
@@ -83,19 +82,19 @@ def run_intervals(signal: "SampleSeries") -> Intervals:
     starts, ends, _ = stretches_of(signal)
     if len(starts) and starts[-1] < ends[-1] == signal.tstarts[-1] and not np.isnan(signal.values[-1]):
         starts, ends = np.append(starts, ends[-1]), np.append(ends, ends[-1])  # As a comparison keeps its last reading.
-    origin = Origin(signal._origin.lacking, joined_ends=signal._origin.joined_ends)
+    origin = signal._origin_of_instants()._replace(joined_ends=signal._origin.joined_ends)
     never = Intervals.trusted(starts[:0], ends[:0], signal.tick)
     return Intervals.trusted(starts, ends, signal.tick)._from(origin)._false_in(never)
 
 
 def change_points(signal: "SampleSeries", from_: Any, to: Any) -> PointsInTime:
     times, before, after = stretches_of(signal, by_text=from_ is None and to is None).changes()
-    kept, origin = np.ones(len(times), bool), Origin(signal._origin.lacking, known=signal._known())
+    kept, origin = np.ones(len(times), bool), signal._origin_of_instants(signal._known())
     for state, inside, outside in ((from_, before, after), (to, after, before)):
         if state is not None:
             kept &= (_matching(signal, inside, state) == 1) & (_matching(signal, outside, state) == 0)
             if not _can_tell(signal, state):
-                origin = Origin(lacking=True, known=Intervals.trusted(times[:0], times[:0], signal.tick))
+                origin = origin._replace(lacking=True, known=Intervals.trusted(times[:0], times[:0], signal.tick))
     return PointsInTime.trusted(times[kept], signal.tick)._from(origin)
 
 

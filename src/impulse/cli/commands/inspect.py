@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from impulse.cli.arguments import Subparsers
-from impulse.cli.printing import add_json_option, duration, plain, print_json, print_table
+from impulse.cli.printing import add_json_option, duration, plain, print_json, print_table, some_texts
 from impulse.cli.read_options import add_read_options, read_options
 from impulse.errors import warn
 
@@ -49,6 +49,8 @@ def _print(found: dict[str, Any]) -> None:
 
 
 def _row(channel: dict[str, Any]) -> dict[str, Any]:
+    from impulse.series.value_texts import texts_from_json
+
     count, length = channel["sample_count"], (channel["stop_ts"] or 0) - (channel["start_ts"] or 0)
     return {
         "channel": channel["channel_name"],
@@ -60,4 +62,5 @@ def _row(channel: dict[str, Any]) -> dict[str, Any]:
         "min": channel["min"],
         "max": channel["max"],
         "dropouts": channel["dropout_count"],
+        "texts": some_texts(list(texts_from_json(channel["value_texts"] or "{}").names)),
     }

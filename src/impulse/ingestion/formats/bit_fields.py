@@ -27,6 +27,11 @@ class BitField:
     def is_number(self) -> bool:
         return self.bits in (16, 32, 64) if self.kind == "f" else 0 < self.bits <= 64
 
+    def holds(self, code: float) -> bool:
+        """Tell whether it has the bits for a whole number."""
+        lowest = -(2 ** (self.bits - 1)) if self.kind != "u" else 0
+        return lowest <= code < lowest + 2**self.bits
+
     def signed_alike(self, code: float) -> float:
         """Return the number that has the bits of a table's code. Tables write 255 for -1, and the reverse.
 

@@ -15,6 +15,7 @@ from impulse.ingestion.normalize.clock import Mask, Rows, Times
 from impulse.ingestion.normalize.dropouts import Pauses, find_pauses
 from impulse.ingestion.normalize.names import name_and_unit, repair
 from impulse.ingestion.normalize.samples import Samples, encode, stitched
+from impulse.ingestion.normalize.texts import numbered_texts
 from impulse.ingestion.normalize.timeline import is_coarse, repeated, spread, timeline
 from impulse.ingestion.normalize.values import invalid_readings
 from impulse.ingestion.reader import MAX_CHANNELS, Axis, Channel, LogFile
@@ -42,6 +43,7 @@ class ChannelFacts:
     max: float | None = None
     mean: float | None = None
     dropout_count: int = 0
+    value_texts: str | None = None
 
 
 class Recording:
@@ -74,7 +76,7 @@ class Recording:
         if not any(channel.sample_count for channel in self.channels):
             raise IngestError(" ".join(["It has no readings.", *self.file.warnings, *self.file.notes]))
         if texts := [channel.channel_name for channel in self.channels if channel.value_type == "string"]:
-            self.file.note(f"Stored as text, in poi_channels: {listing(texts, 5)}.")
+            self.file.note(f"Stored as text: {listing(texts, 5)}.")
         self._tell_apart()
 
     def _read(self, channel: Channel) -> Iterator[tuple[int, Samples | Texts]]:
@@ -88,28 +90,47 @@ class Recording:
         times, values, pauses = self._readings(channel)
         group = repair(channel.group or "") or None
         facts = ChannelFacts(len(self.channels) + 1, name, group, unit, "string" if is_text else "double", len(times))
+        facts.value_texts = channel.texts.to_json() if channel.texts and channel.texts.names else None
         self.channels.append(facts)
         if len(times) == 0:
             return
         facts.start_ts, facts.stop_ts = int(times[0]), int(times[-1])
         if is_text:
             yield facts.channel_id, Texts(times, pl.Series(values.tolist(), dtype=pl.String))
+            yield from ((facts.channel_id, samples) for samples in self._as_states(channel, facts))
             return
         chunks = self._encoded(times, values, pauses, facts)
         for samples in _measured(self._with_rest(chunks, channel.rest, facts), facts):
             yield facts.channel_id, samples
 
-    def _readings(self, channel: Channel) -> tuple[Times, NDArray[Any], Pauses]:
+    def _as_states(self, channel: Channel, facts: ChannelFacts) -> Iterator[Samples]:
+        """Store text as numbers with a table too, so that it is held, and has dropouts, by the rules for numbers."""
+        if (numbered := numbered_texts(channel, self.file)) is None:
+            return
+        axis, facts.value_texts = self._axis_of(channel), numbered[1].to_json()
+        times, codes, pauses = axis.readings(numbered[0], channel.absent)
+        dropouts = pauses.dropouts(codes)
+        facts.dropout_count = len(dropouts.after)
+        # In a column that is filled in only when it changes, the last text holds for the rest of the table.
+        if 0 < axis.end - times[-1] <= (self._max_gap or math.inf) and not (codes[1:] == codes[:-1]).any():
+            times, codes = np.append(times, axis.end), np.append(codes, codes[-1])
+        yield from encode(times, codes, dropouts)
+
+    def _axis_of(self, channel: Channel) -> "_SharedAxis":
         if self._axis is None or self._axis.axis is not channel.axis:
             self._axis = None
             self._axis = _SharedAxis(channel.axis, self.file, self._max_gap)
+        return self._axis
+
+    def _readings(self, channel: Channel) -> tuple[Times, NDArray[Any], Pauses]:
+        axis = self._axis_of(channel)
         values, absent = np.asarray(channel.values), channel.absent
         if (invalid := invalid_readings(channel, self.file)) is not None:
             if values.dtype.kind in "UOT":
                 absent = invalid if absent is None else absent | invalid
             else:
                 values = np.where(invalid, np.nan, values)
-        return self._axis.readings(values, absent)
+        return axis.readings(values, absent)
 
     def _encoded(self, times: Times, values: NDArray[Any], pauses: Pauses, facts: ChannelFacts) -> Iterator[Samples]:
         dropouts = pauses.dropouts(values)
@@ -145,6 +166,10 @@ class _SharedAxis:
         self.axis, self._file, self._max_gap = axis, file, max_gap
         self._line = timeline(axis, file)
         self._whole: tuple[Times, Pauses] | None = None
+
+    @property
+    def end(self) -> int:
+        return int(self._line.times[-1])
 
     def readings(self, values: NDArray[Any], absent: Mask | None) -> tuple[Times, NDArray[Any], Pauses]:
         if (rows := self._line.rows) is not None:

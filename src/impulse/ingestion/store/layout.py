@@ -7,7 +7,8 @@ import pyarrow as pa
 from deltalake import DeltaTable
 
 from impulse.errors import DataError
-from impulse.schema import FORMAT, FORMAT_PROPERTY
+from impulse.ingestion.tables import ADDED_COLUMNS
+from impulse.schema import FORMAT_PROPERTY
 
 # delta-rs writes tables that have these. Some ask something of a writer only once a property or a column uses them.
 _FEATURES = {"appendOnly", "changeDataFeed", "checkConstraints", "deletionVectors", "generatedColumns", "invariants"}
@@ -43,11 +44,10 @@ def _features(table: DeltaTable) -> Iterator[str]:
 
 def _columns(table: DeltaTable, columns: pa.Schema, takes_tags: bool) -> Iterator[str]:
     stored, own = pl.Schema(pa.schema(table.schema())), pl.Schema(columns)
-    is_current = table.metadata().configuration[FORMAT_PROPERTY] == str(FORMAT)
     for name, kind in own.items():
         if name in stored and stored[name] != kind:
             yield f"the column {name} as {stored[name]}, not {kind}"
-        elif name not in stored and (is_current or not name.startswith("repeat")):  # Format 2 added those.
+        elif name not in stored and name not in ADDED_COLUMNS:
             yield f"no column {name}"
     for column in table.schema().fields:
         if column.metadata.keys() & {"delta.invariants", "delta.generationExpression"}:

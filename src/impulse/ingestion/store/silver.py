@@ -143,9 +143,11 @@ class SilverWriter:
         """Bring tables of an earlier format up to this one. No row is rewritten, and every step may be repeated."""
         with storage_errors(f"upgrade {self.schema}"):
             for name, table in self._tables.items():
-                if table.metadata().configuration[FORMAT_PROPERTY] != str(FORMAT):
+                if set(WRITTEN[name].names) - set(self.columns(name)):
                     self._check_lock()
                     _add_columns(table, WRITTEN[name])
+                if table.metadata().configuration[FORMAT_PROPERTY] != str(FORMAT):
+                    self._check_lock()
                     table.alter.set_table_properties({FORMAT_PROPERTY: str(FORMAT)}, raise_if_not_exists=False)
 
     def tidy(self) -> None:

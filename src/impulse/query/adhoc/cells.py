@@ -99,15 +99,20 @@ def form_of(example: Any, name: str, for_pandas: bool) -> Form:
     if isinstance(example, PointsInTime):
         return Form(pa.list_(time), lambda points: _on_axis(points.tstarts, time))
 
+    def values(points: PointsInTimeSeries) -> Any:
+        if points._holds_strings and not example._holds_strings:  # Only the data tells that a channel holds text.
+            raise OperandError(f"{name[:200]} gives texts, and its column takes numbers. Use query.series() for it.")
+        return points.values
+
     def pairs(points: PointsInTimeSeries) -> list[tuple[Any, Any]]:
-        return list(zip(_on_axis(points.tstarts, time), points.values.tolist(), strict=True))
+        return list(zip(_on_axis(points.tstarts, time), values(points).tolist(), strict=True))
 
     if example.values.dtype == object:
         return Form(pa.list_(pa.struct({"tstart": time, "value": pa.string()})), pairs)
     if for_pandas:  # A list of doubles would round epoch nanoseconds.
         kind = pa.list_(pa.struct({"tstart": time, "value": pa.float64()}))
         return Form(kind, pairs, lambda stored: [list(point.values()) for point in stored])
-    return Form(pa.list_(_DOUBLES), lambda points: np.column_stack([points.tstarts, points.values]).tolist())
+    return Form(pa.list_(_DOUBLES), lambda points: np.column_stack([points.tstarts, values(points)]).tolist())
 
 
 def _on_axis(times: Any, kind: pa.DataType) -> Any:

@@ -12,15 +12,19 @@ import pyarrow as pa
 from impulse.engines.protocol import Frame, Id, Job
 from impulse.errors import DataError, listing, suggest, warn
 from impulse.expr import Program, TimeSeriesExpression
+from impulse.expr.formula import selector_call
 from impulse.query.evaluation import samples
 from impulse.query.evaluation.rows import Columns, Container, Gatherer
 from impulse.query.evaluation.source_rows import SourceRows
 from impulse.query.planning.containers import container_tag_columns
 from impulse.query.planning.encoding import Encoding
 from impulse.query.planning.plan import QueryPlan, source_name
+from impulse.query.planning.texts import StoredTexts, require_known_texts, stored_texts
 from impulse.query.silver.table import find_column
 from impulse.query.silver.tables import CHANNEL_KEY
+from impulse.series.text_series import as_text
 from impulse.series.ticks import Tick
+from impulse.series.value_texts import texts_from_json
 
 _WARNINGS = "_warnings"
 _WARNING_COLUMNS = pa.schema({"container": pa.string(), "message": pa.string()})
@@ -41,6 +45,7 @@ class Consumer(Protocol):
 
 class _Payload(NamedTuple):
     bindings: Mapping[int, Sequence[Any]]  # By input: the channel, a scale, an offset and any `ReadingCounts`.
+    texts: Mapping[Id, StoredTexts]  # By channel.
     metrics: Mapping[str, Any]
     tags: Mapping[str, str | None]
 
@@ -91,6 +96,9 @@ class _Evaluator:
         if selector.value_type is not None:
             return samples.points(stored, selector.value_type, self.encoding, self.tick, where)
         series = samples.samples(stored, self.encoding, self.tick, where, samples.ReadingCounts(*counts))
+        if texts := job.payload.texts.get(channel):
+            series = series._with_texts(texts_from_json(texts.table))
+            series = as_text(series, selector_call(selector)) if texts.is_text else series
         return series if scale is None else series._frozen(self.tick)._with_values(series.values * scale + offset)
 
 
@@ -98,6 +106,8 @@ def execute(plan: QueryPlan, consumers: Sequence[Consumer], outputs: Mapping[str
     """Evaluate every container of the plan, and return the consumers' rows as a frame per output."""
     program, engine = program_for(consumers), plan.silver.engine
     program.probe(plan.tick, plan.encoding.float_axis)
+    if plan.options.check_selectors:
+        require_known_texts(plan, program)
     sources = {name: plan.sources[name] for name in map(source_name, program.inputs) if name in plan.sources}
     needs_readings = program.needs_readings or any(consumer.needs_readings() for consumer in consumers)
     if needs_readings and "channels" in sources:
@@ -159,11 +169,12 @@ def _jobs(plan: QueryPlan, program: Program, consumers: Sequence[Consumer], with
         index, source = readable[one]
         bound[container][index] = binding
         channels[container][source].append(binding[0])
+    texts = stored_texts(plan.channel_details, used)
     return [
         Job(
             container,
             {name: sorted(set(ids)) for name, ids in channels[container].items()},
-            _Payload(bound[container], *metadata),
+            _Payload(bound[container], texts.get(container, {}), *metadata),
         )
         for container, *metadata in zip(
             plan.population["container_id"], *container_metadata(plan, program, consumers), strict=True

@@ -45,12 +45,12 @@ def match_aliases(silver: Silver, selectors: Sequence[TimeSeriesSelector], among
 
 
 def mapped_anywhere(silver: Silver, selectors: Sequence[TimeSeriesSelector]) -> pl.DataFrame:
-    """Return the `selector_id` of those that lead to a channel when no filter applies."""
+    """Return the channels that they lead to when no filter applies, each with the `selector_id`."""
     mapping, metrics = silver.unscoped("channel_mapping"), silver.unscoped("channel_metrics")
     rights = [right for _, right in _join_keys(silver, mapping, metrics)]
     rows, candidates = _sides(silver, mapping, metrics.select(*CHANNEL_KEY, *rights), selectors)
     keys = pl.DataFrame(_keys(rows, rights))
-    return candidates.join(keys, on=keys.columns, how="semi")
+    return candidates.select(*keys.columns, "selector_id").join(keys.hstack(rows[CHANNEL_KEY]), on=keys.columns)
 
 
 def _join_keys(silver: Silver, mapping: SilverTable, metrics: SilverTable) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ import polars as pl
 from impulse.errors import DataError
 from impulse.expr.formula import selector_call
 from impulse.query.planning.bindings import Input
+from impulse.query.planning.texts import has_table, require_held
 from impulse.query.silver.tables import CHANNEL_KEY, Silver
 from impulse.units.spellings import usual_spelling
 
@@ -55,7 +56,11 @@ def _units(silver: Silver, bindings: pl.DataFrame, details: pl.DataFrame) -> pl.
 def require_right_kind(silver: Silver, bindings: pl.DataFrame, details: pl.DataFrame, inputs: Sequence[Input]) -> None:
     """Refuse a selector whose channels all lie in the table that it does not read. It would be empty everywhere."""
     if is_ingested(silver):
-        kinds = details.select(*CHANNEL_KEY, is_points=pl.col("value_type") == "string")
+        require_held(bindings, details, inputs)
+        is_text = pl.col("value_type") == "string"
+        kinds = details.select(
+            *CHANNEL_KEY, is_points=pl.when(~(is_text & has_table(details))).then(is_text)
+        )  # Or both.
     elif silver.has("poi_channels"):
         kinds = _stored_kinds(silver, bindings, inputs)
     else:

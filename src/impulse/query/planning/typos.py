@@ -29,7 +29,7 @@ def require_known(silver: Silver, found: pl.DataFrame, inputs: Sequence[Input]) 
     missing = [one for one in inputs if one.selector_id not in resolved]
     if not missing or silver.config.unknown_channels == "empty":
         return
-    known = _known(silver, selectors_of(missing))
+    known = set(matched_anywhere(silver, selectors_of(missing))["selector_id"].unique())
     unknown = [one for one in missing if not any(selector.selector_id in known for selector in chain(one))]
     if unknown and len(silver.rows(silver.unscoped("channel_metrics").apply(lambda frame: frame.head(1)))):
         first, *rest = unknown
@@ -47,11 +47,12 @@ def _home(silver: Silver, selector: TimeSeriesSelector) -> str:
     return "channel_tags" if silver.has("channel_tags") else "channel_metrics"
 
 
-def _known(silver: Silver, selectors: Sequence[TimeSeriesSelector]) -> set[int]:
+def matched_anywhere(silver: Silver, selectors: Sequence[TimeSeriesSelector]) -> pl.DataFrame:
+    """Return a row per channel and selector when no filter applies."""
     by_home = defaultdict(list)
     for selector in selectors:
         by_home[_home(silver, selector)].append(selector)
-    metrics, known = silver.unscoped("channel_metrics"), set[int]()
+    metrics, parts = silver.unscoped("channel_metrics"), []
     for home, asked in by_home.items():
         if home == "channel_mapping":
             found = mapped_anywhere(silver, asked)
@@ -60,8 +61,8 @@ def _known(silver: Silver, selectors: Sequence[TimeSeriesSelector]) -> set[int]:
             found = channels.within(found, channels.listed(silver, metrics.select(*CHANNEL_KEY), found))
         else:
             found = channels.match_wide(silver, metrics, asked, None).found
-        known.update(found["selector_id"].unique())
-    return known
+        parts.append(found.select(*CHANNEL_KEY, "selector_id"))
+    return pl.concat(parts, how="vertical_relaxed")
 
 
 def _distinct(silver: Silver, table: SilverTable, column: str) -> list[str]:

@@ -38,7 +38,7 @@ def _frames(
     resolved: ResolvedReport, entities: Sequence[Entity], containers: Sequence[Id], staging: Staging | None
 ) -> Iterator[tuple[str, Frame]]:
     report, plan = resolved.report, resolved.query_plan.only(containers)
-    plan = replace(plan, options=replace(plan.options, staging=staging))
+    plan = replace(plan, options=replace(plan.options, staging=staging, check_selectors=False))  # Done once.
     routes = defaultdict(list)
     for entity in entities:
         method = entity.solver_method

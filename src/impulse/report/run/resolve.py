@@ -24,6 +24,7 @@ from impulse.query.evaluation.execution import container_metadata
 from impulse.query.planning.bindings import chain
 from impulse.query.planning.context import QueryOptions
 from impulse.query.planning.plan import ChannelMatches, QueryPlan, make_plan, run_stages
+from impulse.query.planning.texts import require_known_texts
 from impulse.query.silver.tables import Silver
 from impulse.query.solver import QuerySolver
 from impulse.report.config import ImpulseConfig
@@ -86,6 +87,7 @@ def resolve(report: ReportDefinition) -> ResolvedReport:
     for entity in entities:
         entity.check(context)
     program.probe(plan.tick, plan.encoding.float_axis)
+    require_known_texts(plan, program)
     container_metadata(plan.only([]), program, [EntityConsumer.of(one, context) for one in entities])
 
     hashes = {key_of(entity): entity.hashes(context) for entity in entities}

@@ -40,4 +40,4 @@ class PointValueAggregator(Labelled):
         instants = PointsInTime.trusted(instances.starts, context.tick)
         found = [signal.where(instants) for signal in signals]
         ids = [instances.ids[np.searchsorted(instances.starts, points.tstarts)] for points in found]
-        return self.as_rows(ids, [points.values for points in found])
+        return self.as_rows(ids, [points._numbers(repr(self)) for points in found])

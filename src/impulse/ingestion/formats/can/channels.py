@@ -137,9 +137,9 @@ def _channels(
         if signal.name not in usable:
             file.skip(signal.name, "not decodable as the DBC describes it")
     axis = None
-    for signal, times, values, invalid in decode(message, frames):
+    for signal, times, values, invalid, texts in decode(message, frames):
         axis = axis if axis and axis.times is times else Axis(times, start)
-        yield Channel(signal.name, axis, values, signal.unit or None, group, invalid)
+        yield Channel(signal.name, axis, values, signal.unit or None, group, invalid, texts=texts)
 
 
 def _spans_frames(message: Message, frames: Payloads) -> bool:

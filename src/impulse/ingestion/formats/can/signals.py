@@ -12,6 +12,7 @@ from impulse.ingestion.formats.can.database import is_diagnostic
 from impulse.ingestion.formats.can.frames import Payloads
 from impulse.ingestion.formats.can.messages import CanSignal, Message
 from impulse.ingestion.formats.value_tables import says_no_value, without_value
+from impulse.series.value_texts import TextRow, ValueTexts
 
 
 class Decoded(NamedTuple):
@@ -21,6 +22,7 @@ class Decoded(NamedTuple):
     times: NDArray[np.float64]
     values: NDArray[Any]
     invalid: NDArray[np.bool_] | None
+    texts: ValueTexts | None
 
 
 def decode(message: Message, frames: Payloads) -> Iterator[Decoded]:
@@ -39,7 +41,8 @@ def decode(message: Message, frames: Payloads) -> Iterator[Decoded]:
             if not len(rows):
                 continue
             raw = place.unpack(rows.data[:, place.start : place.stop])
-            yield Decoded(signal, rows.times, _scaled(signal, raw), _invalid(signal, raw, has_codes))
+            texts = _texts(signal, raw.dtype, has_codes) if signal.labels else None
+            yield Decoded(signal, rows.times, _scaled(signal, raw), _invalid(signal, raw, has_codes), texts)
             for cases, members in branches.pop(signal.name, {}).items():
                 chosen = np.logical_or.reduce([(raw >= low) & (raw <= high) for low, high in cases])
                 waiting.append((members, rows[chosen]))
@@ -60,6 +63,17 @@ def _scaled(signal: CanSignal, raw: NDArray[Any]) -> NDArray[Any]:
         return raw  # Integers stay whole, so that ingest can tell if a double cannot hold them.
     with np.errstate(all="ignore"):
         return raw.astype(np.float64) * signal.factor + signal.offset
+
+
+def _texts(signal: CanSignal, kind: np.dtype[Any], has_j1939_codes: bool) -> ValueTexts:
+    """Decode the table's codes as readings are decoded, so that each text gets exactly the number that is stored."""
+    labels = sorted((code, text) for code, text in signal.labels if text and signal.place.holds(code))
+    codes = np.array([code for code, _ in labels], kind)
+    invalid = _invalid(signal, codes, has_j1939_codes)
+    rows = (
+        TextRow(value, value, text) for value, (_, text) in zip(_scaled(signal, codes).tolist(), labels, strict=True)
+    )
+    return ValueTexts(rows if invalid is None else compress(rows, ~invalid))
 
 
 def _invalid(signal: CanSignal, raw: NDArray[Any], has_j1939_codes: bool) -> NDArray[np.bool_] | None:

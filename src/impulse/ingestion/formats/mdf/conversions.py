@@ -7,7 +7,8 @@ since it falls back to raw values on a formula it cannot evaluate, and its table
 import ast
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +16,10 @@ from numpy.typing import NDArray
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.bit_fields import BitField
-from impulse.ingestion.formats.mdf.layout import Conversion, decode_field
+from impulse.ingestion.formats.mdf.layout import Conversion, decode_field, plain_text
 from impulse.ingestion.formats.value_tables import without_value
 from impulse.ingestion.normalize.encoding import decode
+from impulse.series.value_texts import TextRow, ValueTexts
 
 Floats = NDArray[np.float64]
 _Row = tuple[float, float, str | Conversion | None]
@@ -64,7 +66,7 @@ def for_numbers_v4(rule: Any, context: TableContext) -> Conversion | None:
             rows = [(rule[f"lower_{i}"], rule[f"upper_{i}"], target(f"text_{i}")) for i in range(count)]
         case number:
             return partial(_unknown, number)
-    return partial(_labelled, rows, target("default_addr"), context)
+    return TextTable(rows, target("default_addr"), context)
 
 
 def for_text_v4(rule: Any, encoding: str | None) -> Conversion | None:
@@ -103,7 +105,7 @@ def for_numbers_v3(rule: Any, context: TableContext) -> Conversion | None:
             default = partial(formula, scale[1].replace("{X}", "X")) if scale else named["default_addr"]
         case number:
             return partial(_unknown, number)
-    return partial(_labelled, rows, default, context)
+    return TextTable(rows, default, context)
 
 
 def linear(factor: float, offset: float) -> Conversion | None:
@@ -184,24 +186,49 @@ def _unknown(number: int, raw: NDArray[Any]) -> Floats:
     raise ConversionError(f"its kind of conversion (number {number}) is not known for numbers")
 
 
-def _labelled(
-    rows: list[_Row], default: str | Conversion | None, context: TableContext, raw: NDArray[Any]
-) -> NDArray[Any]:
-    """Apply a table that has texts. Beside a scale, none of them is a value; otherwise their words decide."""
-    signed = context.place.signed_alike
-    rows = [(signed(low), signed(low), to) if low == high else (low, high, to) for low, high, to in rows]
-    targets = [*(target for _, _, target in rows), default]
-    # A scale of 1 and 0 can be spelled as any kind of rule, so only trying it tells.
-    is_scaled = any(np.any(np.abs(target(_TRIAL) - _TRIAL) > 0) for target in targets if callable(target))
-    codes = [*(low for low, _, _ in rows), None]
-    table = tuple((code, to if isinstance(to, str) else "") for code, to in zip(codes, targets, strict=True))
-    missing = without_value(table, context.unit, context.place.bits, is_scaled)
-    *conversions, otherwise = (
-        (_no_value if is_scaled or is_missing else None) if isinstance(to, str) else to
-        for to, is_missing in zip(targets, missing, strict=True)
-    )
-    ranges = [(low, high, to) for (low, high, _), to in zip(rows, conversions, strict=True) if to or otherwise]
-    return _by_range(ranges, otherwise, raw) if ranges or otherwise else raw
+@dataclass(frozen=True, eq=False)
+class TextTable:
+    """A table that has texts. Beside a scale, none of them is a value; otherwise their words decide."""
+
+    rows: list[_Row]
+    default: str | Conversion | None
+    context: TableContext
+
+    def __call__(self, raw: NDArray[Any]) -> NDArray[Any]:
+        *rows, (_, _, otherwise) = ((low, high, None if isinstance(to, str) else to) for low, high, to in self._decided)
+        ranges = [(low, high, to) for low, high, to in rows if to or otherwise]
+        return _by_range(ranges, otherwise, raw) if ranges or otherwise else raw
+
+    @cached_property
+    def texts(self) -> ValueTexts:
+        """The texts of the numbers that it leaves as they are."""
+        rows = []
+        for low, high, to in self._decided:
+            if self.context.place.kind == "f" and low < high < np.inf:
+                high = float(np.nextafter(high, low))
+            if isinstance(to, TextTable):
+                rows += [TextRow(max(low, one.low), min(high, one.high), one.text) for one in to.texts.rows]
+            if to is not _no_value:  # A row without a text keeps later ones from its values.
+                rows.append(TextRow(low, high, plain_text(to.strip()) or None if isinstance(to, str) else None))
+        while rows and rows[-1].text is None:
+            rows.pop()
+        return ValueTexts(rows)
+
+    @cached_property
+    def _decided(self) -> list[_Row]:
+        """The rows and then the default, with a conversion to NaN in place of each text that is no value."""
+        signed, place = self.context.place.signed_alike, self.context.place
+        rows = [(signed(low), signed(low), to) if low == high else (low, high, to) for low, high, to in self.rows]
+        codes = [*(low for low, _, _ in rows), None]
+        rows.append((-np.inf, np.inf, self.default))
+        # A scale of 1 and 0 can be spelled as any kind of rule, so only trying it tells.
+        is_scaled = any(np.any(np.abs(to(_TRIAL) - _TRIAL) > 0) for _, _, to in rows if callable(to))
+        table = tuple((code, to if isinstance(to, str) else "") for code, (_, _, to) in zip(codes, rows, strict=True))
+        missing = without_value(table, self.context.unit, place.bits, is_scaled)
+        return [
+            (low, high, _no_value if isinstance(to, str) and (is_scaled or is_missing) else to)
+            for (low, high, to), is_missing in zip(rows, missing, strict=True)
+        ]
 
 
 def _by_range(

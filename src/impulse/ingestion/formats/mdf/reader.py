@@ -12,7 +12,7 @@ from impulse.errors import IngestError
 from impulse.ingestion.formats.can.channels import can_channels
 from impulse.ingestion.formats.clocks import NO_TIME, is_time_name, seconds_per
 from impulse.ingestion.formats.mdf.bus import frame_fields, read_frames
-from impulse.ingestion.formats.mdf.conversions import ConversionError
+from impulse.ingestion.formats.mdf.conversions import ConversionError, TextTable
 from impulse.ingestion.formats.mdf.layout import CUT_SHORT, Field, Group, MdfFile
 from impulse.ingestion.formats.mdf.records import SIGNATURES, Columns, open_mdf, read_columns
 from impulse.ingestion.formats.mdf.start import true_start
@@ -137,7 +137,8 @@ def _axis(file: LogFile, recording: MdfFile, clock: Field, columns: Columns) -> 
 def _channel(columns: Columns, field: Field, axis: Axis, group: str) -> Channel:
     values, invalid = columns.values(field), columns.invalid(field)
     lost = np.array([text is None for text in values], np.bool_) if values.dtype == object else None
-    return Channel(field.name, axis, values, field.unit or None, group, invalid, absent=lost)
+    texts = field.convert.texts if isinstance(field.convert, TextTable) else None
+    return Channel(field.name, axis, values, field.unit or None, group, invalid, absent=lost, texts=texts)
 
 
 def _axis_kind(master: Field) -> str | None:
