@@ -1,6 +1,7 @@
 from . import schema as schema
 from .engines.spark import local_spark as local_spark
 from .entities.aggregations import Aggregation as Aggregation
+from .entities.aggregations import Always as Always
 from .entities.aggregations import CrossChannelStatistic as CrossChannelStatistic
 from .entities.aggregations import DamageAggregator as DamageAggregator
 from .entities.aggregations import Histogram as Histogram
@@ -18,6 +19,7 @@ from .entities.aggregations import Overlay as Overlay
 from .entities.aggregations import PerChannelStatistic as PerChannelStatistic
 from .entities.aggregations import PointValueAggregator as PointValueAggregator
 from .entities.aggregations import RainflowHistogram as RainflowHistogram
+from .entities.aggregations import Response as Response
 from .entities.aggregations import StatsAggregator as StatsAggregator
 from .entities.aggregations import StepResponse as StepResponse
 from .entities.calculated import CalculatedChannel as CalculatedChannel
@@ -132,6 +134,7 @@ from .report.config import UnitySink as UnitySink
 from .report.definition import ReportFileError as ReportFileError
 from .report.report import Report as Report
 from .report.run.decide import RunPlan as RunPlan
+from .report.verdicts import Verdicts as Verdicts
 from .series import Intervals as Intervals
 from .series import PointsInTime as PointsInTime
 from .series import PointsInTimeSeries as PointsInTimeSeries

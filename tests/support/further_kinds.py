@@ -26,6 +26,11 @@ FURTHER_KINDS = {
     "crossings": lambda name, p: im.LevelCrossings(name, p.speed, p.either([60], [30, 90]), p.fast),
     "cycles": lambda name, p: im.RainflowHistogram(name, p.rpm, [0, 50, 200], gate=p.either(0, 60)),
     "damage": lambda name, p: im.DamageAggregator(name, [p.rpm], ["rpm"], p.either(3, 5), gate=p.either(0, 60)),
+    "response": lambda name, p: im.Response(
+        name, p.speed.rising_edges(), p.rpm > p.either(60, 99), p.either("2s", "5s"), min_coverage=p.either(0.9, 0)
+    ),
+    "always": lambda name, p: im.Always(name, p.speed > p.either(50, 9), p.rpm > p.either(60, 99), p.either(0, "3s")),
+    "limit per instance": lambda name, p: im.Limit(name, p.rpm.max() < p.either(99, 60), event=p.either(p.fast, None)),
     "kpis": lambda name, p: im.KpiTable(
         name, {p.either("a", "b"): p.rpm.percentile(p.either(9, 90))}, p.either(None, p.fast)
     ),

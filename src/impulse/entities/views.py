@@ -213,14 +213,18 @@ class KpiView(View):
 
 @dataclass(frozen=True)
 class VerdictsView(View):
-    """A `status` per container: "pass", "fail" or "no_data". The columns `value` and `coverage` are shown if there.
+    """A `status` per container: "pass", "fail", "no_data" or "not_triggered".
 
-    `impulse run --check` fails unless all pass.
+    The columns `value` and `coverage` are shown if there. `impulse run --check` fails unless all that are triggered
+    pass, and at least one is.
     """
 
     stored_as = "verdicts"
     condition: str | None = None  # If None, the entity's first signal.
     min_coverage: float | None = None
+    per_instance: bool = False  # It also has rows in limit_instance_fact.
+    seconds_of: str | None = None  # What `value` is, if that is a time in seconds.
+    windows: bool = False  # Each instance is the time that a trigger allows for a response.
 
     def columns(self) -> Sequence[str]:
         return ["status"]

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from impulse.engines.protocol import CREATED_AT
+from impulse.entities.aggregations.verdicts.requirement import VERDICT_TABLE
 from impulse.entities.events.event import INSTANCE_TABLE
 from impulse.entities.views import EventView, OverlayView
 from impulse.errors import TableNotFoundError, suggest
@@ -63,6 +64,8 @@ def _file_names(names: Iterable[str], tables: Iterable[str]) -> dict[str, str]:
 def named(results: Results, entities: Sequence[StoredEntity], table: str) -> pl.LazyFrame:
     """Return a table. A fact table has the labels of its entities, events and containers in front."""
     rows = _timed_instances(results, entities) if table == INSTANCE_TABLE else _scan(results, table)
+    if table == VERDICT_TABLE:
+        rows = with_times(instances(results, table).to_native(), results)
     if not (owners := [one for one in entities if table in one.fact_tables]):
         return rows
     events = [one for one in entities if isinstance(one.view, EventView)]

@@ -10,6 +10,7 @@ from impulse.expr.calls import OperatorCall
 from impulse.expr.expression import Computed, TimeSeriesExpression
 from impulse.expr.nodes import walk
 from impulse.expr.selectors import Leaf
+from impulse.series import SampleSeries
 from impulse.series.operators import COMPARISONS, LOGIC
 
 
@@ -28,6 +29,15 @@ def numbers_in(expression: TimeSeriesExpression) -> list[TimeSeriesExpression]:
 def channels_in(expression: TimeSeriesExpression) -> list[TimeSeriesExpression]:
     """Return its selectors of signals. One with aliases counts as one."""
     return [node for node in walk([expression]) if isinstance(node, Leaf) and node.value_type is None]
+
+
+def signals_in(expressions: Sequence[TimeSeriesExpression]) -> list[TimeSeriesExpression]:
+    """Return the signals that conditions, points or numbers are taken from, and not what those are computed from."""
+
+    def is_signal(node: TimeSeriesExpression) -> bool:
+        return issubclass(node.evaluation_type(), SampleSeries)
+
+    return list(filter(is_signal, walk(expressions, lambda node: () if is_signal(node) else node._children)))
 
 
 class Truth:
@@ -63,3 +73,9 @@ def compared_number(condition: TimeSeriesExpression) -> TimeSeriesExpression | N
     """Return the first side of a comparison that is not a constant, or None if the condition is no comparison."""
     call = condition._call if isinstance(condition, Computed) else None
     return condition._children[0] if isinstance(call, OperatorCall) and call.name in COMPARISONS else None
+
+
+def is_lower_bound(condition: TimeSeriesExpression) -> bool:
+    """Tell whether it is a comparison that its `compared_number` fails by being too small."""
+    call = condition._call if isinstance(condition, Computed) else None
+    return isinstance(call, OperatorCall) and call.name in ("gt", "ge")

@@ -14,9 +14,9 @@ from impulse.series.ticks import NANOSECONDS
 _FIRST_DATE = 1e17  # In epoch nanoseconds, the year 1973. Earlier times count from something else.
 
 
-def instances(results: Results) -> nw.LazyFrame[Any]:
+def instances(results: Results, table: str = INSTANCE_TABLE) -> nw.LazyFrame[Any]:
     """Return the facts with a `length` in ticks, which is null if a bound is missing."""
-    facts = results.scan(INSTANCE_TABLE)
+    facts = results.scan(table)
     if "start_ts_exact" not in facts.collect_schema().names():  # As in gold that Databricks' Impulse wrote.
         facts = facts.with_columns(nw.lit(None, nw.Int64).alias(name) for name in ("start_ts_exact", "end_ts_exact"))
     exact = (nw.col("end_ts_exact") - nw.col("start_ts_exact")).cast(nw.Float64)
@@ -31,7 +31,8 @@ def with_times(rows: pl.LazyFrame, results: Results, container_events: Sequence[
     rows = rows.drop(CREATED_AT, strict=False)
     if results.tick is None:
         return rows.drop("length")
-    whole, sure = pl.col("event_id").is_in(container_events), results.description.get("bounds", {}).get("unit")
+    whole = pl.col("event_id").is_in(container_events) if container_events else pl.lit(False)
+    sure = results.description.get("bounds", {}).get("unit")
     scale = pl.when(whole).then(pl.lit(sure and NANOSECONDS[sure], pl.Int64)).otherwise(NANOSECONDS[results.tick])
     start = as_date(pl.col("start_ts"), pl.col("start_ts_exact"), scale)
     return rows.with_columns(start_time=start, duration_s=(pl.col("length") * scale / 1e9).round(9)).drop("length")

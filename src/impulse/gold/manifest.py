@@ -6,8 +6,9 @@ from typing import Any
 
 import polars as pl
 
+from impulse.entities.aggregations.verdicts.requirement import VERDICT_TABLE
 from impulse.entities.entity import Entity, RunContext
-from impulse.entities.views import VIEW_TYPES, BinnedView, EventView, View, view_to_json
+from impulse.entities.views import VIEW_TYPES, BinnedView, EventView, VerdictsView, View, view_to_json
 from impulse.errors import DefinitionError, listing
 from impulse.expr import TimeSeriesExpression
 from impulse.expr.formula import label
@@ -66,7 +67,8 @@ def _reading(engine: Mapping[str, Any] | None, db: MeasurementDB, settings: Solv
 def _entity(entity: Entity, context: RunContext, units: Mapping[int, str]) -> dict[str, Any]:
     """`contents.StoredEntity` reads this back."""
     own, view = entity.shown_expressions(), _checked_view(entity, context)
-    traced = walk(own) if isinstance(view, EventView) else ()
+    has_traces = isinstance(view, EventView) or (isinstance(view, VerdictsView) and view.per_instance)
+    traced = walk([*own, *entity.expressions()]) if has_traces else ()
     return {
         "key": key_of(entity),
         "name": entity.name,
@@ -92,6 +94,8 @@ def _checked_view(entity: Entity, context: RunContext) -> View | None:
         if type(view) not in fitting:
             raise DefinitionError(f"view() must return one of {listing(fitting.values())}, not {view!r}.")
         view.check(table, facts.columns)
+        if isinstance(view, VerdictsView) and view.per_instance and VERDICT_TABLE not in entity.fact_tables(context):
+            raise DefinitionError(f"Its view is per_instance, but it has no rows in {VERDICT_TABLE}.")
     return view
 
 

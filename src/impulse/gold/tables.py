@@ -12,7 +12,7 @@ import pyarrow as pa
 from impulse.engines.protocol import Engine, Frame
 from impulse.entities.aggregations.binned.tables import ONE_AXIS, OUTSIDE_TABLE, TWO_AXES
 from impulse.entities.aggregations.per_instance.labelled import Labelled
-from impulse.entities.aggregations.verdicts.limit import Limit
+from impulse.entities.aggregations.verdicts.requirement import VERDICT_TABLE, Requirement
 from impulse.entities.calculated import FACT_TABLE, METRICS_TABLE, CalculatedChannel
 from impulse.entities.entity import Entity, Facts, RunContext, definition_hash
 from impulse.entities.events.event import INSTANCE_TABLE, Event
@@ -29,7 +29,7 @@ USUAL_FACTS: Mapping[str, Sequence[str]] = {
     ONE_AXIS.dimension_table: [ONE_AXIS.fact_table, OUTSIDE_TABLE],
     TWO_AXES.dimension_table: [TWO_AXES.fact_table, OUTSIDE_TABLE],
     Labelled.dimension_table: [Labelled.fact_table],
-    Limit.dimension_table: [Limit.fact_table],
+    Requirement.dimension_table: [Requirement.fact_table, VERDICT_TABLE],
     CalculatedChannel.dimension_table: [FACT_TABLE, METRICS_TABLE],
 }
 USUAL_TABLES = sorted({MEASUREMENTS, RESOLUTIONS, *USUAL_FACTS}.union(*USUAL_FACTS.values()))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import narwhals as nw
 import polars as pl
 
+from impulse.entities.aggregations.verdicts.requirement import VERDICT_TABLE
 from impulse.entities.entity import Entity
 from impulse.entities.views import EventView, VerdictsView
 from impulse.errors import ImpulseError
@@ -53,10 +54,14 @@ def _tallies(report: "Report") -> Iterator[tuple[str, str]]:
     def counted(table: str, *by: str) -> pl.DataFrame:
         return results.collect(results.scan(table).group_by(*by).agg(nw.len())).sort(by)
 
+    def statuses(table: str, visual_id: int) -> str:
+        rows = counted(table, "visual_id", "status").filter(visual_id=visual_id).rows()
+        return ", ".join(f"{n:,} {(status or 'no_data').replace('_', ' ')}" for _, status, n in rows)
+
     for one in stored_entities(results):
         if isinstance(one.view, EventView):
             count = counted(one.fact_table, "event_id").filter(event_id=one.id)["len"].sum()
             yield one.key, f"{count:,} instance{'' if count == 1 else 's'}"
         elif isinstance(one.view, VerdictsView):
-            rows = counted(one.fact_table, "visual_id", "status").filter(visual_id=one.id).rows()
-            yield one.key, ", ".join(f"{n:,} {(status or 'no_data').replace('_', ' ')}" for _, status, n in rows)
+            each = one.view.per_instance and statuses(VERDICT_TABLE, one.id)
+            yield one.key, statuses(one.fact_table, one.id) + (f" (instances: {each})" if each else "")

@@ -11,6 +11,7 @@ from impulse.errors import DefinitionError
 
 if TYPE_CHECKING:
     from impulse.report.report import Report
+    from impulse.report.verdicts import Verdicts
 
 _SHOWN = 20
 
@@ -19,7 +20,10 @@ def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("run", help="run the report that a script or a report file defines")
     add_script_options(parser)
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write the results as one HTML page")
-    parser.add_argument("--check", action="store_true", help="exit with 1 if a limit fails or has no data")
+    parser.add_argument(
+        "--check", action="store_true", help="exit with 1 if a requirement fails, has no data or is never triggered"
+    )
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the verdicts as JUnit XML")
     parser.add_argument("--take-over-prefix", action="store_true", help="replace gold tables of another report")
     parser.set_defaults(run=run)
 
@@ -30,7 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
     reports = load_reports(arguments.script, command=command, imports=arguments.imports)
     if arguments.html and len(reports) > 1:
         raise DefinitionError(f"--html takes a script with one report, not {len(reports)}. Use `impulse html` on each.")
-    limited = _with_limits(reports) if arguments.check else []
+    option = "--check" if arguments.check else arguments.junit and "--junit"
+    judged = _with_requirements(reports, option) if option else []
     for report in reports:
         if report.summary is None:  # Otherwise the script has run it.
             report.run()
@@ -39,33 +44,45 @@ def run(arguments: argparse.Namespace) -> int:
             print(plain(f"Gold tables: {report.get_sink_config()}_*"))
         elif report.sink:
             print("Nothing was written, because the script computes a pass and does not persist it.")
+    verdicts = _judge(judged, arguments.junit) if judged else []
     if arguments.html:
         print(plain(f"Page: {reports[0].to_html(arguments.html)}"))
-    return max(map(_check, limited), default=0)
+    for one in verdicts if arguments.check else ():
+        _print(one)
+    return int(arguments.check and not all(verdicts))
 
 
-def _with_limits(reports: list["Report"]) -> list["Report"]:
+def _with_requirements(reports: list["Report"], option: str) -> list["Report"]:
     from impulse.report.verdicts import with_verdicts
 
-    limited = [one for one in reports if with_verdicts(one)]
-    if not limited:
-        raise DefinitionError("--check needs a Limit in the report; without one it would always pass.")
-    return limited
+    judged = [one for one in reports if with_verdicts(one)]
+    if not judged:
+        raise DefinitionError(f"{option} needs a Limit, Response or Always in the report, or it would always pass.")
+    return judged
 
 
-def _check(report: "Report") -> int:
-    import polars as pl
+def _judge(reports: list["Report"], junit: Path | None) -> list["Verdicts"]:
+    from impulse.report.junit import write_junit
+    from impulse.report.verdicts import Verdicts
 
-    from impulse.report.verdicts import verdicts
+    verdicts = list(map(Verdicts, reports))
+    if junit:
+        write_junit(junit, [suite for one in verdicts for suite in one._suites()])
+        print(plain(f"JUnit: {junit}"))
+    return verdicts
 
-    run = report._run
-    if run is None or run.batch.later or not (run.is_written or run.plan.full or run.plan.up_to_date):
-        raise DefinitionError(f"--check needs all results of {report.name!r}, but the script left some out. Use run().")
-    results = verdicts(report)
-    results = results.filter(~pl.col("container_id").cast(pl.String).is_in(run.resolved.state.kept_ids))
-    missed = results.filter(pl.col("status") != "pass").sort("name", "container_id")
-    print(plain(f"Limits of {report.name}: {len(results) - len(missed):,} of {len(results):,} passed"))
-    print_table(missed.head(_SHOWN).to_dicts())
+
+def _print(verdicts: "Verdicts") -> None:
+    from impulse.report.verdicts import NEVER_TRIGGERED
+
+    missed = verdicts.missed
+    shown = missed.head(_SHOWN)
+    print(plain(verdicts.headline()))
+    print_table(shown.drop("instances", "failed", "undecided", strict=False).to_dicts())
     if len(missed) > _SHOWN:
         print(f"and {len(missed) - _SHOWN:,} more")
-    return int(results.is_empty() or not missed.is_empty())
+    for row in shown.iter_rows(named=True):
+        if verdicts._view(row).per_instance:  # Of the others, the table tells all.
+            print(plain("\n".join(verdicts.explain(row))))
+    for name in verdicts.untriggered:
+        print(plain(f"{name}: {NEVER_TRIGGERED}"))

@@ -22,10 +22,13 @@ from impulse.entities.aggregations.per_instance.overlay import Overlay
 from impulse.entities.aggregations.per_instance.point_values import PointValueAggregator
 from impulse.entities.aggregations.per_instance.stats import StatsAggregator
 from impulse.entities.aggregations.per_instance.step_response import StepResponse
+from impulse.entities.aggregations.verdicts.always import Always
 from impulse.entities.aggregations.verdicts.limit import Limit
+from impulse.entities.aggregations.verdicts.response import Response
 
 __all__ = [
     "Aggregation",
+    "Always",
     "CrossChannelStatistic",
     "DamageAggregator",
     "Histogram",
@@ -43,6 +46,7 @@ __all__ = [
     "PerChannelStatistic",
     "PointValueAggregator",
     "RainflowHistogram",
+    "Response",
     "StatsAggregator",
     "StepResponse",
 ]

@@ -17,6 +17,12 @@ from impulse.series import SampleSeries
 from impulse.series.arrays import as_times, check_lengths, distinct, sort_spans
 
 INSTANCE_TABLE = "event_instance_fact"
+BOUND_COLUMNS = {
+    "start_ts": pa.float64(),
+    "end_ts": pa.float64(),
+    "start_ts_exact": pa.int64(),
+    "end_ts_exact": pa.int64(),
+}
 
 
 class Instances(NamedTuple):
@@ -123,21 +129,17 @@ class Event(Entity):
         }
 
     def fact_tables(self, context: RunContext) -> Mapping[str, Facts]:
-        columns = {
-            "container_id": context.container_type,
-            "event_instance_id": pa.int64(),
-            "event_id": pa.int32(),
-            "start_ts": pa.float64(),
-            "end_ts": pa.float64(),
-            "start_ts_exact": pa.int64(),
-            "end_ts_exact": pa.int64(),
-        }
-        return {INSTANCE_TABLE: Facts(pa.schema(columns))}
+        ids = {"container_id": context.container_type, "event_instance_id": pa.int64(), "event_id": pa.int32()}
+        return {INSTANCE_TABLE: Facts(pa.schema(ids | BOUND_COLUMNS))}
 
     def rows(self, context: RunContext, container: Container, values: Sequence[Any]) -> Mapping[str, Columns]:
         starts, ends, ids = self.instances(context, container, values)
-        bounds = {"start_ts": starts, "end_ts": ends, "start_ts_exact": _whole(starts), "end_ts_exact": _whole(ends)}
-        return {INSTANCE_TABLE: {"event_instance_id": ids, **bounds}}
+        return {INSTANCE_TABLE: {"event_instance_id": ids, **bound_columns(starts, ends)}}
+
+
+def bound_columns(starts: Times, ends: Times) -> Columns:
+    """Return the values of `BOUND_COLUMNS`."""
+    return {"start_ts": starts, "end_ts": ends, "start_ts_exact": _whole(starts), "end_ts_exact": _whole(ends)}
 
 
 def _whole(times: Times) -> Times:

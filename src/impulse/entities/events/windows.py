@@ -117,7 +117,7 @@ class TimeWindowEvent(Event):
         return edges[:-1], edges[1:]
 
     def review(self, container: Container, instances: Instances, signals: Sequence[SampleSeries]) -> None:
-        filled = [signal for signal in signals if len(signal)]
+        filled = [signal for signal in signals if isinstance(signal, SampleSeries) and len(signal)]
         starts, ends, _ = instances
         reached = len(starts) and any(s.tstarts[0] < ends[-1] and s.tends[-1] > starts[0] for s in filled)
         if filled and not reached:

@@ -92,51 +92,11 @@ function ruler(span, timed) {
 
 function longestInstances(event, view, total) {
   const rows = chosenRows(view, event.longest.slot).slice(0, LONGEST);
-  const traced = rows.filter((at) => event.traces[at]);
-  const pane = el("div", { class: "whole trace" });
-  let current = traced[0];
-  const open = (at, row) => {
-    current = at;
-    row.parentNode.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    row.setAttribute("aria-current", "true");
-    drawCharts(setContent(pane, tracePane(event, view, at)));
-  };
-  const decorate = (at) => event.traces[at] && {
-    class: "opens", tabindex: 0, "aria-current": at === current && "true",
-    onclick: ({ currentTarget }) => open(at, currentTarget),
-    onkeydown: ({ key, currentTarget }) => key === "Enter" && open(at, currentTarget),
-  };
   const title = rows.length < total ? `The ${event.instants ? "first" : "longest"} ${rows.length} of ${counted(total, "instance")}` : "All instances";
-  const untraced = event.channels.length > 0 && traced.length < rows.length && `The page holds traces for ${traced.length} of these ${rows.length}.`;
-  const remark = event.trace_note ?? untraced;
-  const list = el("div", { class: "whole longest" }, el("h4", {}, title, traced.length > 1 && el("span", { class: "hint screen-only" }, " · click one for its traces")),
-    table(instanceColumns(view, event.longest, event.instants), rows, { decorate }), remark && note(remark));
-  return el("div", { class: "beside" }, list, traced.length > 0 && setContent(pane, tracePane(event, view, current)));
-}
-
-function tracePane(event, view, at) {
-  const { window: [from, to], lines, shown, total } = event.traces[at];
-  const [unit, size] = event.timed ? timeUnit(to - from) : ["ticks", 1];
-  const layout = {
-    grid: { rows: lines.length, columns: 1, ygap: 0.26 }, margin: { l: 10, r: 10, t: 24, b: 10 }, hovermode: "x", annotations: [],
-    xaxis: axis(`Time from the ${event.instants ? "instant" : "start of the instance"} (${unit})`, { range: [from / size, to / size], showline: true }),
-    shapes: [{ type: "rect", xref: "x", yref: "paper", x0: 0, x1: event.longest.length[at] / size, y0: 0, y1: 1, layer: "below", fillcolor: "#fdeedd", line: { color: "#e07b1a", width: 1 } }],
-  };
-  const traces = lines.map(({ x, y, held }, place) => {
-    const [suffix, channel, isText] = [place ? place + 1 : "", event.channels[place], Array.isArray(y)];
-    const text = literal(withUnit(channel.name, channel.unit)) + (x.length ? "" : ": no readings here");
-    layout[`yaxis${suffix}`] = axis("", { nticks: 6, type: isText ? "category" : "linear" });
-    layout.annotations.push({ text, xref: "paper", yref: `y${suffix} domain`, x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, bgcolor: "#fff" });
-    return {
-      x: Array.from(x, (time) => time / size), y: isText ? y.map(literal) : Array.from(y), yaxis: `y${suffix}`, hoverinfo: "y",
-      mode: held ? "lines" : "markers", line: { shape: "hv", width: 1.4, color: PALETTE[0] }, marker: { color: PALETTE[0] },
-    };
-  });
-  const [container, start] = instanceColumns(view, event.longest, event.instants);
-  return [
+  const columns = instanceColumns(view, event.longest, event.instants);
+  const [container, start] = columns;
+  return tracedList(event, title, columns, rows, (at) => [
     el("h4", {}, container.value(at), el("span", { class: "hint" }, " · ", start.show(start.value(at), at))),
-    chart(Math.max(280, 120 * lines.length), () => [traces, layout]),
-    shown < total && note(`Thinned to ${number(shown)} of ${number(total)} samples, with every peak kept.`),
-    lines.length < event.channel_count && note(`Showing ${lines.length} of the event's ${event.channel_count} channels.`),
-  ];
+    traceChart(event, at, event.instants ? "instant" : "start of the instance", [[0, event.longest.length[at], SHADES.instance]]),
+  ]);
 }

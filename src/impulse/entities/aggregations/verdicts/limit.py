@@ -1,109 +1,113 @@
-"""A condition that each container passes or fails."""
+"""A condition on numbers that each container, or each instance of an event, passes or fails."""
 
 import math
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from impulse.entities.aggregations.aggregation import Aggregation
+from impulse.entities.aggregations.verdicts.coverage import TriggerWatch, coverage, known_time, recording_of
+from impulse.entities.aggregations.verdicts.requirement import InstanceVerdicts, Requirement
 from impulse.entities.entity import RunContext
-from impulse.entities.events import Instances
-from impulse.entities.events.bounds import BOUNDS, recording_in_ticks
+from impulse.entities.events import Event, Instances
 from impulse.entities.views import VerdictsView, View
 from impulse.errors import DefinitionError
 from impulse.expr import TimeSeriesExpression
-from impulse.expr.numbers import Truth, channels_in, compared_number, is_truth
+from impulse.expr.calls import CallContext
+from impulse.expr.number_program import NumberProgram
+from impulse.expr.numbers import Truth, channels_in, compared_number, is_lower_bound, is_truth
 from impulse.query.evaluation.rows import Columns, Container
-from impulse.series import SampleSeries
-from impulse.series.operators import is_number
 
 
-class Limit(Aggregation):
+class Limit(Requirement):
     """Holds a condition on a container's numbers, such as `coolant.max() < 110`, as "pass", "fail" or "no_data".
 
     A broken limit fails. One that holds passes only if each of its channels is known for `min_coverage` of the
     recording. Otherwise it is "no_data", as it is when it depends on a number that is NaN. If the condition is one
     comparison, `value` is the number that was measured.
+
+    With `event`, each instance is judged in that way, and its channels must cover `min_coverage` of the instance.
+    Signals are computed on the whole recording, and cut just before they are reduced. A container fails if an instance
+    does. It passes if all do, and is "not_triggered" if it has none. Both need each signal in the event to be known for
+    `min_coverage` of the recording. Its `value` is that of the worst instance.
     """
 
     kind = "LIMIT"
-    dimension_table = "limit_dimension"
-    dimension_columns = pa.schema(
-        {
-            "visual_id": pa.int32(),
-            "report_id": pa.int32(),
-            "name": pa.string(),
-            "page_number": pa.int32(),
-            "description": pa.string(),
-            "condition": pa.string(),
-            "min_coverage": pa.float64(),
-            "definition_hash": pa.int64(),
-        }
-    )
-    fact_table = "limit_fact"
-    fact_columns = pa.schema({"status": pa.string(), "value": pa.float64(), "coverage": pa.float64()})
-    optional_columns = BOUNDS
 
     def __init__(
-        self, name: str, condition: TimeSeriesExpression, desc: str | None = None, *, min_coverage: float = 0.9
+        self,
+        name: str,
+        condition: TimeSeriesExpression,
+        desc: str | None = None,
+        *,
+        min_coverage: float = 0.9,
+        event: Event | None = None,
     ) -> None:
-        super().__init__(name, [], None, desc)
+        super().__init__(name, event, desc, min_coverage)
         if not isinstance(condition, TimeSeriesExpression) or not is_truth(condition):
             raise DefinitionError(
                 f"{self!r} needs a condition that is true or false for a whole container, such as coolant.max() < 110. "
                 "Reduce each signal to a number before comparing it."
             )
-        if not is_number(min_coverage) or not 0 <= min_coverage <= 1:
-            raise DefinitionError(f"{self!r}: min_coverage is a share from 0 to 1, such as 0.9, not {min_coverage!r}.")
-        self.condition, self.min_coverage = condition, float(min_coverage)
-        self._truth, measured = Truth(condition), compared_number(condition)
-        self._measures, self._channels = measured is not None, channels_in(condition)
-        self.signals = [condition, *([] if measured is None else [measured]), *self._truth.numbers, *self._channels]
+        self.condition, self._channels = condition, channels_in(condition)
+        numbers = [condition, *([] if (measured := compared_number(condition)) is None else [measured])]
+        self._measures = len(numbers) > 1
+        if event is None or not self._has_instances:
+            self._truth = Truth(condition)
+            self.signals = [*numbers, *self._truth.numbers, *self._channels]
+        else:
+            self._numbers = NumberProgram(numbers, per_instance=True)
+            self._watch = TriggerWatch(event.expressions(), self._channels)
+            self.signals = [*self._numbers.inputs, *self._channels, *self._watch.expressions]
 
-    def definition(self, context: RunContext) -> Mapping[str, object]:
-        return self.parameters(context)  # Its signals follow from the condition.
+    @property
+    def _has_instances(self) -> bool:
+        return self.event is not None and self.event.selects != "all"
+
+    def needs_readings(self) -> bool:
+        return super().needs_readings() or (self._has_instances and self._numbers.needs_readings)
+
+    def check(self, context: RunContext) -> None:
+        if self._has_instances:
+            with self.named_in_errors():
+                self._numbers.check(context.tick)
 
     def parameters(self, context: RunContext) -> Mapping[str, object]:
         return {"condition": self.condition, "min_coverage": self.min_coverage}
 
     def describe(self, context: RunContext) -> Mapping[str, Any]:
-        return {"condition": str(self.condition), "min_coverage": self.min_coverage}
+        during = f" during {self.event.name}" if self.event else ""
+        return {"condition": f"{self.condition}{during}", "min_coverage": self.min_coverage}
 
     def shown_expressions(self) -> Sequence[TimeSeriesExpression]:
         return [self.condition]
 
     def view(self, context: RunContext) -> View:
-        return VerdictsView(min_coverage=self.min_coverage)
+        return VerdictsView(min_coverage=self.min_coverage, per_instance=self._has_instances)
 
     def aggregate(
         self, context: RunContext, container: Container, signals: Sequence[Any], instances: Instances | None
     ) -> Columns:
+        if instances is not None:
+            return self._per_instance(context, container, signals, instances)
         holds = self._truth.of(signals[1 + self._measures :])
-        covered = coverage(signals[len(signals) - len(self._channels) :], _recording(context, container))
+        channels = signals[len(signals) - len(self._channels) :]
+        covered = coverage(known_time(container, self._channels, channels), recording_of(context, container, channels))
         status = "fail" if holds is False else "pass" if holds and not covered < self.min_coverage else "no_data"
         return {"status": status, "value": float(signals[1]) if self._measures else math.nan, "coverage": covered}
 
-
-def coverage(channels: Sequence[SampleSeries], recording: tuple[Any, Any] | None) -> float:
-    """Return the least share of the recording in which one of the channels is known; NaN if there are none.
-
-    Bounds that miss most of the channels' span are on another axis, and that span then stands for the recording.
-    """
-    if not channels or any(math.isnan(channel.first()) for channel in channels):
-        return 0.0 if channels else math.nan
-    start, end = min(one.start_time() for one in channels), max(one.end_time() for one in channels)
-    if recording and min(end, recording[1]) - max(start, recording[0]) >= (end - start) / 2:
-        start, end = (type(start)(bound) for bound in recording)
-    if start == end:
-        return 1.0
-    known = ((np.clip(one.tends, start, end) - np.clip(one.tstarts, start, end), one.values) for one in channels)
-    return min(float(lengths[~np.isnan(values)].sum() / (end - start)) for lengths, values in known)
-
-
-def _recording(context: RunContext, container: Container) -> tuple[Any, Any] | None:
-    bounds = [container.metrics.get(name) for name in BOUNDS]
-    are_stamps = context.tick.unit and all(isinstance(bound, datetime) and bound.tzinfo for bound in bounds)
-    return recording_in_ticks(container.metrics, context) if are_stamps or all(map(is_number, bounds)) else None
+    def _per_instance(
+        self, context: RunContext, container: Container, signals: Sequence[Any], instances: Instances
+    ) -> Columns:
+        (starts, ends, _), inputs = instances, len(self._numbers.inputs)
+        watched, _ = self._watch.of(context, container, signals[inputs + len(self._channels) :])
+        if not len(starts):
+            return self._verdict(None, watched)
+        calls = CallContext(context.tick, False, container.id, container.tags, container.metrics)
+        holds, *measured = self._numbers.of_instances(signals[:inputs], starts, ends, calls)
+        covered = unknown = np.full(len(starts), np.nan)
+        for known in known_time(container, self._channels, signals[inputs:]):
+            covered = np.fmin(covered, known.share_of(starts, ends))
+        passed = (holds == 1) & ~(covered < self.min_coverage)
+        verdicts = InstanceVerdicts(starts, ends, holds == 0, passed, measured[0] if measured else unknown, covered, {})
+        return self._verdict(verdicts, watched, np.fmin if is_lower_bound(self.condition) else np.fmax)
