@@ -28,6 +28,7 @@ def test_it_runs_as_written_whatever_the_channels_are_called(file, twin, command
     assert len(totals) == 5
     assert totals.pop("time_at_channel_1st_speed") == pytest.approx(recorded / 2)  # Only one of its units.
     assert list(totals.values()) == pytest.approx([recorded] * 4)
+    assert data["pages"][0]["cards"][-1]["columns"][1]["pooled"] == "ratio"
     assert "rig" in [one["name"] for one in data["containers"]["dimensions"]]
 
     (tmp_path / "report.py").write_text("mine")

@@ -23,7 +23,7 @@ from impulse.report.report import Report
 
 _CHOSEN = 4
 _FAMILIAR = ("(?i)speed|rpm|veloc", "(?i)torque", "(?i)coolant")
-_TAKEN = ("impulse", "report", "page", "is_high", "high", "rises", "math", "signals", "names")
+_TAKEN = ("impulse", "report", "page", "is_high", "high", "rises", "math", "signals", "names", "columns")
 
 
 def starter(schema: str, warehouse: str | None, path: Path) -> str:

@@ -265,13 +265,26 @@ def test_a_kind_of_ones_own_is_imported_only_on_request(embedded_fleet, tmp_path
         )
 
 
+REST_OF_THE_DEMO = b"""
+[[pages.aggregations]]
+kind = "KpiTable"
+name = "drives"
+columns.distance = "speed.total(per='h')"
+columns."engine work" = "100 * ratio(power.where(power > 0).total(per='h'), speed.total(per='h'))"
+columns."stops per km" = "ratio((speed > 1).debounce('2s').becomes_false().count(), speed.total(per='h'))"
+columns.warm-up = "(coolant_temp > 80).time_until(per='min')"
+columns.hottest = "coolant_temp.max()"
+units = { distance = "km", "engine work" = "kWh/100 km" }
+"""
+
+
 def test_the_demo_writes_the_same_gold_as_a_script_and_as_a_file(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     demo_fleet.load(tmp_path / "logs", tmp_path / "first")
     shutil.copytree("first", "second")
     Path("demo.py").write_bytes(files("impulse.demo").joinpath("report.py.txt").read_bytes())
-    shutil.copy(ROOT / "tests/formats/report_1.toml", "format_1.toml")
+    Path("format_1.toml").write_bytes((ROOT / "tests/formats/report_1.toml").read_bytes() + REST_OF_THE_DEMO)
     runpy.run_path("demo.py")["report"].save("saved.toml")
     Path("written.py").write_text(im.Report.load("format_1.toml").to_script(), encoding="utf-8")
     assert tomllib.loads(Path("saved.toml").read_text("utf-8"))["format"] == 1
