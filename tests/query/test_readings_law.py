@@ -87,6 +87,8 @@ SIGNALS = {
     "a scaled channel": lambda a, b: 3 - a / 2,
     "a sum": lambda a, b: a + b,
     "a function's result": lambda a, b: 2 * a if isinstance(a, np.ndarray) else a.apply(doubled),
+    "a curve": lambda a, b: np.interp(a, [1, 3], [0, 8]) if isinstance(a, np.ndarray) else a.lookup([1, 3], [0, 8]),
+    "a shift there and back": lambda a, b: a if isinstance(a, np.ndarray) else a.shift("1h").shift("-60min"),
 }
 
 
@@ -114,6 +116,41 @@ def test_edges_are_changes_between_two_known_readings(query):
         true, false = (log.a > 1) & (log.b != 2) & ~np.isnan(log.b), (log.a <= 1) | (log.b == 2)
         assert on == log.times[1:][false[:-1] & true[1:] & log.follows].tolist()
         assert off == log.times[1:][true[:-1] & false[1:] & log.follows].tolist()
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda a, b: impulse.choose(b > 1, a, -a).diff(),
+        lambda a, b: impulse.choose(b > 1, 1, a).derivative(),
+        lambda a, b: impulse.choose(a.hysteresis(3, 1), 1, 0).cumtrapz().where(a >= 0),
+        lambda a, b: impulse.choose((b > 1).expand_right("7ms"), a, 0).cumtrapz().where(b >= 0),
+        lambda a, b: (a.shift("-7ms") + b).diff().where(b >= 0).max(),
+        lambda a, b: impulse.lookup2d(a, b, [0, 4], [0, 4], [[0, 1], [2, 7]]).derivative(),
+        lambda a, b: (a > 2).becomes_true().time_to(b > 3),
+    ],
+)
+def test_choices_shifts_and_waits_are_those_of_the_readings(query, build):
+    a, b = (query.channel(channel_name=name) for name in "ab")
+    rows = query.select(a.readings().alias("a"), build(a, b).alias("found")).toPandas().sort_values("container_id")
+    for log, row in zip(LOGS, rows.itertuples(), strict=True):
+        ends = row.a.tends  # How long the reading before a dropout holds is up to the storage.
+        expected = build(*(impulse.SampleSeries(log.times, ends, values, time_unit="ns") for values in (log.a, log.b)))
+        found = row.found
+        if isinstance(expected, impulse.SampleSeries):
+            np.testing.assert_array_equal(found.readings().tstarts, expected.tstarts)
+            found = found.readings().values
+        elif isinstance(expected, impulse.PointsInTimeSeries):
+            found = [value for _, value in found]
+        np.testing.assert_allclose(np.array(found, float), getattr(expected, "values", expected), rtol=1e-9)
+
+
+def test_a_choice_between_numbers_changes_within_one_step(query):
+    chosen = impulse.choose(query.channel(channel_name="a") > 2, 1, 0)
+    slopes = query.select(chosen.derivative().max().alias("slope")).solve().sort("container_id")["slope"]
+    for log, found in zip(LOGS, slopes, strict=True):
+        values = np.where(np.isnan(log.a), np.nan, log.a > 2)
+        assert found == pytest.approx(np.nanmax(log.expected(values)["derivative"]))
 
 
 def test_a_cut_signal_has_the_sum_of_the_readings_that_are_left(query):

@@ -66,8 +66,12 @@ def test_a_text_is_held_until_the_next_but_not_through_a_dropout_or_an_invalid_r
     for name, first in (("last change", None), ("ends early", "Run")):
         ingest(fleet, {name: pl.DataFrame({"time [s]": range(6), "x": ["Run", first, "FAULT", *[None] * 3], "y": 1})})
     assert solved(fleet, faults) == {
-        1: (10, 29, 1, 4), 2: (2, 3, 1, 2), 3: (2, 2, 0, 3), 4: (2, 2, 1, 4),
-        5: (3, 2, 1, 2), 6: (0, 2, 1, 1),
+        1: (10, 29, 1, 4),
+        2: (2, 3, 1, 2),
+        3: (2, 2, 0, 3),
+        4: (2, 2, 1, 4),
+        5: (3, 2, 1, 2),
+        6: (0, 2, 1, 1),
     }
     query = fleet.report().query
     assert query.series(query.poi_channel("string", channel_name="x"), 3).values.tolist().count("FAULT") == 2

@@ -25,7 +25,7 @@ def chosen(condition: Intervals, a: SampleSeries | float, b: SampleSeries | floa
     result = reduce(_spliced, (_during(a, true), _during(np.nan, unknown), _during(b, false)))
     lacking = condition._origin.lacking or (len(true) and lacks[0]) or (len(false) and lacks[1])
     clocks = {clock: None for one in (condition, *signals) for clock in one._origin.clocks}
-    own = Switches(result.tstarts[result._touching()]) if clocks else Clock(result.tstarts)
+    own = _switches(result) if clocks else Clock(result.tstarts)
     return result._from(Origin(bool(lacking), clocks | {own: None}))
 
 
@@ -72,6 +72,11 @@ def _during(branch: SampleSeries | float, spans: Intervals) -> SampleSeries:
 def _spliced(a: SampleSeries, b: SampleSeries) -> SampleSeries:
     a, b, tick = on_one_axis(a, b)
     return SampleSeries.trusted(*interleave(a.tstarts, a.tends, a.values, b.tstarts, b.tends, b.values), tick)
+
+
+def _switches(result: SampleSeries) -> Switches:
+    follows, known = result._touching(), ~np.isnan(result.values)
+    return Switches(result.tstarts[follows], result.tstarts[follows & known & np.roll(known, 1)])
 
 
 def _lacks(branch: SampleSeries | float) -> bool:

@@ -14,7 +14,7 @@ from impulse.series.arrays import distinct, is_float, later
 
 # Past both, only the readings at either end of a constant stretch are made up. Slopes and sums need no others.
 _MANY_READINGS, _MANY_PER_SAMPLE = 10_000_000, 1_000
-_TIMES = ("starts", "ends")
+_TIMES = ("starts", "ends", "jumps")
 
 
 class Beats(NamedTuple):
@@ -117,8 +117,11 @@ class UnreadClock(Clock):
         raise DataError("The readings of this signal were not loaded. Let the entity's needs_readings() return True.")
 
 
+@dataclass(frozen=True, eq=False)
 class Switches(Clock):
     """The instants at which `choose` may change its branch. They are readings too, where no channel has one."""
+
+    jumps: Times  # Those between two known values. Off the channels' clock, they leave the signal without one.
 
 
 def usual_length(lengths: Times) -> float:
@@ -134,9 +137,12 @@ def usual_length(lengths: Times) -> float:
 def beats_between(clocks: Collection[Clock], start: float, end: float) -> tuple[Beats, bool]:
     """Return the readings of signals that were aligned over that time, and whether they are those of one clock."""
     beats, on_one_clock = _joint_beats([one.beats for one in clocks if not isinstance(one, Switches)], start, end)
-    switches = [one.starts[_within(one.starts, start, end)] for one in clocks if isinstance(one, Switches)]
-    if switches and len(times := distinct(np.concatenate([beats.times, *switches]))) > len(distinct(beats.times)):
-        return beats._replace(times=times), False
+    if switches := [one for one in clocks if isinstance(one, Switches)]:
+        jumps = distinct(
+            np.concatenate([beats.times, *(one.jumps[_within(one.jumps, start, end)] for one in switches)])
+        )
+        on_one_clock &= len(jumps) == len(distinct(beats.times))
+        beats = beats._replace(times=distinct(np.concatenate([beats.times, *(one.starts for one in switches)])))
     return beats, on_one_clock
 
 
