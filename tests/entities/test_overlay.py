@@ -61,27 +61,29 @@ def test_seeded_signals_with_gaps_nan_two_rates_and_epoch_times(fleet):
         assert keys == [(at, one, low / 1000) for at, one, low, _ in places]
 
 
-def test_a_spike_a_gap_and_missing_channels(fleet):
-    fleet.record(1, x=[(0, 3, 1), (3, 3, 99), (3, 5, 2), (7, 9, 3)], flag=[0, 0, 1])
-    fleet.record(2, flag=[0, 1])
-    fleet.record(3, x=[1, 2])
-    found = outcome_of(fleet.report(query_engine=ticks_of("s")), im.Overlay("o", X, TRIGGER, "4s", "6s", step="2s"))
+def test_a_spike_a_gap_and_missing_channels(embedded_fleet):
+    embedded_fleet.record(1, x=[(0, 3, 1), (3, 3, 99), (3, 5, 2), (7, 9, 3)], flag=[0, 0, 1])
+    embedded_fleet.record(2, flag=[0, 1])
+    embedded_fleet.record(3, x=[1, 2])
+    found = outcome_of(
+        embedded_fleet.report(query_engine=ticks_of("s")), im.Overlay("o", X, TRIGGER, "4s", "6s", step="2s")
+    )
     assert cells(found, "o") == [UNKNOWN, (1, 1, 1, True), (1, 1, 99, True), (2, 2, 2, False), (None, 3, 3, False)]
     assert (cells(found, "o", 2), cells(found, "o", 3)) == ([UNKNOWN] * 5, [])
 
 
 @pytest.mark.parametrize("last", [5, 6])
-def test_the_last_reading_counts_whether_or_not_storage_joins_it(fleet, last):
+def test_the_last_reading_counts_whether_or_not_storage_joins_it(embedded_fleet, last):
     times = pl.Series(EPOCH + np.arange(4) * 1000 * MS).cast(pl.Datetime("ns"))
     log = pl.DataFrame({"time": times, "x": [4, 5, 5, last], "flag": [0, 0, 1, 1]})
-    im.ingest({"log": log}, "fleet.silver", warehouse=fleet.warehouse)
-    found = outcome_of(fleet.report(), im.Overlay("o", X, TRIGGER, 0, "3s", step="1s"))
+    im.ingest({"log": log}, "fleet.silver", warehouse=embedded_fleet.warehouse)
+    found = outcome_of(embedded_fleet.report(), im.Overlay("o", X, TRIGGER, 0, "3s", step="1s"))
     assert cells(found, "o") == [(5, 5, 5, True), (last, last, last, False), UNKNOWN]
 
 
-def test_cells_may_be_shorter_than_a_tick(fleet):
-    fleet.record(1, x=[1, 2, 3], flag=[0, 1])
-    found = outcome_of(fleet.report(query_engine=ticks_of("s")), im.Overlay("o", X, TRIGGER, "1s", "1s"))
+def test_cells_may_be_shorter_than_a_tick(embedded_fleet):
+    embedded_fleet.record(1, x=[1, 2, 3], flag=[0, 1])
+    found = outcome_of(embedded_fleet.report(query_engine=ticks_of("s")), im.Overlay("o", X, TRIGGER, "1s", "1s"))
     assert cells(found, "o") == [(1, 1, 1, True)] * 100 + [(2, 2, 2, True)] * 100
 
 
@@ -121,7 +123,7 @@ def test_a_wrong_argument_is_an_error_when_it_is_defined(arguments, message):
         im.Overlay("o", **{"signal": X, "trigger": TRIGGER, "before": "1s", "after": "1s"} | arguments)
 
 
-def test_times_of_an_unknown_unit_are_refused(fleet):
-    fleet.record(1, x=[0, 1], flag=[0, 1])
+def test_times_of_an_unknown_unit_are_refused(embedded_fleet):
+    embedded_fleet.record(1, x=[0, 1], flag=[0, 1])
     with pytest.raises(im.DefinitionError, match=r"Overlay 'o'.*channel_time_unit"):
-        outcome_of(fleet.report(), im.Overlay("o", X, TRIGGER, "1s", "1s"))
+        outcome_of(embedded_fleet.report(), im.Overlay("o", X, TRIGGER, "1s", "1s"))

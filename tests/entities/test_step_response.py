@@ -115,11 +115,11 @@ def test_a_setpoint_that_changes(setpoint, expected):
 
 @pytest.mark.parametrize("steps", [SETPOINT > 0, SETPOINT.runs()], ids=["condition", "runs"])
 @pytest.mark.parametrize(("before", "rise_time"), [(50, None), (100, 0.8)])
-def test_a_dropout_neither_ends_a_step_nor_starts_one(fleet, steps, before, rise_time):
-    fleet.record(1, y=[0, 0, before, (5, 6, 99), (6, 9, 101)], setpoint=[0, (1, 3, 9), (5, 9, 9)])
+def test_a_dropout_neither_ends_a_step_nor_starts_one(embedded_fleet, steps, before, rise_time):
+    embedded_fleet.record(1, y=[0, 0, before, (5, 6, 99), (6, 9, 101)], setpoint=[0, (1, 3, 9), (5, 9, 9)])
     response = im.StepResponse("steps", Y, 100, im.BasicEvent("step", steps))
     limit = im.Limit("no overshoot", Y.overshoot(100, SETPOINT > 0).max() < 1, min_coverage=0)
-    found = outcome_of(fleet.report(query_engine=SECONDS), response, limit)
+    found = outcome_of(embedded_fleet.report(query_engine=SECONDS), response, limit)
     stored = found.statistics("steps")["response"]
     assert [stored[name][-2:] for name in FIGURES] == [[pytest.approx(rise_time), None], [None, None], [None, None]]
     assert found.rows("limit_fact", "no overshoot")["status"].item() == "no_data"
@@ -169,14 +169,14 @@ class Bench:
         return [INF if first(0.9) == INF else first(0.9) - first(0.1), 100 * np.maximum(p.max() - 1, 0), settling]
 
 
-def test_ingested_steps_equal_a_calculation_on_the_readings(fleet, tmp_path):
+def test_ingested_steps_equal_a_calculation_on_the_readings(embedded_fleet, tmp_path):
     benches = [Bench(seed) for seed in range(4)]
     for at, bench in enumerate(benches):
         y = pl.DataFrame({"time": bench.times, "y": bench.values})
         setpoint = pl.DataFrame({"time": bench.set_times, "setpoint": bench.setpoint})
         rows = y.join(setpoint, on="time", how="full", coalesce=True).sort("time").cast({"time": pl.Datetime("ns")})
-        im.ingest({f"bench {at}": rows}, "fleet.silver", warehouse=fleet.warehouse)
-    y, setpoint = channels(report := fleet.report(), "y", "setpoint")
+        im.ingest({f"bench {at}": rows}, "fleet.silver", warehouse=embedded_fleet.warehouse)
+    y, setpoint = channels(report := embedded_fleet.report(), "y", "setpoint")
     changes = (setpoint.diff() != 0).becomes_true()
     found = outcome_of(report, im.StepResponse("steps", y, setpoint, im.PointsInTimeEvent("changes", changes)))
     every = []
@@ -247,7 +247,7 @@ def test_a_wrong_argument_is_an_error_when_it_is_defined(build, message):
         build()
 
 
-def test_times_of_an_unknown_unit_are_refused(fleet):
-    fleet.record(1, y=[0, 1], setpoint=[0, 1])
+def test_times_of_an_unknown_unit_are_refused(embedded_fleet):
+    embedded_fleet.record(1, y=[0, 1], setpoint=[0, 1])
     with pytest.raises(im.DefinitionError, match=r"StepResponse 's'.*channel_time_unit"):
-        outcome_of(fleet.report(), im.StepResponse("s", Y, 1, STEP))
+        outcome_of(embedded_fleet.report(), im.StepResponse("s", Y, 1, STEP))

@@ -11,6 +11,8 @@ from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
+from impulse import Aggregation
+from impulse.entities.kinds import kinds_of
 from tests.support import gold
 from tests.support.further_kinds import FURTHER_KINDS, SETTINGS
 from tests.support.world import CHOICES, GOLD_CHANGES, SILVER_CHANGES, World
@@ -86,6 +88,14 @@ def test_the_law(tmp_path, number, options):
     run_state_machine_as_test(
         Machine, settings=settings(max_examples=examples, stateful_step_count=6, phases=[Phase.generate])
     )
+
+
+def test_every_kind_of_aggregation_takes_part(tmp_path):
+    world = World(tmp_path, further_kinds=True).start()
+    reports = [world.report(spread=one, other_event="points") for one in CHOICES["spread"]]
+    used = {type(one) for report in reports for one in report.pages[0].aggregations}
+    ours = {kind for kind in kinds_of(Aggregation).values() if kind.__module__.startswith("impulse.")}
+    assert not ours - used, "Add a line to FURTHER_KINDS."
 
 
 def test_further_kinds_follow_their_arguments_and_silver(tmp_path):

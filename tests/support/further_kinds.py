@@ -26,6 +26,9 @@ FURTHER_KINDS = {
     "crossings": lambda name, p: im.LevelCrossings(name, p.speed, p.either([60], [30, 90]), p.fast),
     "cycles": lambda name, p: im.RainflowHistogram(name, p.rpm, [0, 50, 200], gate=p.either(0, 60)),
     "damage": lambda name, p: im.DamageAggregator(name, [p.rpm], ["rpm"], p.either(3, 5), gate=p.either(0, 60)),
+    "km": lambda name, p: im.HistogramDistance(name, p.rpm, bins=[0, 200], speed_expr=p.speed, per=p.either("h", "s")),
+    "km map": lambda name, p: im.Histogram2DDistance(name, p.rpm, p.speed, p.either(p.rpm, p.speed), [0, 200], [0, 99]),
+    "weights": lambda name, p: im.Histogram2DCustomWeights(name, p.rpm, p.speed, p.rpm, [0, 200], [0, p.either(99, 9)]),
     "response": lambda name, p: im.Response(
         name, p.speed.rising_edges(), p.rpm > p.either(60, 99), p.either("2s", "5s"), min_coverage=p.either(0.9, 0)
     ),

@@ -13,7 +13,7 @@ import pyarrow as pa
 from impulse.entities.aggregations.aggregation import Aggregation
 from impulse.entities.entity import RunContext, label
 from impulse.entities.events import Instances
-from impulse.entities.events.event import _whole as whole_times
+from impulse.entities.events.event import bound_columns
 from impulse.entities.views import OverlayView, View, ViewAxis
 from impulse.errors import DataError, DefinitionError
 from impulse.expr import TimeSeriesExpression
@@ -140,7 +140,7 @@ class Overlay(Aggregation):
         return {
             "instance": np.arange(len(triggers), dtype=np.int32).repeat(len(offsets)),
             "trigger_ts": triggers.astype(np.float64).repeat(len(offsets)),
-            "trigger_ts_exact": whole_times(triggers).repeat(len(offsets)),
+            "trigger_ts_exact": bound_columns(triggers, triggers)["start_ts_exact"].repeat(len(offsets)),
             "cell": np.tile(np.arange(len(offsets), dtype=np.int32), len(triggers)),
             "offset_s": np.tile(offsets, len(triggers)),
             **dict(zip(("value", "lowest", "highest"), numbers, strict=True)),
