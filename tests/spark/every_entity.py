@@ -65,6 +65,7 @@ def every_entity(spark, warehouse, gold):
         report.add_event(event)
     report.add_calculated_channel(im.CalculatedChannel("turns", per_second(rpm), {"channel_name": "turns"}))
     custom = [im.PerChannelStatistic(time_span, ["span"])]
+    mapped = im.lookup2d(rpm, speed, [0, 4000], [0, 200], [[0, 500], [3000, 4000]])
     return add_page(
         report,
         im.HistogramDuration("rpm", rpm, RPM_BINS, fast),
@@ -75,6 +76,7 @@ def every_entity(spark, warehouse, gold):
         im.Histogram2DCustomWeights("map_weighted", rpm, speed, speed, RPM_BINS, SPEED_BINS),
         im.StatsAggregator("stats", [rpm], ["rpm"], ["min", "mean"], fast, per_channel_custom_statistics=custom),
         im.PointValueAggregator("at_start", [rpm], ["rpm"], starts),
+        im.HistogramDuration("chosen", im.choose(speed.hysteresis(50, 40), mapped, rpm.shift("1s")), RPM_BINS),
         im.StepResponse("speeding", speed, 110, fast),
         im.KpiTable("drives", {"km": speed.total(per="h"), "turns": per_second(rpm).max(), "fast": speed.max() > 99}),
         im.KpiTable("legs", {"km": speed.total(per="h"), "steepest": speed.derivative().max()}, fast),
