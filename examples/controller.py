@@ -1,7 +1,7 @@
 """Check each run of a pressure controller against its requirements, and give the verdicts to a build server.
 
 python examples/controller_rig.py rig-logs
-impulse ingest rig-logs --to rig.silver
+impulse ingest rig-logs --into rig.silver
 impulse run examples/controller.py --check --junit controller.xml --html controller.html
 """
 

@@ -116,6 +116,11 @@ def test_rounding_of_float_times_fails_nothing(embedded_fleet):
     gold = outcome_of(timed(embedded_fleet), answers("300ms"), Always("a", A > 0, B > 0, "300ms"))
     assert 0.4 - 0.1 > 0.3
     assert verdicts(gold, "r") == verdicts(gold, "a") == ["pass", "fail"]
+    record(embedded_fleet, {"a": [(0.0, 0.1, 0), (0.1, 2.0, 1)], "b": b})
+    assert 0.1 + 0.7 < 0.8
+    assert verdicts(outcome_of(timed(embedded_fleet), Always("a", (A > 0).shrink_left("700ms"), B > 0)), "a") == [
+        "pass"
+    ]
 
 
 def test_a_window_may_end_between_two_ticks(embedded_fleet):

@@ -1,11 +1,16 @@
 """Requirements on the page and in the export, with the example of a controller."""
 
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
 import polars as pl
 import pytest
 from junitparser import JUnitXml
 
 import impulse as im
-from examples import controller_rig
 from impulse.cli.main import main
 from tests.support.entities import outcome_of
 from tests.support.requirements import A, B, answers, record, timed
@@ -18,10 +23,14 @@ R1, R2, R3, R4 = "R1 Acknowledge", "R2 Supply", "R3 Overshoot", "R4 Settling"
 def rig(tmp_path_factory):
     """A folder in which the example's commands have run."""
     folder = tmp_path_factory.mktemp("rig")
-    controller_rig.write_runs(folder / "logs")
-    im.ingest([folder / "logs"], "rig.silver", warehouse=folder / "warehouse")
-    files = ["--junit", folder / "out.xml", "--html", folder / "out.html", "--warehouse", folder / "warehouse"]
-    assert main(["run", str(ROOT / "examples" / "controller.py"), "--check", *map(str, files)]) == 1
+    script = shutil.copytree(ROOT / "examples", folder / "examples") / "controller.py"
+    simulate, ingest, run = (shlex.split(line) for line in re.findall("(?m)^(?:python|impulse) .*", script.read_text()))
+    subprocess.run([sys.executable, *simulate[1:]], cwd=folder, check=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.delenv("IMPULSE_WAREHOUSE", raising=False)
+        patch.setattr(sys, "path", list(sys.path))
+        assert (main(ingest[1:]), main(run[1:])) == (0, 1)
     return folder
 
 
@@ -33,7 +42,7 @@ def shades(tab, name):
 def test_the_example_finds_exactly_the_planted_faults(rig):
     found = {
         (suite.name.removeprefix("controller."), case.name.split(".")[0]): case.result[0]
-        for suite in JUnitXml.fromfile(str(rig / "out.xml"))
+        for suite in JUnitXml.fromfile(str(rig / "controller.xml"))
         for case in suite
         if case.result
     }
@@ -52,7 +61,7 @@ def test_the_example_finds_exactly_the_planted_faults(rig):
 
 
 def test_the_page_lists_failures_and_draws_them(rig, browse):
-    tab = browse(rig / "out.html")
+    tab = browse(rig / "controller.html")
     assert tab.figure("Requirements") == 4
     assert tab.card(R1).locator("[data-part]").all_inner_texts() == [
         "Containers: 2 fail, 1 not triggered, 4 pass",
@@ -95,9 +104,29 @@ def test_thousands_of_failures_make_a_bounded_page(fleet, browse, tmp_path):
     text = tab.card("r").inner_text()
     assert "Instances: 4,504 fail, 1 no data" in text
     assert "The page lists 2,000 of these 4,505" in text
-    assert "traces for 25 of these 2,000" in text
+    assert "traces for 100 of these 2,000" in text
     assert "2023-11-14 22:13:21.000" in text
     assert "during <b>busy</b>" in tab.card("high").inner_text()
     tab.choose("22:13:40")  # The end of the second container.
     assert tab.rows("r", ".longest") == [["Container 2", 1 + 5 * n, "fail", float("inf"), 1] for n in range(4)]
     assert tab.card("r").locator("tr.opens").count() == 4
+
+
+def test_a_short_failure_in_a_long_instance_is_drawn_close_up(fleet, browse, tmp_path):
+    b = [(0.0, 700.25, 1), (700.25, 700.3, 0), (700.3, 1000.0, 1)]
+    record(fleet, {"a": [(0.0, 1000.0, 1)], "b": b})
+    idle = im.Always("idle", A > 5, B > 0)
+    tab = browse(outcome_of(timed(fleet), im.Always("on", A > 0, B > 0), idle).report.to_html(tmp_path / "out.html"))
+    assert tab.rows("on", ".longest") == [["Container 1", 700.25, "fail", pytest.approx(0.05), 1]]
+    times = tab.traces("on")[1]["x"]
+    assert times[:4] == pytest.approx([699_750, 700_250, 700_300, 700_800])
+    assert "Instances: none" in tab.card("idle").inner_text()
+
+
+def test_no_container_is_no_pass(fleet, browse, tmp_path):
+    record(fleet, {"a": "01", "b": "11"})
+    report = timed(fleet)
+    report.query.where(report.query.metric("stop_ts") < 0)
+    outcome_of(report, answers())
+    assert im.Verdicts(report).untriggered == ["r"]
+    assert browse(report.to_html(tmp_path / "out.html")).card("r").locator(".badge").inner_text() == "No data"

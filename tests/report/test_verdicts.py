@@ -137,6 +137,12 @@ def test_verdicts_in_python(fleet):
     assert "on in container 3: No data, because what triggers it is missing" in repr(found)
 
 
+def test_many_failures_of_one_requirement_do_not_hide_another(embedded_fleet):
+    record(embedded_fleet, *[LATE] * 30, {"a": "1", "b": "7"})
+    lines = repr(im.Verdicts(outcome_of(timed(embedded_fleet), answers(), im.Limit("low", B.max() < 5)).report))
+    assert lines.splitlines()[-2:] == ["low in container 31: It fails, with 7.", "and 11 more"]
+
+
 def test_any_name_stays_text(embedded_fleet, tmp_path):
     odd = '<a b="c">&amp; ]]> \x00\x1b[2J\r\n\ufffe ü😀'
     spelled = '<a b="c">&amp; ]]> \\x00\\x1b[2J\\r\n\\ufffe ü😀'

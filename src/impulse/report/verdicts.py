@@ -30,7 +30,7 @@ from impulse.series.ticks import ANY_TICK, EARLIEST_DATE, LATEST_DATE, seconds_i
 if TYPE_CHECKING:
     from impulse.report.report import Report
 
-MAX_LISTED = 20  # Instances per requirement and container.
+MAX_LISTED = 20  # Containers in a message, and instances per requirement and container.
 NEVER_TRIGGERED = "No container triggers it, so it was never tested."
 _ID = "container_id"
 _OUTCOMES: Mapping[str, Any] = {"pass": None, "fail": "failure", "no_data": "error", "not_triggered": "skipped"}
@@ -85,10 +85,17 @@ class Verdicts:
         return self.passed
 
     def __repr__(self) -> str:
-        missed = self.missed
+        shown, more = self._first_missed()
         lines = [self.headline(), *(f"{name}: {NEVER_TRIGGERED}" for name in self.untriggered)]
-        lines += [line for row in missed.head(MAX_LISTED).iter_rows(named=True) for line in self.explain(row)]
-        return "\n".join([*lines, *([f"and {len(missed) - MAX_LISTED:,} more"] if len(missed) > MAX_LISTED else [])])
+        lines += [line for row in shown.iter_rows(named=True) for line in self.explain(row)]
+        return "\n".join([*lines, f"and {more:,} more"] if more else lines)
+
+    def _first_missed(self) -> tuple[pl.DataFrame, int]:
+        """Return a few rows of `missed`, with at least one of each requirement there, and the number of the others."""
+        missed = self.missed
+        turn = pl.int_range(pl.len()).over("name")
+        shown = missed.filter((turn == 0) | (turn.rank("ordinal") <= MAX_LISTED))
+        return shown, len(missed) - len(shown)
 
     def headline(self) -> str:
         """Say how many of the verdicts on containers are a pass."""
@@ -192,7 +199,7 @@ def _condition(entity: StoredEntity) -> str:
 def _instance(row: _Row, view: VerdictsView, context: RunContext) -> str:
     value, name = row["value"], (view.seconds_of or "measured").lower()
     if row["status"] != "fail":
-        known = "" if row["coverage"] is None else f": known for {_percent(row['coverage'])} of the instance"
+        known = "" if row["coverage"] in (None, 1) else f": known for {_percent(row['coverage'])} of the instance"
         return f"no data {_when(row, context)}{known}"
     if value is None or (view.windows and math.isinf(value)):
         return f"fail {_when(row, context)}{': no response' if view.windows else ''}"

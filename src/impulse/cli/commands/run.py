@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from impulse.report.report import Report
     from impulse.report.verdicts import Verdicts
 
-_SHOWN = 20
-
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("run", help="run the report that a script or a report file defines")
@@ -75,12 +73,11 @@ def _judge(reports: list["Report"], junit: Path | None) -> list["Verdicts"]:
 def _print(verdicts: "Verdicts") -> None:
     from impulse.report.verdicts import NEVER_TRIGGERED
 
-    missed = verdicts.missed
-    shown = missed.head(_SHOWN)
+    shown, more = verdicts._first_missed()
     print(plain(verdicts.headline()))
     print_table(shown.drop("instances", "failed", "undecided", strict=False).to_dicts())
-    if len(missed) > _SHOWN:
-        print(f"and {len(missed) - _SHOWN:,} more")
+    if more:
+        print(f"and {more:,} more")
     for row in shown.iter_rows(named=True):
         if verdicts._view(row).per_instance:  # Of the others, the table tells all.
             print(plain("\n".join(verdicts.explain(row))))

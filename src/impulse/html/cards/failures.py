@@ -20,7 +20,8 @@ from impulse.html.packing import packed, split
 
 MAX_LISTED = 2000  # Of one requirement.
 MAX_ALL_LISTED = 50_000
-MAX_TRACES = 25  # Of one requirement.
+MAX_TRACES = 100  # Of one requirement.
+_MAX_READ = 25  # Containers that are read again for those.
 _MAX_CHANNELS = 6
 _IN_VIEW = 10  # A late response, or a whole instance, is drawn if that makes the trace at most so many times as long.
 
@@ -56,7 +57,9 @@ class Failures:
 
     def _card(self, entity: StoredEntity, totals: pl.DataFrame, missed: pl.DataFrame) -> dict[str, Any]:
         seconds, windows = self.containers.tick, vars(entity.view)["windows"]
-        first = missed.with_row_index("place").sort("status", "rank", "place").head(self.traces)
+        first = missed.with_row_index("place").sort("status", "rank", "place")
+        read = first[ID].unique(maintain_order=True).head(_MAX_READ).to_list()
+        first = first.filter(pl.col(ID).is_in(read)).head(self.traces)
         wanted = {
             row["place"]: WantedTrace(row[ID], exact_bounds(row)[0], _window(row, seconds, windows))
             for row in first.to_dicts()
@@ -99,7 +102,7 @@ def _window(row: Mapping[str, Any], seconds: float | None, is_window: bool) -> W
     length, second = end - start, 1 / (seconds or 1)
 
     def later(ticks: float) -> int | float:
-        return start + (math.ceil(ticks) if isinstance(start, int) else ticks)
+        return start + (math.ceil(ticks) if abs(start) > 2**52 else ticks)  # A fraction would round such times.
 
     if row["failed_after_s"] is not None:
         after, lasting = row["failed_after_s"] * second, row["failed_for_s"] * second

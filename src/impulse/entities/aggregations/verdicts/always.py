@@ -84,40 +84,41 @@ class Always(Requirement):
         return row
 
     def _in_words(self, text: Callable[[TimeSeriesExpression], str]) -> str:
-        tolerated = f", but for {self.tolerate}" if ANY_TICK.ticks(self.tolerate) else ""
+        tolerated = f", tolerating {self.tolerate}" if ANY_TICK.ticks(self.tolerate) else ""
         return f"{text(self.holds)} while {text(self.when)}{tolerated}"
 
 
 def _judged(when: Intervals, holds: ThreeValued, tolerance: float, second: float) -> InstanceVerdicts:
     own = slice(when._own_count())
     starts, ends = when.tstarts[own], when.tends[own]
-    violated = holds.false.overlap(starts, ends)
-    failed = _exceeds(violated, tolerance, rounding(ends, holds.false.ends))
-    if not tolerance and when.tstarts[-1] == when.tends[-1] and holds.false.holds_at(when.tends[-1:])[0]:
-        failed |= ends == when.tends[-1]  # The last reading of `when` belongs to the interval that it closes.
+    violated, slack = holds.false.overlap(starts, ends), rounding(ends, holds.false.ends)
+    failed = _exceeds(violated, tolerance, slack)
+    if not tolerance:  # A last reading, of either condition, has no length.
+        for last in holds.false.last_instant():
+            failed |= (starts <= last) & (last < ends)
+        if when.tstarts[-1] == when.tends[-1] and holds.false.holds_at(when.tends[-1:])[0]:
+            failed |= ends == when.tends[-1]
     covered = holds.known.share_of(starts, ends)
     since, until = np.full((2, len(starts)), np.nan)
     if failed.any():
-        bounds = _deciding_stretch(holds.false, starts[failed], ends[failed], violated.first[failed], tolerance)
-        since[failed], until[failed] = (bound - starts[failed] for bound in bounds)
+        lows, highs = starts[failed], ends[failed]
+        bounds = _deciding_stretch(holds.false, lows, violated.first[failed], tolerance + slack)
+        since[failed], until[failed] = (np.clip(bound, lows, highs) - lows for bound in bounds)
     values = np.where(failed | (covered > 0), violated.time / second, np.nan)
     stretch = {"failed_after_s": since / second, "failed_for_s": (until - since) / second}
     return InstanceVerdicts(starts, ends, failed, ~failed & (covered == 1), values, covered, stretch)
 
 
 def _exceeds(violated: Overlap, tolerance: float, slack: float) -> Mask:
-    count = violated.stop - violated.first
-    return np.asarray(violated.time > tolerance + slack * count if tolerance else count > 0)
+    return np.asarray(violated.time > tolerance + slack * np.maximum(violated.stop - violated.first, 0))
 
 
-def _deciding_stretch(false: Periods, starts: Times, ends: Times, first: Indices, tolerance: float) -> list[Times]:
+def _deciding_stretch(false: Periods, starts: Times, first: Indices, tolerance: float) -> list[Times]:
     """Return the bounds of the false stretch in which each of these failed instances used up its tolerance."""
-    at = first
-    if tolerance:
-        through = np.cumsum(false.ends - false.starts)
-        before = through[first] - (false.ends[first] - np.maximum(false.starts[first], starts))
-        at = np.minimum(np.searchsorted(through, before + tolerance, side="right"), len(through) - 1)
-    return [np.clip(bounds[at], starts, ends) for bounds in false]
+    through = np.cumsum(false.ends - false.starts)
+    before = through[first] - (false.ends[first] - np.maximum(false.starts[first], starts))
+    at = np.minimum(np.searchsorted(through, before + tolerance, side="right"), len(through) - 1)
+    return [bounds[at] for bounds in false]
 
 
 def _fails_in_a_dropout(condition: Intervals, false: Periods, tolerance: float) -> bool:
@@ -134,5 +135,5 @@ def _fails_in_a_dropout(condition: Intervals, false: Periods, tolerance: float) 
     lows, highs, last = lows[beside], highs[beside], false.last_instant()
     failed = _exceeds(false.overlap(lows, highs), tolerance, rounding(highs))
     if not tolerance and len(last) and not when.false.holds_at(last)[0]:
-        failed |= highs == last[0]  # A last reading that is false.
+        failed |= (lows <= last[0]) & (last[0] <= highs)  # A last reading that is false.
     return bool(failed.any())
