@@ -135,7 +135,7 @@ def test_texts_stay_with_values_that_are_only_moved(step):
         assert (step(x) == "Run").get_data() == [[2, 5]]
         assert (step(x).where(im.PointsInTime([1, 3, 5])) != "Run").get_data() == [1]
     assert step(labelled(samples)).max() == 1
-    with pytest.raises(TypeError, match=r"^mode holds text, not numbers. Compare it with a text, as in == 'Off'"):
+    with pytest.raises(TypeError, match=r'^mode holds text, not numbers. Compare it with a text, as in == "Off"'):
         step(mode).max()
 
 

@@ -81,6 +81,10 @@ class Series(Operators[Any]):
         """Return the starts, any ends, and the values or else ones."""
         return self.tstarts, getattr(self, "tends", None), vars(self).get("values", np.ones(len(self)))
 
+    def _shown_states(self) -> tuple[NDArray[Any], list[str]] | None:
+        """Return its values as places among their labels, if those are what people want to see."""
+        return None
+
     def _bounds(self) -> tuple[Any, Any]:
         if not len(self):
             return NAN, NAN

@@ -18,9 +18,9 @@ BLUE = "#1f5fa8"
 
 
 def plot(series: "Series", title: str | None = None) -> Any:
-    line, valued, held = line_of(series, COLUMNS), hasattr(series, "values"), hasattr(series, "tends")
+    line, valued, held = line_of(series, COLUMNS), "values" in series._columns, hasattr(series, "tends")
     x, x_title = _axis(line.times, series.tick.unit)
-    y = [as_plain_text(one) for one in line.values] if line.values.dtype == object else line.values
+    y = [one and as_plain_text(one) for one in line.values] if line.values.dtype == object else line.values
     style = {"line": {"shape": "hv", "color": BLUE, "width": 1.5 if valued else 28}}
     figure = go.Figure(go.Scatter(x=x, y=y, mode="lines" if held else "markers", marker_color=BLUE, **style))
     part = f"{line.shown:,} of {line.total:,} are drawn{', peaks included' if valued else ''}"
@@ -29,6 +29,7 @@ def plot(series: "Series", title: str | None = None) -> Any:
         title={"text": as_plain_text(title or ""), "subtitle": {"text": remark}},
         xaxis={"title": x_title},
         yaxis={"visible": valued, "type": "category" if line.values.dtype == object else "linear"},
+        yaxis_categoryarray=[as_plain_text(one) for one in line.states] or None,
         template="plotly_white",
         height=380 if valued else 220,
         margin={"l": 60, "r": 20, "t": 60, "b": 50},

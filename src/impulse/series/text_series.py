@@ -1,5 +1,6 @@
 """The signal of a text channel."""
 
+import json
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -44,6 +45,9 @@ class TextSeries(SampleSeries):
         vars(coded).update(vars(self))
         return coded
 
+    def _shown_states(self) -> Any:
+        return self._named_values().shown(self._coded().values, always=True)
+
     def _type_name(self) -> str:
         return "SampleSeries of text"
 
@@ -68,9 +72,9 @@ class TextSeries(SampleSeries):
         )
 
     def _no_numbers(self) -> OperandError:
-        example = next(iter(self._named_values().names), "on")
+        example = json.dumps(next(iter(self._named_values().names), "on")[:40], ensure_ascii=False)
         return OperandError(
-            f"{self._channel} holds text, not numbers. Compare it with a text, as in == {example[:40]!r}, or use "
+            f"{self._channel} holds text, not numbers. Compare it with a text, as in == {example}, or use "
             "runs(), changes(), StateDuration or Transitions. If it has numbers in other containers, add "
             'value_type="double" to the selector to take only those.'
         )

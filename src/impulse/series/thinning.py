@@ -1,5 +1,6 @@
 """Series as points to draw: few enough for a browser, with every peak and every visible gap among them."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,12 +13,13 @@ if TYPE_CHECKING:
 
 
 class DrawnLine(NamedTuple):
-    """Each value holds until the next time. NaN breaks the line."""
+    """Each value holds until the next time. NaN breaks the line, as None does among texts."""
 
     times: NDArray[Any]
     values: NDArray[Any]
     shown: int
     total: int
+    states: Sequence[str] = ()  # If it is a line of states, their labels from the bottom up.
 
 
 def line_of(series: "Series", columns: int) -> DrawnLine:
@@ -31,6 +33,13 @@ def line_of(series: "Series", columns: int) -> DrawnLine:
     if values.dtype == object:
         kept = _first_of_each(starts, values, columns)
         return DrawnLine(starts[kept], values[kept], len(kept), len(starts))
+    if (shown := series._shown_states()) is None:
+        return _line(starts, ends, values, columns)
+    line, labels = _line(starts, ends, shown[0], columns), np.array([*shown[1], None], object)
+    return line._replace(values=labels[np.nan_to_num(line.values, nan=-1).astype(np.int64)], states=shown[1])
+
+
+def _line(starts: NDArray[Any], ends: NDArray[Any] | None, values: Floats, columns: int) -> DrawnLine:
     real = np.flatnonzero(np.isfinite(values))
     kept = real[_extremes(starts[real], values[real], columns)]
     if ends is None or not len(kept):

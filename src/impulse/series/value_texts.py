@@ -13,6 +13,7 @@ from impulse.errors import DataError, DefinitionError, suggest
 from impulse.kernels._jit import Floats, Indices
 
 MAX_STATES = 1000  # In one container: of a text channel, and of a signal whose states are counted.
+_FEW_NUMBERS = 16
 
 
 class TextRow(NamedTuple):
@@ -81,6 +82,16 @@ class ValueTexts:
         pairs = zip(self.places(distinct).tolist(), distinct.tolist(), strict=True)
         labels = [names[at] if at >= 0 else None if math.isnan(one) else f"{one + 0:.15g}" for at, one in pairs]
         return np.array(labels, object)[which]
+
+    def shown(self, values: Floats, always: bool = False) -> tuple[Floats, list[str]] | None:
+        """Return the values as places among their labels, or None for a measurement that has some special codes."""
+        if not always and len(self.names) < 2:
+            return None
+        states = self.states(values)
+        distinct = np.unique(states[~np.isnan(states)])
+        if np.count_nonzero(self.places(distinct) < 0) > _FEW_NUMBERS:
+            return None
+        return np.where(np.isnan(states), np.nan, np.searchsorted(distinct, states)), self.labels(distinct).tolist()
 
     @cached_property
     def _ranges(self) -> tuple[Floats, Indices]:

@@ -126,6 +126,9 @@ class Valued(Bounded):
             )
         return self._texts
 
+    def _shown_states(self) -> tuple[NDArray[Any], list[str]] | None:
+        return None if self._texts is None else self._texts.shown(self.values)
+
     def _has_text(self, text: str, wanted: bool) -> Any:
         flags = self._with_values(self._named_values().matching(self.values, text))
         if not self._named_values().names:
