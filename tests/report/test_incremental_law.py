@@ -11,10 +11,10 @@ from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
-from impulse import Aggregation
+from impulse import Aggregation, BasicEvent, formula
 from impulse.entities.kinds import kinds_of
 from tests.support import gold
-from tests.support.further_kinds import FURTHER_KINDS, SETTINGS
+from tests.support.further_kinds import FURTHER_KINDS, SETTINGS, Parts
 from tests.support.world import CHOICES, GOLD_CHANGES, SILVER_CHANGES, World
 
 pytestmark = pytest.mark.filterwarnings("ignore::impulse.ImpulseWarning")
@@ -98,14 +98,24 @@ def test_every_kind_of_aggregation_takes_part(tmp_path):
     assert not ours - used, "Add a line to FURTHER_KINDS."
 
 
+@pytest.mark.parametrize("name", FURTHER_KINDS)
+def test_each_edit_of_a_further_kind_changes_its_hash(name):
+    speed, rpm, hashes = formula("speed"), formula("rpm"), []
+    for edits in range(SETTINGS + 1):
+        entity = FURTHER_KINDS[name](name, parts := Parts(speed, rpm, BasicEvent("fast", speed > 50), edits))
+        if parts.edits <= 0:  # Otherwise it has fewer arguments to edit.
+            hashes.append(entity.determine_definition_hash())
+    assert len(set(hashes)) == len(hashes)
+
+
 def test_further_kinds_follow_their_arguments_and_silver(tmp_path):
     world = World(tmp_path, further_kinds=True).start()
     (report := world.report()).run()
     for one in report.pages[0].aggregations[-len(FURTHER_KINDS) :]:
         assert one.get_id() in world.fleet.gold(one.fact_table)["visual_id"], f"{one!r} has no rows to compare"
-    for step in [*[["further"]] * SETTINGS, ["append", "edit", "delete"], ["threshold"], ["further"]]:
-        for number, name in enumerate(step):
-            world.change(name, 1 + number)
+    for steps in [("append", 0), ("edit", 1), ("delete", 2)], [("further", SETTINGS), ("threshold", 1)]:
+        for step in steps:
+            world.change(*step)
         assert not world.run_and_check().full
 
 
