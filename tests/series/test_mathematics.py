@@ -74,6 +74,16 @@ def test_choose_with_readings_that_have_no_length():
     assert rows(choose(lone > 0, 1, 0)) == [(0, 1, 0), (1, 5, "nan"), (5, 6, 0)]
 
 
+def test_a_choice_has_the_readings_of_its_condition():
+    heat = SampleSeries.from_timestamps(range(5), [0, 7, 8, 9, 0], time_unit="s")
+    timer = choose(heat > 5, 1, 0).integral()
+    assert rows(timer) == [(0, 1, 0), (1, 2, 1), (2, 3, 2), (3, 4, 3), (4, 4, 3)]
+    early = choose((heat > 5).expand_left("500ms"), 1, 0)
+    assert early.readings().tstarts.tolist() == [0, 0.5, 1, 2, 3]
+    with pytest.raises(DefinitionError, match="Give a window"):
+        early.derivative()
+
+
 def test_only_the_chosen_branch_is_needed():
     data = {"x": signal((0, 2, 1), (2, 4, 3), time_unit="s")}
     branches = [(X > 0, X, MISSING), (X > 2, X, MISSING), (MISSING > 0, X, 0), (X > 2, MISSING.mean(), 1)]

@@ -115,6 +115,11 @@ def test_a_shift_leaves_the_original_alone():
     assert rows(x) == [(0, 2, 1)]
 
 
+def test_a_shift_keeps_the_texts_of_states():
+    classes = signal((0, 2, 1), (2, 4, 7), time_unit="s").classify([0, 5, 9], ["low", "high"])
+    assert (classes.shift("1s") == "high").get_data() == [[3, 5]]
+
+
 def test_fractions_of_a_tick():
     x = signal((0, 2, 0), (2, 4, 1), time_unit="s")
     assert rows(x.shift("500ms")) == [(0.5, 2.5, 0), (2.5, 4.5, 1)]

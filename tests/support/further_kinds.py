@@ -34,6 +34,11 @@ FURTHER_KINDS = {
     ),
     "always": lambda name, p: im.Always(name, p.speed > p.either(50, 9), p.rpm > p.either(60, 99), p.either(0, "3s")),
     "limit per instance": lambda name, p: im.Limit(name, p.rpm.max() < p.either(99, 60), event=p.either(p.fast, None)),
+    "chosen": lambda name, p: im.HistogramDuration(
+        name,
+        im.choose(p.speed.hysteresis(p.either(60, 99), 30), p.rpm.lookup([0, 99], [0, p.either(99, 9)]), 0),
+        [0, 5, 50, 200],
+    ),
     "kpis": lambda name, p: im.KpiTable(
         name, {p.either("a", "b"): p.rpm.percentile(p.either(9, 90))}, p.either(None, p.fast)
     ),
