@@ -142,9 +142,9 @@ ALWAYS = {  # With 2 s tolerated, and with nothing.
 }
 
 
-def test_always(fleet):
-    record(fleet, *({"a": a, "b": b} for a, b, _, _ in ALWAYS.values()))
-    gold = outcome_of(timed(fleet), Always("some", A > 0, B > 0, "2s"), Always("none", A > 0, B > 0))
+def test_always(embedded_fleet):
+    record(embedded_fleet, *({"a": a, "b": b} for a, b, _, _ in ALWAYS.values()))
+    gold = outcome_of(timed(embedded_fleet), Always("some", A > 0, B > 0, "2s"), Always("none", A > 0, B > 0))
     found = {name: instances(gold, "some", at) for at, name in enumerate(ALWAYS, 1)}
     assert found == {name: [(1, 8, *verdict)] for name, (_, _, verdict, _) in ALWAYS.items()}
     assert verdicts(gold, "none") == [status for *_, status in ALWAYS.values()]

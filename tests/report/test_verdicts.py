@@ -1,5 +1,6 @@
 """`impulse run --check` and `--junit`, and `Verdicts`."""
 
+import json
 import signal
 
 import pytest
@@ -111,13 +112,13 @@ def test_junit_covers_what_an_incremental_run_did_not_compute(embedded_fleet, co
 
 
 @pytest.mark.always_on_spark
-def test_verdicts_in_python(fleet):
+def test_verdicts_in_python(fleet, tmp_path):
     many = {"a": "01000" * 30, "b": "00000" * 29 + "00100"}
     record(fleet, GOOD, many, {"b": "1"})
     entities = answers(), im.Always("on", A > 0, B < 1), im.Limit("low", B.max() < 1)
     with pytest.raises(im.DefinitionError, match="has no Limit"):
         im.Verdicts(timed(fleet))
-    found = im.Verdicts(outcome_of(timed(fleet), *entities).report)
+    found = im.Verdicts(report := outcome_of(timed(fleet), *entities).report)
     assert (bool(found), found.passed, found.untriggered) == (False, False, [])
     assert found.containers.filter(name="r")["status", "instances", "failed", "undecided"].rows() == [
         ("pass", 2, 0, 0),
@@ -135,6 +136,7 @@ def test_verdicts_in_python(fleet):
     assert told[-1] == "  and 9 more in limit_instance_fact"
     assert "low in container 2: It fails, with 1.\n" in repr(found)
     assert "on in container 3: No data, because what triggers it is missing" in repr(found)
+    assert json.dumps(["Container 2"] * 29, separators=",:") in report.to_html(tmp_path / "out.html").read_text("utf-8")
 
 
 def test_many_failures_of_one_requirement_do_not_hide_another(embedded_fleet):
