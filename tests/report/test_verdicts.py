@@ -139,6 +139,14 @@ def test_verdicts_in_python(fleet, tmp_path):
     assert json.dumps(["Container 2"] * 29, separators=",:") in report.to_html(tmp_path / "out.html").read_text("utf-8")
 
 
+def test_a_requirement_that_has_not_run_is_not_left_out(embedded_fleet):
+    record(embedded_fleet, GOOD)
+    assert im.Verdicts(report := outcome_of(timed(embedded_fleet), answers()).report)
+    report.pages[0].add_aggregation(im.Limit("low", B.max() < 1))
+    with pytest.raises(im.DefinitionError, match="added after its run"):
+        im.Verdicts(report)
+
+
 def test_many_failures_of_one_requirement_do_not_hide_another(embedded_fleet):
     record(embedded_fleet, *[LATE] * 30, {"a": "1", "b": "7"})
     lines = repr(im.Verdicts(outcome_of(timed(embedded_fleet), answers(), im.Limit("low", B.max() < 5)).report))

@@ -63,6 +63,8 @@ class Verdicts:
             raise DefinitionError(f"A check needs all results of {report.name!r}, but some are left out. Use run().")
         results, self._name, self._resolved = results_of(report), report.name, run.resolved
         own = [one for one in stored_entities(results) if isinstance(one.view, VerdictsView) and one.id in judged]
+        if len(own) < len(judged):
+            raise DefinitionError(f"{report.name!r} has requirements that were added after its run. Run it again.")
         self._entities = {one.name: one for one in own}
         rows, self._missed = _read(results, own, run.resolved)
         is_kept = pl.col(_ID).cast(pl.String).is_in(run.resolved.state.kept_ids)
