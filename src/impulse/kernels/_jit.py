@@ -22,6 +22,7 @@ def kernel(function: _Function) -> _Function:
     """Compile `function` on first use, to run without the GIL, and keep the machine code on disk where possible.
 
     - Arguments are positional. Arrays arrive read-only and contiguous, so a kernel allocates what it returns.
+    - Arrays in a tuple arrive as they are, to be filled. NumPy allocates large ones in half the time.
     - A call whose arrays are all empty runs as plain Python: finding an expression's type compiles nothing.
     - A kernel may call kernels of its own file only, because Numba's cache misses edits to other files.
     """

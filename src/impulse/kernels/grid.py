@@ -16,3 +16,22 @@ def cells(starts: Times, ends: Times, counts: Indices, total: int, step: float) 
             cell_ends[cell] = starts[i] + (k + 1) * step if k + 1 < counts[i] else ends[i]
             cell += 1
     return cell_starts, cell_ends
+
+
+@kernel
+def rounded_cells(
+    starts: Times, ends: Times, counts: Indices, total: int, whole: int, numerator: int, denominator: int
+) -> tuple[Times, Times]:
+    """Like `cells`, for a step of `whole` ticks and a fraction. Each bound is the tick nearest to the exact one."""
+    cell_starts, cell_ends = np.empty(total, starts.dtype), np.empty(total, starts.dtype)
+    cell = 0
+    for i in range(len(starts)):
+        time, rest = starts[i], denominator // 2
+        for k in range(counts[i]):
+            cell_starts[cell] = time
+            rest += numerator
+            carry = rest >= denominator
+            time, rest = time + whole + carry, rest - carry * denominator
+            cell_ends[cell] = time if k + 1 < counts[i] else ends[i]
+            cell += 1
+    return cell_starts, cell_ends

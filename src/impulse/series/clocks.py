@@ -9,7 +9,7 @@ import numpy as np
 
 from impulse.errors import DataError
 from impulse.kernels._jit import Floats, Indices, Mask, Times
-from impulse.kernels.readings import reading_times
+from impulse.kernels.readings import long_steps, reading_times
 from impulse.series.arrays import distinct, is_float, later
 
 # Past both, only the readings at either end of a constant stretch are made up. Slopes and sums need no others.
@@ -49,13 +49,16 @@ class RawClock(Clock):
     values: Floats
 
     def _beats(self) -> Beats:
+        enough = max(3, (len(self.starts) - 1) / 50)
+        if len(self.starts) <= 8 or long_steps(self.starts) < enough:
+            return Beats(self.starts)
         values, steps = self.values[:-1], np.diff(self.starts)  # A logger may repeat the value when it stops.
-        if len(steps) < 8 or (values[1:] == values[:-1]).any() or not (usual := float(np.median(steps))):
+        if (values[1:] == values[:-1]).any() or not (usual := float(np.median(steps))):
             return Beats(self.starts)
         alike = _alike(steps[1:], steps[:-1])
         held = (steps > 2 * usual) & ~np.append(alike, False) & ~np.append(False, alike)
         # Only a coarse signal can stay unchanged, and a missed beat or two shows nothing.
-        if held.sum() < max(3, len(steps) / 50) or 2 * len(np.unique(values)) > len(values):
+        if held.sum() < enough or 2 * len(np.unique(values)) > len(values):
             return Beats(self.starts)
         step = usual_length(steps)
         ends = np.append(self.starts[1:], self.starts[-1])
@@ -97,17 +100,20 @@ class StoredClock(Clock):
         return super().shifted(by)
 
     def _beats(self) -> Beats:
-        listed = (self.step_counts == self.repeats) | ((self.step_counts == 1) & (self.repeats > 0))
-        listed &= (
-            (self.repeats >= 0) & (self.first_steps >= 0) & (self.first_steps + self.step_counts <= len(self.steps))
-        )
-        if listed.all() and (self.steps >= 0).all():
-            times = reading_times(self.starts, self.repeats, self.first_steps, self.step_counts, self.steps)
-            if (times[np.cumsum(self.repeats + 1) - 1] <= self.ends).all():
-                if self.repeats[:-1].any() or self.repeats[-1] > 1:
-                    return Beats(times)
-                return RawClock(times, np.repeat(self.values, self.repeats + 1)).beats
-        return LostClock(self.starts, self.ends).beats  # Someone has edited the rows, or rescaled their times.
+        times = self._times()
+        if times is None:  # Someone has edited the rows, or rescaled their times.
+            return LostClock(self.starts, self.ends).beats
+        if len(times) - len(self.starts) > min(self.repeats[-1], 1):
+            return Beats(times)
+        values = self.values if len(times) == len(self.values) else np.append(self.values, self.values[-1])
+        return RawClock(times, values).beats
+
+    def _times(self) -> Times | None:
+        if not self.repeats.any() and not self.step_counts.any():
+            return self.starts
+        times = np.empty(len(self.starts) + max(self.repeats.sum(), 0), self.starts.dtype)
+        listed = self.repeats, self.first_steps, self.step_counts, self.steps.astype(times.dtype, copy=False)
+        return times if (self.steps >= 0).all() and reading_times(self.starts, self.ends, *listed, (times,)) else None
 
 
 class UnreadClock(Clock):

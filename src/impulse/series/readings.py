@@ -1,17 +1,27 @@
 """A signal reading by reading, and the slopes and the rate that follow from that."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from impulse.errors import DefinitionError
 from impulse.kernels import align
-from impulse.kernels._jit import Floats, Indices, Mask, Times
-from impulse.series.arrays import distinct
+from impulse.kernels._jit import Floats, Indices, Mask, Times, read_only
+from impulse.kernels.readings import cut_at
+from impulse.series.arrays import distinct, is_float
 from impulse.series.clocks import beats_between
 from impulse.series.origin import Origin
 
 _STEADY_SHARE = 0.9
+
+
+class Taken(NamedTuple):
+    """One sample for each reading, and when that was taken: at its start, unless a cut has moved the start."""
+
+    times: Times
+    starts: Times
+    ends: Times
+    values: Floats
 
 
 class Readings:
@@ -19,15 +29,20 @@ class Readings:
 
     def __init__(self, starts: Times, ends: Times, values: Floats, origin: Origin) -> None:
         self.starts, self.ends, self.values = starts, ends, values
-        self.times, self.on_one_clock = starts, True
+        self.times, self.on_one_clock, self._one_each = starts, True, False
         if not len(starts):
             return
-        beats, on_one_clock = beats_between(origin.clocks, starts[0], ends[-1])
+        beats, self.on_one_clock = beats_between(origin.clocks, starts[0], ends[-1])
         times = beats.times.astype(starts.dtype, copy=False)
         is_reading = ends[-1] in origin.joined_ends or (beats.certain is not None and times[-1] == ends[-1])
-        if is_reading and starts[-1] < ends[-1]:
+        closes = is_reading and starts[-1] < ends[-1]
+        if len(times) > len(starts) and (times[-1] == ends[-1]) == (closes or starts[-1] == ends[-1]):
+            self._one_each = self._cut_at(times)
+        if self._one_each:
+            return
+        if closes:
             starts, ends, values = closed(starts, ends, values)
-        if np.array_equal(times, starts):
+        if times is starts or np.array_equal(times, starts):
             self.starts, self.ends, self.values, self.times = starts, ends, values, starts
         elif _changes_only_at(times, starts, ends, values):  # Otherwise a user has moved its samples.
             inside = distinct(times[(times > starts[0]) & (times < ends[-1])])
@@ -35,7 +50,24 @@ class Readings:
             bounds = cells, np.append(cells[1:], cells[-1])
             self.starts, self.ends, self.values, _ = align.pieces(starts, ends, values, *bounds, np.zeros(len(cells)))
             self.times = times
-        self.on_one_clock = on_one_clock
+
+    def _cut_at(self, times: Times) -> bool:
+        """Take the short way of a channel as it is stored, if its samples are made of exactly these readings."""
+        ends, values = np.empty_like(times), np.empty(len(times))
+        if not cut_at(times, self.starts, self.ends, self.values, (ends, values)):
+            return False
+        if not self.starts.flags.writeable:  # Results then need no copies of them.
+            times, ends = read_only(times), read_only(ends)
+        self.times, self.starts, self.ends, self.values = times, times, ends, values
+        return True
+
+    def taken(self) -> Taken:
+        """Join the pieces of a reading that was cut. Of several readings at one instant, the last counts."""
+        taken = Taken(self._began(), self.starts, self.ends, self.values)
+        if self._one_each or not (again := taken.times[1:] == taken.times[:-1]).any():
+            return taken
+        first, last = runs(np.append(False, again) & self.touching())
+        return Taken(taken.times[first], self.starts[first], self.ends[last], self.values[last])
 
     def touching(self) -> Mask:
         return touching(self.starts, self.ends)
@@ -56,21 +88,23 @@ class Readings:
         """Return the change per tick over a window around each reading; NaN if that reaches unknown time."""
         if not len(self.starts):
             return np.empty(0)
-        times, valid = (self.starts - self.starts[0]).astype(np.float64), ~np.isnan(self.values)
+        times, taken = ((column - self.starts[0]).astype(np.float64) for column in (self.starts, self._began()))
+        valid = ~np.isnan(self.values)
         first, last = runs(self.touching() & valid & np.roll(valid, 1))
-        earliest, latest = (np.repeat(times[bound], last - first + 1) for bound in (first, last))
-        before, after, slack = times - window / 2, times + window / 2, window * 1e-9
+        earliest, latest = (np.repeat(bound, last - first + 1) for bound in (times[first], taken[last]))
+        before, after, slack = times - window / 2, times + window / 2, window * 1e-9 + noise(self.starts)
         known = valid & (before >= earliest - slack) & (after <= latest + slack)
         if not known.any():
             return np.full(len(times), np.nan)
         with np.errstate(all="ignore"):
-            low, high = (np.interp(at, times[valid], self.values[valid]) for at in (before, after))
+            low, high = (
+                np.interp(at.clip(earliest, latest), taken[valid], self.values[valid]) for at in (before, after)
+            )
             return np.where(known, (high - low) / window, np.nan)
 
     def rate(self, second: float) -> float:
         """Return the usual readings per second, given a second in ticks; NaN if the rate is not steady."""
-        steps, _, whole = self._steps()
-        steps = steps[whole].astype(np.float64)
+        steps = self._whole_steps().astype(np.float64)
         if not len(steps) or not self.on_one_clock:
             return np.nan
         median = np.median(steps)
@@ -81,19 +115,36 @@ class Readings:
         rounding = rate / usual.sum() if second > 1e4 * rate else 0  # Of the first and the last stamp, to whole ticks.
         return round(rate) if abs(rate - round(rate)) <= max(rounding, rate * 1e-12) else rate
 
+    def _whole_steps(self) -> Times:
+        if self.times is not self.starts:
+            steps, _, whole = self._steps()
+            return steps[whole]
+        steps = np.diff(self.starts)
+        return steps[self.touching()[1:] & (steps > 0)]
+
+    def _began(self) -> Times:
+        """Return per sample the time of its reading. A sample that was cut is only a part of its step."""
+        if self.times is self.starts:
+            return self.starts
+        at = np.searchsorted(self.times, self.starts, side="right")
+        return np.where(at > 0, self.times[at - 1], self.starts)
+
     def _steps(self) -> tuple[Times, Indices, Mask]:
         """Return per sample the step that it is part of, the sample at the end of that, and whether it has both."""
-        if self.times is self.starts:
-            began, ended = self.starts, self.ends
-        else:  # A sample that was cut is only a part of its step.
+        began, ended = self._began(), self.ends
+        if self.times is not self.starts:
             at = np.searchsorted(self.times, self.starts, side="right")
-            began = np.where(at > 0, self.times[at - 1], self.starts)
             ended = np.where(at < len(self.times), self.times[np.minimum(at, len(self.times) - 1)], self.ends)
         # Of several readings at one instant, the last is the one that holds.
         following = np.searchsorted(self.starts, ended, side="right") - 1
         blocks = np.cumsum(~self.touching())
         reached = (self.ends > self.starts) & (self.starts[following] == ended) & (blocks[following] == blocks)
         return ended - began, following, reached
+
+
+def noise(times: Times) -> float:
+    """Return how far rounding may have moved a difference of such times."""
+    return 2 * float(np.spacing(max(abs(times[0]), abs(times[-1])))) if len(times) and is_float(times) else 0.0
 
 
 def closed(starts: Times, ends: Times, values: Floats) -> tuple[Times, Times, Floats]:

@@ -25,7 +25,8 @@ Duration: TypeAlias = int | float | str | timedelta
 # As epoch seconds, the years 1973 and 2286. A time outside of these counts from something else.
 EARLIEST_DATE, LATEST_DATE = 1e8, 1e10
 
-_TEXT = re.compile(r"([+-]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:e[+-]?\d{1,2})?)\s*([^\W\d]+)")
+NUMBER = r"[+-]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][+-]?\d{1,2})?"
+_TEXT = re.compile(rf"({NUMBER})\s*([^\W\d]+)")
 
 
 @dataclass(frozen=True)
