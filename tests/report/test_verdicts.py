@@ -141,7 +141,8 @@ def test_verdicts_in_python(fleet, tmp_path):
 
 def test_a_requirement_that_has_not_run_is_not_left_out(embedded_fleet):
     record(embedded_fleet, GOOD)
-    assert im.Verdicts(report := outcome_of(timed(embedded_fleet), answers()).report)
+    report = outcome_of(timed(embedded_fleet), answers()).report
+    assert im.Verdicts(report)
     report.pages[0].add_aggregation(im.Limit("low", B.max() < 1))
     with pytest.raises(im.DefinitionError, match="added after its run"):
         im.Verdicts(report)
