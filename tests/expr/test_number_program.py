@@ -198,7 +198,7 @@ def test_a_function_must_give_a_number_in_every_instance():
 def test_a_million_instances():
     count = 1_000_000
     data = {"x": im.SampleSeries(np.arange(count + 2), np.arange(count + 2) + 1, np.arange(count + 2) % 2)}
-    numbers = [X.total() / (X > 0).count() + (X > 0).becomes_true().count() * X.last()]
+    numbers = [im.ratio(X.total(), (X > 0).count()) + (X > 0).becomes_true().count() * X.last()]
     program, starts = NumberProgram(numbers, per_instance=True), np.arange(count)
     (found,) = program.of_instances(evaluate(program.inputs, data, TICK), starts, starts + 3, CallContext(TICK, False))
     assert_array_equal(found, np.where(starts % 2, 3, 1))

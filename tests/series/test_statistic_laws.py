@@ -79,3 +79,24 @@ def test_std_survives_a_large_offset():
 def test_an_infinite_reading_of_no_length_leaves_the_mean_alone():
     cut = Segments(SampleSeries([0, 1], [1, 1], [4, math.inf]), np.array([0]), np.array([1]), whole=True)
     assert [find_statistic(name)(cut)[0] for name in ("mean", "std", "max")] == [4, 0, math.inf]
+
+
+@pytest.mark.parametrize("shape", ["noise", "few values", "periodic", "one long sample", "mostly NaN"])
+def test_quantiles_of_long_spans_do_not_depend_on_the_guess_from_a_few_samples(shape):
+    random, count = np.random.default_rng(0), 16 * 1024
+    values, lengths = random.normal(size=count), random.integers(0, 4, count)
+    if shape == "few values":
+        values = values.round()
+    elif shape == "periodic":
+        values += 100 * (np.arange(count) % 16)
+    elif shape == "one long sample":
+        values[5], lengths[5] = 9, 30_000
+    elif shape == "mostly NaN":
+        values[np.arange(count) % 4 != 1] = math.nan
+    ends = EPOCH + lengths.cumsum()
+    spans = [(EPOCH - 1, ends[-1] + 1), (ends[3000] + 1, ends[-99])]
+    cut = Segments(SampleSeries(ends - lengths, ends, values), *np.array(spans).T)
+    by_tick = [values.repeat(lengths)[max(start - EPOCH, 0) : end - EPOCH] for start, end in spans]
+    for percent in (1, 10, 50, 75, 99):
+        expected = [np.nanpercentile(ticks, percent, method="inverted_cdf") for ticks in by_tick]
+        assert find_statistic(f"p{percent}")(cut).tolist() == expected

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from impulse.expr.calls import Call, CallContext, ElementwiseCall, FunctionCall, MethodCall
+from impulse.expr.calls import Call, CallContext, ElementwiseCall, FunctionCall, LibraryCall, MethodCall
 from impulse.expr.expression import Computed, TimeSeriesExpression, udf
+from impulse.expr.functions import ratios
 from impulse.expr.nodes import walk
 from impulse.expr.numbers import is_number, is_truth
 from impulse.expr.program import Program
@@ -107,8 +108,10 @@ class _Evaluation:
             (cuts, *args), kwargs = call.arguments.fill(operands, self.context.adopt)
             reduced: _Column = getattr(cuts, call.name)(*args, **kwargs)
             return reduced
-        if isinstance(call, ElementwiseCall) and all(map(_holds_doubles, operands)):
-            return _arithmetic(call.name, call.arguments.fill(operands, self.context.adopt)[0])
+        is_ratio = isinstance(call, LibraryCall) and call.name == "ratio"
+        if (is_ratio or isinstance(call, ElementwiseCall)) and all(map(_holds_doubles, operands)):
+            doubles = [np.asarray(one, np.float64) for one in call.arguments.fill(operands, self.context.adopt)[0]]
+            return ratios(*doubles) if is_ratio else _arithmetic(call.name, doubles)
         return None
 
     def _one_by_one(self, step: _NumberStep) -> _Column:
@@ -133,8 +136,7 @@ class _Evaluation:
         return value
 
 
-def _arithmetic(name: str, operands: Sequence[Any]) -> Floats:
-    doubles = [np.asarray(operand, np.float64) for operand in operands]
+def _arithmetic(name: str, doubles: Sequence[Floats]) -> Floats:
     if name not in operators.LOGIC:
         return np.asarray(operators.ieee(name, *doubles), np.float64)
     if name == "invert":

@@ -9,7 +9,10 @@ from impulse.kernels._jit import Floats, Times, kernel
 @kernel
 def first_disorder(starts: Times, ends: Times) -> int:
     """Return the first sample that is reversed, has a NaN bound or does not follow the one before; else -1."""
-    for i in range(len(starts)):
+    in_order, next_starts, next_ends = len(starts) == 0 or starts[0] <= ends[0], starts[1:], ends[1:]
+    for i in range(len(next_starts)):  # Without a branch, so that the usual case takes several samples at a time.
+        in_order &= (next_starts[i] <= next_ends[i]) & (next_starts[i] >= ends[i]) & (next_ends[i] != starts[i])
+    for i in range(0 if in_order else len(starts)):
         if not starts[i] <= ends[i] or (i > 0 and (starts[i] < ends[i - 1] or ends[i] == starts[i - 1])):
             return i
     return -1
