@@ -64,6 +64,7 @@ from .explore import Explorer as Explorer
 from .explore import RecordingView as RecordingView
 from .explore import open as open
 from .expr import Boolean as Boolean
+from .expr import ChannelSet as ChannelSet
 from .expr import Condition as Condition
 from .expr import MetricExpression as MetricExpression
 from .expr import MetricOp as MetricOp
@@ -139,5 +140,6 @@ from .series import Intervals as Intervals
 from .series import PointsInTime as PointsInTime
 from .series import PointsInTimeSeries as PointsInTimeSeries
 from .series import SampleSeries as SampleSeries
+from .series import SeriesSet as SeriesSet
 from .series import SeriesValueType as SeriesValueType
 from .series.cycles import SNCurve as SNCurve

@@ -88,7 +88,7 @@ def test_nothing_else_is_declared(kind):
     eager = [eager for eager, twin in TWINS.items() if twin is kind]
     own = {name for name in dir(kind) if name[0] != "_"} - {*dir(im.TimeSeriesExpression), *lazy_methods(eager)}
     weighted = {"histogram_custom_weights", "histogram2d_custom_weights"}
-    assert own == {Signal: {"with_alias", *weighted}, PointSeries: {"with_alias"}}.get(kind, set())
+    assert own == {Signal: {"to", "with_alias", *weighted}, PointSeries: {"to", "with_alias"}}.get(kind, set())
 
 
 @pytest.mark.parametrize(("eager", "name"), METHODS)

@@ -10,9 +10,11 @@ import pyarrow as pa
 from impulse.errors import DefinitionError
 from impulse.explore.reading import SilverReading
 from impulse.explore.times import DATETIME, SECOND, extent_of, in_nanoseconds
-from impulse.expr import Program, TimeSeriesExpression
+from impulse.expr import TimeSeriesExpression
 from impulse.expr.formula import label
+from impulse.expr.nodes import walk
 from impulse.expr.numbers import Truth, is_truth
+from impulse.expr.selectors import is_source
 from impulse.query.adhoc.cells import Cell
 from impulse.query.evaluation.rows import Container
 from impulse.series import Intervals, PointsInTime
@@ -50,7 +52,7 @@ class _Verdict(_Hits):
         self._truth = Truth(condition)
 
     def expressions(self) -> Sequence[TimeSeriesExpression]:
-        return [*self._truth.numbers, *Program([self._condition]).inputs]
+        return [*self._truth.numbers, *filter(is_source, walk([self._condition]))]
 
     def value(self, container: Container, values: Sequence[Any]) -> pa.Array:
         channels = [one for one in values[len(self._truth.numbers) :] if len(one)]

@@ -14,8 +14,8 @@ from impulse.explore.times import SECOND, Length, Moment, as_text, extent_of, in
 from impulse.explore.tracks import Cut, Track, read_tracks
 from impulse.expr import TimeSeriesExpression
 from impulse.expr.formula import label
-from impulse.expr.selectors import Leaf
-from impulse.query.planning.bindings import chain
+from impulse.expr.selectors import leaf_behind
+from impulse.query.planning.bindings import chain, selectors_of
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -122,10 +122,11 @@ def _named(
 
 
 def _units(reading: SilverReading, named: Mapping[str, TimeSeriesExpression]) -> dict[str, str | None]:
-    """Only a channel has a unit: what is computed from it may have any."""
-    chains = {name: chain(one) for name, one in named.items() if isinstance(one, Leaf)}  # type: ignore[arg-type]
-    units = reading.units([selector for selectors in chains.values() for selector in selectors])
+    """Only a channel has a unit, and what sums up a set. What is computed from those may have any."""
+    leaves = {name: leaf for name, one in named.items() if (leaf := leaf_behind(one)) is not None}
+    units = reading.units(selectors_of(leaves.values()))
     return {
-        name: next((units[one.selector_id] for one in selectors if one.selector_id in units), None)
-        for name, selectors in chains.items()
+        name: leaf.target_unit
+        or next((units[one.selector_id] for one in chain(leaf) if one.selector_id in units), None)
+        for name, leaf in leaves.items()
     }

@@ -20,6 +20,7 @@ from impulse.query.adhoc.cells import Cell
 from impulse.query.evaluation.rows import Container
 from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries
 from impulse.series.base import Series, Spans
+from impulse.series.sets import ONE_SIGNAL, SeriesSet
 from impulse.series.ticks import Tick
 
 _TICK = Tick("ns")
@@ -107,6 +108,8 @@ def _as_states(points: PointsInTimeSeries) -> SampleSeries:
 def read_tracks(reading: SilverReading, expressions: Sequence[TimeSeriesExpression], origin: int) -> list[Track]:
     """Evaluate on the whole of one container."""
     for one in expressions:
+        if one.evaluation_type() is SeriesSet:
+            raise DefinitionError(f"{label(one)} is a set of channels. {ONE_SIGNAL}")
         if not issubclass(one.evaluation_type(), Series):
             raise DefinitionError(
                 f"{label(one)} has no time axis, so it cannot be shown over time. For a number or a histogram per "

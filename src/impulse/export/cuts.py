@@ -17,7 +17,7 @@ from impulse.export.files import write_table
 from impulse.export.tables import named
 from impulse.gold.contents import StoredEntity, stored_entities
 from impulse.gold.instances import exact_bounds
-from impulse.gold.pinned_silver import Window, selector_of
+from impulse.gold.pinned_silver import Window, can_be_read, selector_of
 from impulse.gold.results import Results
 from impulse.series import SampleSeries
 from impulse.series.ticks import Tick
@@ -101,7 +101,7 @@ def _channels(own: Sequence[Mapping[str, Any]], names: Sequence[str], event: str
         raise DefinitionError(f"{event!r} reads no channel. Name the ones to cut with --channel.")
     columns: dict[str, Any] = {}
     for one in channels:
-        if not one["selectors"]:
+        if not can_be_read(one):
             raise DataError(f"{one['text']} cannot be read without the script. Use query.series() there.")
         name = f"{one['text']} [{one['unit']}]" if one["unit"] else one["text"]
         while name in columns or name in _OWN_COLUMNS:

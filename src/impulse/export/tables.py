@@ -13,6 +13,7 @@ from impulse.entities.views import EventView, OverlayView
 from impulse.errors import TableNotFoundError, suggest
 from impulse.export.files import write_table, write_workbook
 from impulse.export.overlays import overlay_curves
+from impulse.export.units import with_signal_units
 from impulse.gold.contents import StoredEntity, stored_entities
 from impulse.gold.instances import instances, with_times
 from impulse.gold.kpis import kpi_tables, wide_table
@@ -83,7 +84,8 @@ def named(results: Results, entities: Sequence[StoredEntity], table: str) -> pl.
         return rows
     dimensions = sorted({one.dimension_table for one in owners}, reverse=True)  # One axis before two.
     labels = pl.concat((_scan(results, name) for name in dimensions), how="diagonal")
-    return _with_labels(rows, labels.select(owners[0].id_column, _LABELS), owners[0].id_column)
+    rows = _with_labels(rows, labels.select(owners[0].id_column, _LABELS), owners[0].id_column)
+    return with_signal_units(rows, owners)
 
 
 def _scan(results: Results, table: str) -> pl.LazyFrame:

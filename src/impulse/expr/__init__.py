@@ -5,10 +5,11 @@ from impulse.expr.expression import TimeSeriesExpression, TimeSeriesOp, TimeSeri
 from impulse.expr.formula import write
 from impulse.expr.program import Program
 from impulse.expr.selectors import TimeSeriesAliasSelector, TimeSeriesSelector
-from impulse.expr.typed import Boolean, Condition, Number, Points, PointSeries, Signal
+from impulse.expr.typed import Boolean, ChannelSet, Condition, Number, Points, PointSeries, Signal
 
 __all__ = [
     "Boolean",
+    "ChannelSet",
     "Condition",
     "MetricExpression",
     "MetricOp",

@@ -19,7 +19,7 @@ from impulse.errors import (
 from impulse.expr.arguments import Arguments
 from impulse.fingerprint.declared import Declared, Vouched
 from impulse.fingerprint.user_code import Shape
-from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries, histograms
+from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries, SeriesSet, histograms
 from impulse.series.arrays import is_float
 from impulse.series.base import NAN, Series, is_computation
 from impulse.series.inheritance import inherit
@@ -115,7 +115,7 @@ class MethodCall(Call):
 
     def _call(self, values: Sequence[Any], context: CallContext) -> Any:
         (receiver, *args), kwargs = self.arguments.fill(values, context.adopt)
-        if not isinstance(receiver, Series) or not hasattr(receiver, self.name):
+        if not isinstance(receiver, Series | SeriesSet) or not hasattr(receiver, self.name):
             raise unknown_method(self.name, type(receiver))
         method = getattr(receiver._frozen(context.tick), self.name)  # On a twin, because of inplace=True.
         if context.probing:

@@ -13,6 +13,7 @@ from impulse.expr.nodes import Node, walk
 from impulse.series.operators import COMPARISONS, SYMBOLS, Operators, is_number, type_name, unsupported
 
 MAX_COMPARISONS = 100_000
+MATCHES = "matches"  # Compares a tag with a pattern, in which * is any text and ? any one character.
 
 
 class _ContainerTerm(Node, Operators[Any]):
@@ -94,6 +95,10 @@ class _Op(_ContainerTerm):
             if own and fits and all(isinstance(operand, _Selector) for operand in own):
                 return
             advice = f"A {kind} compares with another {kind} or with one value: text, a number, a boolean or a date."
+        elif self.op == MATCHES:
+            if isinstance(operands[0], TagSelector) and own and isinstance(operands[1], str):
+                return
+            advice = "A pattern is text, and is matched with a tag."
         elif self.op in ("and_", "or_"):
             if len(own) == 2 and all(isinstance(operand, _Op) for operand in own):
                 return

@@ -26,6 +26,7 @@ from impulse.series.base import Series
 from impulse.series.histograms import Weighting
 from impulse.series.operators import FUNCTIONS, Operators, is_number, unsupported
 from impulse.series.samples import tried
+from impulse.series.sets import ONE_SIGNAL, SeriesSet
 from impulse.series.ticks import ANY_TICK
 
 _PROBING = threading.RLock()  # Warning filters are global.
@@ -116,9 +117,10 @@ class TimeSeriesExpression(Node, Operators[Any]):
         """Raise `ValueError` unless the result is of the class `expected`."""
         actual = self.evaluation_type()
         if actual is not expected:
+            advice = f" {ONE_SIGNAL}" if actual is SeriesSet else f" For example: {example}" if example else ""
             raise DefinitionError(
                 f"{owner} needs an expression that gives {expected.__name__}, but this one gives {actual.__name__}."
-                + (f" For example: {example}" if example else "")
+                + advice
             )
 
     def get_selectors(self) -> list[Any]:

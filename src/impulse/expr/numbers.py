@@ -9,7 +9,7 @@ import numpy as np
 from impulse.expr.calls import OperatorCall
 from impulse.expr.expression import Computed, TimeSeriesExpression
 from impulse.expr.nodes import walk
-from impulse.expr.selectors import Leaf
+from impulse.expr.selectors import is_source
 from impulse.series import SampleSeries
 from impulse.series.operators import COMPARISONS, LOGIC
 
@@ -27,8 +27,8 @@ def numbers_in(expression: TimeSeriesExpression) -> list[TimeSeriesExpression]:
 
 
 def channels_in(expression: TimeSeriesExpression) -> list[TimeSeriesExpression]:
-    """Return its selectors of signals. One with aliases counts as one."""
-    return [node for node in walk([expression]) if isinstance(node, Leaf) and node.value_type is None]
+    """Return its selectors of signals. One with aliases counts as one, and so does what sums up a set."""
+    return [node for node in walk([expression]) if is_source(node) and node.evaluation_type() is SampleSeries]
 
 
 def signals_in(expressions: Sequence[TimeSeriesExpression]) -> list[TimeSeriesExpression]:

@@ -9,7 +9,7 @@ from impulse.expr.functions import ratio
 from impulse.expr.nodes import walk
 from impulse.expr.numbers import is_number, is_truth
 from impulse.expr.recording import library_arguments
-from impulse.expr.selectors import Leaf
+from impulse.expr.selectors import is_source
 from impulse.series.operators import operate
 
 _SUMS = {"total", "duration", "count", "sum", "trapz", "sample_count", "pseudo_damage", "miner_damage"}
@@ -59,7 +59,7 @@ def measured_channel(number: TimeSeriesExpression) -> TimeSeriesExpression | Non
     signal: TimeSeriesExpression = number._children[0]
     while _method(signal) == "where":
         signal = signal._children[0]
-    return signal if isinstance(signal, Leaf) else None
+    return signal if is_source(signal) else None
 
 
 def numbers_inside(series: Sequence[TimeSeriesExpression]) -> list[TimeSeriesExpression]:

@@ -7,7 +7,7 @@ from impulse.errors import DefinitionError, OperandError
 from impulse.expr.calls import Call, CallContext, FunctionCall, HistogramCall, MethodCall
 from impulse.expr.expression import Computed, TimeSeriesExpression, probing
 from impulse.expr.nodes import walk
-from impulse.expr.selectors import TimeSeriesAliasSelector, TimeSeriesSelector
+from impulse.expr.selectors import Leaf
 from impulse.series.samples import NEED_READINGS
 from impulse.series.ticks import Tick
 from impulse.series.value_texts import NO_TEXTS
@@ -25,7 +25,7 @@ class Program:
     """Evaluates expressions together, so that what they share is computed once. It can be pickled and shared."""
 
     def __init__(self, expressions: Sequence[TimeSeriesExpression]) -> None:
-        self.inputs: list[TimeSeriesSelector | TimeSeriesAliasSelector] = []
+        self.inputs: list[Leaf] = []
         self._steps: list[_Step] = []
         self._examples: dict[int, Any] | None = None  # What each function returned in the probe.
         self.asked_texts: dict[int, list[str]] = {}  # By input, the texts that the probe saw it compared with.

@@ -8,7 +8,7 @@ too, and tests/expr/test_typed.py prints the lines to add.
 # mypy: disable-error-code="empty-body, override, assignment, return"
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Self, TypeAlias, overload
 
 import numpy as np
@@ -17,13 +17,30 @@ from numpy.typing import ArrayLike
 from impulse.errors import OperandError
 from impulse.expr.expression import Binnable, TimeSeriesExpression
 from impulse.expr.recording import Typed, recorded
-from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries
+from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries, SeriesSet
 from impulse.series.cycles import SNCurve
 from impulse.series.steps import BAND, RISE
 from impulse.series.ticks import Duration
 
 
-class _Readable(Typed):
+class _Convertible(Typed):
+    """A type that a selector can have."""
+
+    def to(self, unit: str, assume: str | Mapping[str, str] | None = None) -> Self:
+        """Convert a channel from each container's own unit to this one. It comes straight from the query.
+
+        Units are read as loggers spell them: "kph", "Grd C", "U/min". Temperatures convert with their offset, unless
+        the unit is "delta_degC" or "delta_degF". "1/min" and "Hz" count revolutions, and "hp" is 745.7 W. If one group
+        of silver's unit table has both spellings, its factors are taken.
+
+        A stored unit that is missing, unknown, ambiguous ("gal", "MV") or of another quantity is an error. `assume` is
+        the unit of channels that have none, or a dict that says what stored spellings mean, with "" for none:
+        `assume={"MV": "mV", "": "V"}`.
+        """
+        raise OperandError('to() takes no computed signal. Convert each channel first, as in speed.to("km/h") * 2.')
+
+
+class _Readable(_Convertible):
     """A type that a stored channel can have."""
 
     def with_alias(self, *others: Self) -> Self:
@@ -460,6 +477,24 @@ class PointSeries(_Valued):
 
     def to_points_in_time(self) -> Points:
         """Return the instants without their values."""
+
+
+@recorded(SeriesSet)
+class ChannelSet(_Convertible):
+    """The channels that `query.channels(...)` finds in a container, such as all cells. It gives a `SeriesSet`."""
+
+    def highest(self, min_count: int | None = None) -> Signal:
+        """Return the greatest of the members' values at each time.
+
+        It is known while at least `min_count` members are: by default, all that the set has in this container.
+        Elsewhere it has a gap if too few have a sample, and is NaN if too many hold NaN.
+        """
+
+    def lowest(self, min_count: int | None = None) -> Signal:
+        """Return the least of the members' values at each time. It is known where `highest` is."""
+
+    def average(self, min_count: int | None = None) -> Signal:
+        """Return the mean of the known members' values at each time. It is known where `highest` is."""
 
 
 @recorded(float)

@@ -22,7 +22,7 @@ def container_states(plan: QueryPlan, inputs: Sequence[int]) -> dict[str, Contai
         np.add.at(rows, _positions(tags["container_id"], ids), _row_hashes(tags))
     matched = plan.candidates.join(plan.channel_details, on=CHANNEL_KEY, how="left", suffix=" stored")
     bindings = np.zeros((len(ids), len(inputs)), "<u8")
-    for part in (matched.unique(), plan.bindings.select("container_id", "input", "scale", "offset")):
+    for part in (matched.unique(), plan.bindings.select("container_id", "input", "member", "scale", "offset")):
         at = _positions(part["container_id"], ids), _positions(part["input"], pl.Series(inputs, dtype=pl.Int64))
         np.add.at(bindings, at, _row_hashes(part))
     states = map(ContainerState, rows.view(np.int64).tolist(), map(np.ndarray.tobytes, bindings))

@@ -38,6 +38,10 @@ class StoredEntity:
     def signal(self, at: int | None) -> Mapping[str, Any]:
         return self.signals[at] if at is not None and at < len(self.signals) else {"text": None, "unit": None}
 
+    def inputs(self, names: Sequence[str]) -> dict[str, int]:
+        """Given the names of its signals, return their places by name. Those of a set are its members' names."""
+        return {name: at for at, own in enumerate(names) for name in self.signal(at).get("members", [own])}
+
 
 def stored_entities(results: Results) -> list[StoredEntity]:
     """Return them in the order of the script. Those that only kept containers have are among them."""

@@ -11,18 +11,20 @@ from impulse.entities.entity import Entity, RunContext
 from impulse.entities.views import VIEW_TYPES, BinnedView, EventView, VerdictsView, View, view_to_json
 from impulse.errors import DefinitionError, listing
 from impulse.expr import TimeSeriesExpression
-from impulse.expr.formula import label
+from impulse.expr.formula import label, write
 from impulse.expr.nodes import walk
-from impulse.expr.selectors import Leaf
+from impulse.expr.selectors import ConvertedSelector, Leaf, is_source, leaf_behind
 from impulse.gold.tables import key_of
 from impulse.query.builder import QueryBuilder
 from impulse.query.config import SolverConfig
 from impulse.query.db import MeasurementDB
 from impulse.query.planning.bindings import chain
+from impulse.query.planning.members import in_natural_order
 from impulse.query.planning.plan import QueryPlan
+from impulse.query.planning.units import units_of
 from impulse.query.silver.conditions import equalities
-from impulse.query.silver.tables import CHANNEL_KEY
 from impulse.query.solver import DefaultSolver
+from impulse.units.spellings import usual_spelling
 
 
 def describe(
@@ -37,7 +39,7 @@ def describe(
 
     `source` and `engine` are from the config. The latter says how samples are encoded, or is None if a DB has settings.
     """
-    units = _units(plan)
+    inputs = _inputs(plan)
     return {
         "source": source,
         "filters": [label(condition) for condition in query.filters],
@@ -45,7 +47,7 @@ def describe(
         "tick": asdict(plan.tick),
         "bounds": {"unit": _bounds_unit(plan), "origin": plan.silver.config.channel_time_origin},
         "reading": _reading(engine, query.db, plan.silver.config),
-        "entities": [_entity(entity, context, units) for entity in entities],
+        "entities": [_entity(entity, context, inputs) for entity in entities],
     }
 
 
@@ -64,7 +66,7 @@ def _reading(engine: Mapping[str, Any] | None, db: MeasurementDB, settings: Solv
     return {**engine, "solver_config": settings.model_dump(mode="json", exclude_defaults=True)}
 
 
-def _entity(entity: Entity, context: RunContext, units: Mapping[int, str]) -> dict[str, Any]:
+def _entity(entity: Entity, context: RunContext, inputs: Mapping[int, Mapping[str, Any]]) -> dict[str, Any]:
     """`contents.StoredEntity` reads this back."""
     own, view = entity.shown_expressions(), _checked_view(entity, context)
     has_traces = isinstance(view, EventView) or (isinstance(view, VerdictsView) and view.per_instance)
@@ -79,8 +81,8 @@ def _entity(entity: Entity, context: RunContext, units: Mapping[int, str]) -> di
         "holds_time": isinstance(view, BinnedView) and view.value.holds == "time",
         "event": None,
         **entity.placement(),
-        "signals": [_signal(one, units) for one in own],
-        "channels": [_channel(one, units) for one in traced if isinstance(one, Leaf)],
+        "signals": [_signal(one, inputs) for one in own],
+        "channels": [_channel(one, inputs) for one in traced if is_source(one)],
     }
 
 
@@ -99,29 +101,39 @@ def _checked_view(entity: Entity, context: RunContext) -> View | None:
     return view
 
 
-def _signal(expression: TimeSeriesExpression, units: Mapping[int, str]) -> dict[str, Any]:
-    unit = units.get(expression.selector_id) if isinstance(expression, Leaf) else None
-    return {"text": label(expression), "unit": unit}
+def _signal(expression: TimeSeriesExpression, inputs: Mapping[int, Mapping[str, Any]]) -> dict[str, Any]:
+    """A set also has its `members`."""
+    if (leaf := leaf_behind(expression)) is None:
+        return {"text": label(expression), "unit": None}
+    known = inputs.get(leaf.selector_id, {})
+    members = {"members": known.get("members", [])} if leaf is expression and leaf.is_set else {}
+    named = expression.source if isinstance(expression, ConvertedSelector) else expression  # The unit stands beside it.
+    return {"text": label(named), "unit": leaf.target_unit or known.get("unit"), **members}
 
 
-def _channel(leaf: Any, units: Mapping[int, str]) -> dict[str, Any]:
-    """`selectors` are the arguments of the calls that select it, in the order in which they are tried."""
+def _channel(source: Any, inputs: Mapping[int, Mapping[str, Any]]) -> dict[str, Any]:
+    """`selectors` are the arguments of the calls that select it, in the order in which they are tried.
+
+    What is converted, or sums up a set, has a `formula` instead.
+    """
+    if not isinstance(source, Leaf) or source.target_unit:
+        return {**_signal(source, inputs), "selectors": None, "formula": write(source)}
     selectors = [
         {"keywords": equalities(one.condition), "alias": one.uses_alias, "points": one.value_type}
-        for one in chain(leaf)
+        for one in chain(source)
     ]
     plain = all(None not in one["keywords"] for one in selectors)  # type: ignore[operator]
-    return {**_signal(leaf, units), "selectors": selectors if plain else None}
+    return {**_signal(source, inputs), "selectors": selectors if plain else None}
 
 
-def _units(plan: QueryPlan) -> dict[int, str]:
-    """Return the unit of each input that has the same one wherever silver names it."""
-    rows, details = plan.bindings, plan.channel_details
-    unit: pl.Expr = pl.lit(None, pl.String)
-    if "unit" in details.columns:
-        rows = rows.join(details.select(*CHANNEL_KEY, stored_unit="unit"), on=CHANNEL_KEY, how="left")
-        unit = pl.col("stored_unit").cast(pl.String)
-    if "target_unit" in rows.columns:
-        unit = pl.when(pl.col("scale").is_null()).then(unit).otherwise(pl.col("target_unit").cast(pl.String))
-    named = rows.with_columns(unit=unit).select("input", "unit").filter(pl.col("unit") != "").unique()
-    return dict(named.unique("input", keep="none").rows())
+def _inputs(plan: QueryPlan) -> dict[int, dict[str, Any]]:
+    """Return each input's `members`, and its `unit` if that is the same wherever silver names it."""
+    rows = plan.bindings.with_columns(unit=units_of(plan.silver, plan.bindings, plan.channel_details))
+    distinct = rows.group_by("input").agg(pl.col("unit", "member").drop_nulls().unique())
+    return {
+        key: {
+            "unit": min(units) if len(set(map(usual_spelling, units))) == 1 else None,
+            "members": in_natural_order(names),
+        }
+        for key, units, names in distinct.iter_rows()
+    }

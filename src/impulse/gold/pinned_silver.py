@@ -14,6 +14,7 @@ import pyarrow as pa
 from impulse.engines.protocol import Engine, Id, Snapshot
 from impulse.errors import DataError, StorageError, TableNotFoundError
 from impulse.expr import MetricSelector, Program, TagSelector, TimeSeriesExpression, TimeSeriesSelector
+from impulse.expr.formula import parse
 from impulse.gold.container_hashes import container_states
 from impulse.gold.freshness import channel_comparison, has_same_rows, is_same_table, sample_changes, version_to_read
 from impulse.gold.record import RunState
@@ -45,8 +46,15 @@ def rebuilt_reader(
     return MeasurementDB(config), DefaultSolver(spark, settings, raw, reading["drop_implausible_data"], encoder)
 
 
+def can_be_read(channel: Mapping[str, Any]) -> bool:
+    """Tell whether the run record says enough of a channel for `selector_of`."""
+    return bool(channel["selectors"]) or "formula" in channel
+
+
 def selector_of(channel: Mapping[str, Any]) -> TimeSeriesExpression:
     """Return the selector for a channel as the run record describes it."""
+    if "formula" in channel:
+        return parse(channel["formula"])
     first, *others = (
         TimeSeriesSelector(
             reduce(operator.and_, (TagSelector(key) == text for key, text in one["keywords"])),

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 _MAX_ROWS = 500_000
 _SCRIPTS: tuple[str, ...] = ("format", "dom", "data", "table", "charts", "choice")
-_SCRIPTS += ("histogram", "curve", "overlay", "rows", "statistics", "kpis", "traces", "limits", "event", "main")
+_SCRIPTS += ("histogram", "curve", "overlay", "rows", "statistics", "members", "kpis")
+_SCRIPTS += ("traces", "limits", "event", "main")
 
 
 def write_report(report: "Report", path: str | os.PathLike[str]) -> Path:

@@ -1,13 +1,20 @@
 """Selecting channels and containers, and ad-hoc queries."""
 
-import operator
-from functools import reduce
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from impulse.engines.protocol import Frame
 from impulse.errors import DataError, DefinitionError, OperandError
-from impulse.expr import MetricOp, MetricSelector, PointSeries, Signal, TagOp, TagSelector, TimeSeriesExpression
-from impulse.expr.selectors import PointSeriesSelector, SignalSelector
+from impulse.expr import (
+    ChannelSet,
+    MetricOp,
+    MetricSelector,
+    PointSeries,
+    Signal,
+    TagOp,
+    TagSelector,
+    TimeSeriesExpression,
+)
+from impulse.expr.selectors import ChannelSetSelector, first_found
 from impulse.query.adhoc.cells import Cell, ObjectCell, to_pandas
 from impulse.query.adhoc.selections import calculated_program, cells_of, program_of
 from impulse.query.planning.containers import tick_of
@@ -43,20 +50,33 @@ class QueryBuilder:
         return MetricSelector(name)
 
     def channel(self, /, **keywords: object) -> Signal:
-        """Select the channel whose tags, or else columns of channel_metrics, have these values."""
-        return SignalSelector(_all_equal("channel", keywords))
+        """Select the channel whose tags, or else columns of channel_metrics, have these values.
+
+        One keyword can be a list, as in `channel_name=["Speed", "VehSpd"]`. Each container then gives the first of
+        those that it has. Their units must agree, unless `to` converts them.
+        """
+        return cast(Signal, first_found("channel", keywords))
+
+    def channels(self, /, **keywords: object) -> ChannelSet:
+        """Select all channels of numbers that match, as in `channel_name="Cell_*"`. Each container has its own members.
+
+        `*` stands for any text and `?` for one character. Brackets stand for themselves, and case matters. One keyword
+        can be a list, and the set then has what any item matches. An item that matches in no container is an error,
+        and so are members in different units, unless `to` converts them.
+        """
+        return ChannelSetSelector(keywords)
 
     def poi_channel(self, /, dtype: SeriesValueType | str = "double", **keywords: object) -> PointSeries:
         """Select a channel of points, whose values are `"double"` or `"string"`."""
         if dtype not in list(SeriesValueType):
             raise DefinitionError(f'dtype must be "double" or "string", not {dtype!r}.')
-        return PointSeriesSelector(_all_equal("poi_channel", keywords), value_type=SeriesValueType(dtype))
+        return cast(PointSeries, first_found("poi_channel", keywords, value_type=SeriesValueType(dtype)))
 
     def channel_with_alias(self, /, **keywords: object) -> Signal:
         """Select through the rows of channel_mapping that have these values, in the alias's unit."""
         if not self.db.config.channel_mapping_table:
             raise DefinitionError("channel_with_alias() needs source.channel_mapping_table.")
-        return SignalSelector(_all_equal("channel_with_alias", keywords), uses_alias=True)
+        return cast(Signal, first_found("channel_with_alias", keywords, uses_alias=True))
 
     def where(self, *conditions: TagOp | MetricOp | None) -> Self:
         """Keep the containers that meet every condition."""
@@ -136,9 +156,3 @@ class QueryBuilder:
         with found.context(silver, QueryOptions(for_pandas=for_pandas)).active():
             solved = solver.solve(self, found.channels, self.selections, [cell.type for cell in cells])
         return silver.native(solved), cells
-
-
-def _all_equal(method: str, keywords: dict[str, object]) -> Any:
-    if not keywords:
-        raise DefinitionError(f'{method}() needs a keyword that tells the channel, such as channel_name="rpm".')
-    return reduce(operator.and_, (TagSelector(key) == str(value) for key, value in keywords.items()))

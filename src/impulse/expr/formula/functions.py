@@ -2,11 +2,9 @@
 
 import datetime
 import math
-import operator
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,42 +14,52 @@ from impulse.expr.conditions import MetricOp, MetricSelector, TagOp, TagSelector
 from impulse.expr.expression import TimeSeriesExpression
 from impulse.expr.formula import costs
 from impulse.expr.functions import LIBRARY
-from impulse.expr.selectors import TimeSeriesSelector
+from impulse.expr.selectors import ChannelSetSelector, TimeSeriesSelector, first_found
 from impulse.series import operators
 from impulse.series.cycles import SNCurve
 
 # The tag that a selector's first argument is compared with.
-NAME_KEYS = {"channel": "channel_name", "poi_channel": "channel_name", "channel_with_alias": "channel_alias"}
+NAME_KEYS = dict.fromkeys(["channel", "channels", "poi_channel"], "channel_name")
+NAME_KEYS["channel_with_alias"] = "channel_alias"
 DTYPES = ("bool", "float16", "float32", "float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)))
 
 
-def channel(*names: Any, **keywords: Any) -> TimeSeriesSelector:
-    return TimeSeriesSelector(_condition("channel", names, keywords))
+def channel(*names: Any, **keywords: Any) -> Any:
+    return _selector("channel", names, keywords)
 
 
-def poi_channel(*names: Any, dtype: Any = "double", **keywords: Any) -> TimeSeriesSelector:
-    return TimeSeriesSelector(_condition("poi_channel", names, keywords), value_type=str(dtype))  # type: ignore[arg-type]
+def poi_channel(*names: Any, dtype: Any = "double", **keywords: Any) -> Any:
+    return _selector("poi_channel", names, keywords, value_type=str(dtype))
 
 
-def channel_with_alias(*names: Any, **keywords: Any) -> TimeSeriesSelector:
-    return TimeSeriesSelector(_condition("channel_with_alias", names, keywords), uses_alias=True)
+def channel_with_alias(*names: Any, **keywords: Any) -> Any:
+    return _selector("channel_with_alias", names, keywords, uses_alias=True)
 
 
-def _condition(function: str, names: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+def channels(*names: Any, **keywords: Any) -> ChannelSetSelector:
+    if len(names) == 1 and isinstance(names[0], dict):  # For keys that are no names in Python.
+        return ChannelSetSelector(_keywords("channels", (), names[0] | keywords))
+    return ChannelSetSelector(_keywords("channels", names, keywords))
+
+
+def _selector(function: str, names: tuple[Any, ...], keywords: dict[str, Any], **options: Any) -> Any:
+    conditions = [name for name in names if isinstance(name, TagOp)]
+    return first_found(function, _keywords(function, names, keywords, bool(conditions)), *conditions, **options)
+
+
+def _keywords(function: str, names: tuple[Any, ...], keywords: dict[str, Any], by_tags: bool = False) -> dict[str, Any]:
+    """Return the keywords, with a name that was given first among them. With `by_tags`, that is a condition."""
     if len(names) + (NAME_KEYS[function] in keywords) > 1:
-        raise DefinitionError(f'{function}() takes one name. For a second choice, write a.with_alias(channel("b")).')
-    terms = [name for name in names if isinstance(name, TagOp)]
-    if names and not terms:
-        keywords = {NAME_KEYS[function]: names[0], **keywords}
+        raise DefinitionError(f'{function}() takes one name, or a list of them, as in {function}(["a", "b"]).')
+    if not names and not keywords:
+        raise DefinitionError(f'{function}() needs a name or a keyword, as in {function}("Vehicle Speed").')
+    keywords = {NAME_KEYS[function]: names[0], **keywords} if names and not by_tags else keywords
     for key, value in keywords.items():
-        if not isinstance(value, str | int | float):
+        if not isinstance(value, str | int | float | list | tuple):
             raise OperandError(
                 f'{function}() takes its {key} as text in quotes, as in {function}("Speed", bus="CAN1").'
             )
-        terms.append(TagSelector(key) == str(value))
-    if not terms:
-        raise DefinitionError(f'{function}() needs a name or a keyword, as in {function}("Vehicle Speed").')
-    return reduce(operator.and_, terms)
+    return keywords
 
 
 def _ufunc(ufunc: np.ufunc) -> Callable[..., Any]:
@@ -132,6 +140,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": lambda x, /: abs(x),  # Python's, which leaves an integer an integer.
     **LIBRARY,
     "channel": channel,
+    "channels": channels,
     "poi_channel": poi_channel,
     "channel_with_alias": channel_with_alias,
     "tag": TagSelector,

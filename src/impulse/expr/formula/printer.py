@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from impulse.expr.arguments import Nest, Slot
 from impulse.expr.calls import FunctionCall, HistogramCall, MethodCall, OperatorCall, lazy_methods
-from impulse.expr.conditions import MetricOp, MetricSelector, TagOp, TagSelector
+from impulse.expr.conditions import MATCHES, MetricOp, MetricSelector, TagOp, TagSelector
 from impulse.expr.formula.constants import constant_text
 from impulse.expr.formula.functions import FUNCTIONS, NAME_KEYS
 from impulse.expr.formula.tokens import is_name, quoted
 from impulse.expr.nodes import Node, walk
-from impulse.expr.selectors import TimeSeriesAliasSelector, TimeSeriesSelector
+from impulse.expr.selectors import ChannelSetSelector, ConvertedSelector, TimeSeriesAliasSelector, TimeSeriesSelector
 from impulse.series.operators import COMPARISONS, SYMBOLS
 
 _LONGEST_LABEL = 400
@@ -138,8 +138,15 @@ class _Printer:
             return self._selector(node)
         if isinstance(node, TimeSeriesAliasSelector):
             return _method("with_alias", node.selectors, {})
+        if isinstance(node, ChannelSetSelector):
+            return self._set(node._keywords())
+        if isinstance(node, ConvertedSelector):
+            assume = node.assumed[""] if list(node.assumed) == [""] else node.assumed
+            return _method("to", [node.source, node.target_unit], {"assume": assume} if assume else {})
         if isinstance(node, TagSelector | MetricSelector):
             return self._key(node)
+        if isinstance(node, TagOp) and node.op == MATCHES:
+            return _function(node._label, [node.op, node.left, node.right], {})
         if isinstance(node, TagOp | MetricOp):
             return self._condition(node)
         call = node._call
@@ -175,6 +182,11 @@ class _Printer:
             return _function(function, [node.condition], dtype)
         return self._by_keywords(function, keywords | dtype)
 
+    def _set(self, keywords: dict[str, Any]) -> _Layout:
+        if all(map(is_name, keywords)):
+            return self._by_keywords("channels", keywords)
+        return _function("channels", [keywords], {})
+
     def _by_keywords(self, function: str, keywords: dict[str, str]) -> _Layout:
         if next(iter(keywords)) != NAME_KEYS[function]:
             return _function(function, [], keywords)
@@ -202,11 +214,18 @@ class _LabelPrinter(_Printer):
         )
         return _Layout(binding, [left, f" {_SYMBOLS[node.op]} ", right])
 
+    def _set(self, keywords: dict[str, Any]) -> _Layout:
+        return _named([value if isinstance(value, str) else f"[{', '.join(value)}]" for value in keywords.values()])
+
     def _selector(self, node: TimeSeriesSelector) -> _Layout:
         if (keywords := _keywords(node.condition, any_key=True)) is None:
             return super()._selector(node)
-        name, *rest = keywords.values()
-        return _Layout(_ATOM, [f"{name} ({', '.join(rest)})" if rest else name])
+        return _named(keywords.values())
+
+
+def _named(values: Iterable[str]) -> _Layout:
+    name, *rest = values
+    return _Layout(_ATOM, [f"{name} ({', '.join(rest)})" if rest else name])
 
 
 def _keywords(condition: Any, any_key: bool = False) -> dict[str, str] | None:

@@ -17,11 +17,12 @@ function statisticsCard(card, view) {
 
   const noun = card.rows.start && !card.whole ? "instance" : "container";
   const held = chosenRows(view, card.rows.slot);
-  const columns = card.columns.map(({ channel, label, unit, adds }, at) => {
+  const all = card.columns.map(({ channel, label, unit, adds, set }, at) => {
     const values = card.values.subarray(at * card.rows.slot.length, (at + 1) * card.rows.slot.length);
-    return { title: label, group: channel, unit, adds, values, show: alignedNumbers(values), results: byGroup(view, card.summary, rowsOf[at]) };
+    return { title: label, group: channel, unit, adds, set, values, show: alignedNumbers(values), results: byGroup(view, card.summary, rowsOf[at]) };
   });
-  const parts = splitColumns(columns);
+  const columns = all.filter(({ set }) => set === undefined);
+  const parts = columns.length ? splitColumns(columns) : [];
   const rowTable = (part) => {
     const numbers = part.map((column) => ({ ...column, value: (at) => column.values[at] }));
     return table([...instanceColumns(view, card.rows, card.instants), ...numbers], held, { noun, first: held.length <= 15 ? 15 : 10 });
@@ -30,8 +31,9 @@ function statisticsCard(card, view) {
   const over = el("h4", {}, `Over all ${counted(total, noun)} `, el("span", { class: "hint" }, "each counted once"));
   return [
     heading,
-    total > 1 && el("div", { class: "whole summary" }, over, parts.map((part) => summaryTable(view, part))),
-    el("div", { class: "whole rows" }, el("h4", {}, `Each ${noun}`), parts.map(rowTable)),
+    total > 1 && parts.length > 0 && el("div", { class: "whole summary" }, over, parts.map((part) => summaryTable(view, part))),
+    parts.length > 0 && el("div", { class: "whole rows" }, el("h4", {}, `Each ${noun}`), parts.map(rowTable)),
+    setsOf(all).map((set) => setSection(card, view, set, { held, total, noun })),
     held.length < total && note(`This table holds and sorts only ${number(held.length)} of the ${counted(total, noun)}: ${which}. The summary covers them all.`),
   ];
 }

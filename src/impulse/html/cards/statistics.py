@@ -1,6 +1,6 @@
 """Cards for statistics: a summary of all rows, and a table of as many as the page has room for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import narwhals as nw
@@ -29,7 +29,9 @@ class StatisticsCards(Cards):
     kind = "statistics"
 
     def rows_per_slot(self) -> int:
-        return sum(len(view.channels) * len(view.labels) for view in self.views.values())
+        return sum(
+            len(one.inputs(view.channels)) * len(view.labels) for one in self.entities for view in [self.views[one.id]]
+        )
 
     def contents(self, containers: Containers, events: Events) -> Iterator[dict[str, Any]]:
         facts = self.facts(_TYPES, lambda _: list(_TYPES))
@@ -43,12 +45,13 @@ class StatisticsCards(Cards):
                 yield {}
                 continue
             view, event = self.views[one.id], events.entities.get(event_of[one.id])
-            columns = _columns(view, summaries(one.id))
+            inputs = one.inputs(view.channels)
+            columns = _columns(list(inputs), view.labels, summaries(one.id))
             table, cells = _table(listed[one.id], values(one.id), columns)
             yield {
                 "event": event and event.name,
                 "unit": view.unit,
-                "columns": [_column(one, view, *key) for key in columns.select(_COLUMN).rows()],
+                "columns": [_column(one, view, inputs.get(key[0]), *key) for key in columns.select(_COLUMN).rows()],
                 "summary": _packed_summary(summaries(one.id).join(columns, on=_COLUMN, nulls_equal=True)),
                 "rows": events.listed(event.id, table) if event else containers.listed(table),
                 "whole": bool(event and events.views[event.id].tiles == "container"),
@@ -92,20 +95,21 @@ def _values(results: Results, facts: nw.LazyFrame[Any], listed: Mapping[int, pl.
     return pl.concat(parts, how="diagonal_relaxed")
 
 
-def _columns(view: StatisticsView, summary: pl.DataFrame) -> pl.DataFrame:
+def _columns(names: Sequence[str], all_labels: Sequence[str], summary: pl.DataFrame) -> pl.DataFrame:
     """Number the pairs of channel and label in the order of the script."""
-    channels, labels = ({text: at for at, text in enumerate(texts)} for texts in (view.channels, view.labels))
+    channels, labels = ({text: at for at, text in enumerate(texts)} for texts in (names, all_labels))
     pairs = summary.select(_COLUMN).unique().sort(_COLUMN).rows()
     pairs.sort(key=lambda pair: (channels.get(pair[0], len(channels)), labels.get(pair[1], len(labels))))
     return pl.DataFrame(pairs, dict.fromkeys(_COLUMN, pl.String), orient="row").with_row_index("column")
 
 
-def _column(entity: StoredEntity, view: StatisticsView, channel: str, label: str) -> dict[str, Any]:
-    own = view.unit or entity.signal(view.channels.index(channel) if channel in view.channels else None)["unit"]
+def _column(entity: StoredEntity, view: StatisticsView, at: int | None, channel: str, label: str) -> dict[str, Any]:
+    own = view.unit or entity.signal(at)["unit"]
+    in_set = {"set": view.channels[at]} if at is not None and "members" in entity.signal(at) else {}
     unit = view.units.get(label)
     if unit and "{}" in unit:
         unit = own and unit.replace("{}", own)
-    return {"channel": channel, "label": label, "unit": unit, "adds": label in view.additive}
+    return {"channel": channel, "label": label, "unit": unit, "adds": label in view.additive, **in_set}
 
 
 def _table(listed: pl.DataFrame, values: pl.DataFrame, columns: pl.DataFrame) -> tuple[pl.DataFrame, Any]:

@@ -12,7 +12,7 @@ from impulse.errors import DataError, ImpulseError
 from impulse.export.cuts import clipped, gone_note, widened
 from impulse.gold.contents import StoredEntity
 from impulse.gold.instances import exact_bounds
-from impulse.gold.pinned_silver import PinnedSilver, Window, selector_of
+from impulse.gold.pinned_silver import PinnedSilver, Window, can_be_read, selector_of
 from impulse.gold.results import Results
 from impulse.html.cards.base import Cards
 from impulse.html.cards.events import LONGEST, Events
@@ -54,7 +54,7 @@ def traces_of(
     results: Results, entity: StoredEntity, most_channels: int, wanted: Mapping[int, WantedTrace], seconds: float | None
 ) -> dict[str, Any]:
     """Return a card's `traces` under the keys of `wanted`, its `channels`, and a `trace_note` if some are missing."""
-    shown = [one for one in entity.channels if one["selectors"]][:most_channels]
+    shown = [one for one in entity.channels if can_be_read(one)][:most_channels]
     card: dict[str, Any] = {"traces": {}, "trace_note": None, "channel_count": len(entity.channels)}
     card["channels"] = [{"name": one["text"], "unit": one["unit"]} for one in shown]
     try:

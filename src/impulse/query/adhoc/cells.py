@@ -14,6 +14,7 @@ from impulse.expr import TimeSeriesExpression
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries
 from impulse.series.histograms import BinTotals
+from impulse.series.sets import ONE_SIGNAL, SeriesSet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,10 +88,8 @@ def form_of(example: Any, name: str, for_pandas: bool) -> Form:
         kind = pa.struct({"H": _DOUBLES if len(edges) == 1 else pa.list_(_DOUBLES)} | dict.fromkeys(edges, _DOUBLES))
         return Form(kind, lambda binned: {"H": binned.H.tolist(), **dict(zip(edges, binned.edges, strict=True))})
     if not isinstance(example, Intervals | PointsInTime | PointsInTimeSeries):
-        raise OperandError(
-            f"{name[:200]} gives a {type(example).__name__}, which cannot be selected. Pick a member of it with "
-            ".apply(lambda t: t[0])."
-        )
+        advice = ONE_SIGNAL if isinstance(example, SeriesSet) else "Pick a member of it with .apply(lambda t: t[0])."
+        raise OperandError(f"{name[:200]} gives a {type(example).__name__}, which cannot be selected. {advice}")
     time = pa.from_numpy_dtype(example.tstarts.dtype)
     if isinstance(example, Intervals):
         return Form(

@@ -13,18 +13,23 @@ from impulse.engines.protocol import Frame, Id, Job
 from impulse.errors import DataError, listing, suggest, warn
 from impulse.expr import Program, TimeSeriesExpression
 from impulse.expr.formula import selector_call
+from impulse.expr.selectors import Leaf
 from impulse.query.evaluation import samples
 from impulse.query.evaluation.rows import Columns, Container, Gatherer
 from impulse.query.evaluation.source_rows import SourceRows
 from impulse.query.planning.containers import container_tag_columns
 from impulse.query.planning.encoding import Encoding
+from impulse.query.planning.members import in_natural_order, warn_of_fewer_members
 from impulse.query.planning.plan import QueryPlan, source_name
 from impulse.query.planning.texts import StoredTexts, require_known_texts, stored_texts
 from impulse.query.silver.table import find_column
 from impulse.query.silver.tables import CHANNEL_KEY
+from impulse.series import SeriesSet
 from impulse.series.text_series import as_text
 from impulse.series.ticks import Tick
 from impulse.series.value_texts import texts_from_json
+from impulse.series.valued import Valued
+from impulse.units.scaling import scaled
 
 _WARNINGS = "_warnings"
 _WARNING_COLUMNS = pa.schema({"container": pa.string(), "message": pa.string()})
@@ -44,7 +49,8 @@ class Consumer(Protocol):
 
 
 class _Payload(NamedTuple):
-    bindings: Mapping[int, Sequence[Any]]  # By input: the channel, a scale, an offset and any `ReadingCounts`.
+    # By input and member of a set, or else None: the channel, a scale, an offset and any `ReadingCounts`.
+    bindings: Mapping[int, Mapping[Any, Sequence[Any]]]
     texts: Mapping[Id, StoredTexts]  # By channel.
     metrics: Mapping[str, Any]
     tags: Mapping[str, str | None]
@@ -90,16 +96,28 @@ class _Evaluator:
         selector = self.program.inputs[index]
         if index not in job.payload.bindings:
             return selector.empty_series(self.tick, self.encoding.float_axis)
-        channel, scale, offset, *counts = job.payload.bindings[index]
+        found = {name: self._channel(job, selector, one, rows) for name, one in job.payload.bindings[index].items()}
+        return SeriesSet(found) if selector.is_set else found[None]
+
+    def _channel(self, job: Job, selector: Leaf, binding: Sequence[Any], rows: Mapping[str, SourceRows]) -> Any:
+        channel, scale, offset, *counts = binding
         stored = rows[source_name(selector)].of(job.container_id, channel)
         where = f"Channel {channel!r} of container {job.container_id!r}"
         if selector.value_type is not None:
-            return samples.points(stored, selector.value_type, self.encoding, self.tick, where)
+            points = samples.points(stored, selector.value_type, self.encoding, self.tick, where)
+            return self._converted(points, scale, offset) if selector.target_unit else points
         series = samples.samples(stored, self.encoding, self.tick, where, samples.ReadingCounts(*counts))
         if texts := job.payload.texts.get(channel):
             series = series._with_texts(texts_from_json(texts.table))
             series = as_text(series, selector_call(selector)) if texts.is_text else series
+        if selector.target_unit:
+            return self._converted(series, scale, offset)
         return series if scale is None else series._frozen(self.tick)._with_values(series.values * scale + offset)
+
+    def _converted(self, series: Valued, scale: float | None, offset: float) -> Valued:
+        """Also with no scale, this drops a value table and refuses text."""
+        values = series.values if scale is None else scaled(series.values, scale, offset)
+        return series._frozen(self.tick)._with_values(values)
 
 
 def execute(plan: QueryPlan, consumers: Sequence[Consumer], outputs: Mapping[str, pa.Schema]) -> dict[str, Frame]:
@@ -112,6 +130,9 @@ def execute(plan: QueryPlan, consumers: Sequence[Consumer], outputs: Mapping[str
     needs_readings = program.needs_readings or any(consumer.needs_readings() for consumer in consumers)
     if needs_readings and "channels" in sources:
         sources["channels"] = plan.with_readings()
+    if any(one.is_set for one in program.inputs):
+        expressions = [expression for consumer in consumers for expression in consumer.expressions()]
+        warn_of_fewer_members(plan.candidates, plan.population["container_id"], expressions)
     outputs = {**outputs, _WARNINGS: _WARNING_COLUMNS}
     counted = [(consumer, len(consumer.expressions())) for consumer in consumers]
     evaluator = _Evaluator(program, counted, plan.encoding, plan.tick, outputs)
@@ -161,13 +182,15 @@ def _jobs(plan: QueryPlan, program: Program, consumers: Sequence[Consumer], with
         for index, one in enumerate(program.inputs)
         if source_name(one) in plan.sources
     }
-    bound: dict[Id, dict[int, Any]] = defaultdict(dict)
+    bound: dict[Id, dict[int, dict[Any, Any]]] = defaultdict(dict)
     channels: dict[Id, dict[str, list[Id]]] = defaultdict(lambda: defaultdict(list))
     used = plan.bindings.filter(pl.col("input").is_in(list(readable)))
-    used = used.select("container_id", "input", "channel_id", "scale", "offset")
-    for container, one, *binding in (_with_counts(plan, used) if with_counts and len(used) else used).iter_rows():
+    used = used.select("container_id", "input", "member", "channel_id", "scale", "offset")
+    used = _with_counts(plan, used) if with_counts and len(used) else used
+    used = used.sort(pl.col("member").cast(pl.Enum(in_natural_order(used["member"].drop_nulls().unique()))))
+    for container, one, member, *binding in used.iter_rows():
         index, source = readable[one]
-        bound[container][index] = binding
+        bound[container].setdefault(index, {})[member] = binding
         channels[container][source].append(binding[0])
     texts = stored_texts(plan.channel_details, used)
     return [

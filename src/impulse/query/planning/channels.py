@@ -1,5 +1,6 @@
 """Matching selectors to channels, by the columns of channel_metrics (wide) or by channel tags (EAV)."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -11,7 +12,7 @@ import polars as pl
 from impulse.errors import DataError
 from impulse.expr import TimeSeriesSelector
 from impulse.query.planning.containers import tag_columns
-from impulse.query.silver.conditions import equalities, holds, keys_of
+from impulse.query.silver.conditions import equalities, holds, keys_of, patterns
 from impulse.query.silver.literals import parse
 from impulse.query.silver.table import SilverTable, unique_rows
 from impulse.query.silver.tables import CHANNEL_KEY, Silver
@@ -60,14 +61,28 @@ def column_matches(rows: pl.DataFrame, table: SilverTable, selectors: Sequence[T
     return matches(rows, lambda key: columns.get(key, nulls), selectors)
 
 
-def _anchors(selectors: Sequence[TimeSeriesSelector]) -> dict[str, set[str]] | None:
-    """Return keys and values of which every match has one, so that the engine can drop most rows; None if unknown."""
-    anchors = defaultdict(set)
+class _Anchor(NamedTuple):
+    """What a key's value must be, or must have in it."""
+
+    texts: set[str]
+    parts: set[str]
+
+    def test(self, value: nw.Expr) -> nw.Expr:
+        tests = [value.is_in(sorted(self.texts))] if self.texts else []
+        tests += [value.str.contains(part, literal=True) for part in sorted(self.parts)]
+        return nw.any_horizontal(*tests, ignore_nulls=True)
+
+
+def _anchors(selectors: Sequence[TimeSeriesSelector]) -> dict[str, _Anchor] | None:
+    """Return keys of which every match passes one, so that the engine can drop most rows; None if unknown."""
+    anchors = defaultdict[str, _Anchor](lambda: _Anchor(set(), set()))
     for selector in selectors:
-        pair = next(filter(None, equalities(selector.condition)), None)
-        if pair is None:
+        if pair := next(filter(None, equalities(selector.condition)), None):
+            anchors[pair[0]].texts.add(pair[1])
+        elif pair := next(iter(patterns(selector.condition)), None):
+            anchors[pair[0]].parts.add(max(re.split(r"[*?]", pair[1]), key=len))
+        else:
             return None
-        anchors[pair[0]].add(pair[1])
     return anchors
 
 
@@ -102,7 +117,7 @@ def match_wide(
     """Without `among`, only find out what matches anywhere, and check no rows."""
     anchors, tests = _anchors(selectors), None
     if anchors is not None and all(table.type(key) == pl.String for key in anchors if table.has(key)):
-        tests = [table.col(key).is_in(sorted(texts)) for key, texts in anchors.items() if table.has(key)]
+        tests = [anchor.test(table.col(key)) for key, anchor in anchors.items() if table.has(key)]
     rows = within(channels_where(silver, table, tests), among)
     found = column_matches(rows, table, selectors).select(*CHANNEL_KEY, "selector_id")
     return Matched(
@@ -116,7 +131,7 @@ def match_tags(
     """Return a row per channel and selector. The channels need not be listed in channel_metrics."""
     keys, anchors, tests = keys_used(selectors), _anchors(selectors), None
     if anchors is not None and table.type("value") == pl.String:
-        tests = [(nw.col("key") == key) & nw.col("value").is_in(sorted(texts)) for key, texts in anchors.items()]
+        tests = [(nw.col("key") == key) & anchor.test(nw.col("value")) for key, anchor in anchors.items()]
     table = table.select(*CHANNEL_KEY, "key", "value")
     table = table.apply(lambda frame: frame.filter(nw.col("key").cast(nw.String).is_in(keys))) if keys else table
     tags = within(channels_where(silver, table, tests if keys else []), among)

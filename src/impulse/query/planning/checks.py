@@ -7,8 +7,10 @@ import polars as pl
 
 from impulse.errors import DataError
 from impulse.expr.formula import selector_call
+from impulse.expr.formula.tokens import quoted
 from impulse.query.planning.bindings import Input
 from impulse.query.planning.texts import has_table, require_held
+from impulse.query.planning.units import units_of
 from impulse.query.silver.tables import CHANNEL_KEY, Silver
 from impulse.units.spellings import usual_spelling
 
@@ -20,37 +22,24 @@ def is_ingested(silver: Silver) -> bool:
 
 def require_one_unit(silver: Silver, bindings: pl.DataFrame, details: pl.DataFrame, inputs: Sequence[Input]) -> None:
     """Values in km/h and in mph must not end up in one result."""
-    if silver.config.mixed_units == "allow" or bindings["container_id"].n_unique() < 2:
+    unconverted = [one for one in inputs if not one.target_unit]
+    rows = bindings.filter(pl.col("input").is_in([one.selector_id for one in unconverted]), pl.len().over("input") > 1)
+    if silver.config.mixed_units == "allow" or rows.is_empty():
         return
-    if (units := _units(silver, bindings, details)) is None:
-        return
-    if "target_unit" in bindings.columns:
-        converted = pl.when(pl.col("scale").is_not_null()).then("target_unit")
-        units = units.with_columns(unit=pl.coalesce(converted, pl.col("unit").replace("", None), "source_unit"))
-    units = units.drop_nulls("unit").sort("container_id").unique(["input", "unit"], keep="first", maintain_order=True)
-    found: dict[int, dict[str, str]] = {one.selector_id: {} for one in inputs}
-    for selector, unit, container in units["input", "unit", "container_id"].rows():
+    units = rows.with_columns(unit=units_of(silver, rows, details)).drop_nulls("unit").sort("container_id", "member")
+    units = units.unique(["input", "unit"], keep="first", maintain_order=True)
+    found: dict[int, dict[str, tuple[str, str]]] = {one.selector_id: {} for one in unconverted}
+    for selector, unit, container, member in units["input", "unit", "container_id", "member"].rows():
         if spelling := usual_spelling(unit):
-            found[selector].setdefault(spelling, f"{unit!r} in container {container!r}")
-    for one in inputs:
+            place = f"{'' if member is None else f'{member!r} of '}container {container!r}"
+            found[selector].setdefault(spelling, (unit, f"{unit!r} in {place}"))
+    for one in unconverted:
         if len(examples := list(found[one.selector_id].values())) > 1:
             raise DataError(
-                f"{selector_call(one)} has different units: {', '.join(examples[:5])}. Convert them with an alias "
-                "(channel_with_alias) and a unit table, or choose one with unit= in the selector. If they are one "
+                f"{selector_call(one)} has different units: {', '.join(text for _, text in examples[:5])}. Convert "
+                f"them with .to({quoted(examples[0][0])}), or choose one with unit= in the selector. If they are one "
                 'unit, or your own code converts them, set mixed_units: "allow" in query_engine.solver_config.'
             )
-
-
-def _units(silver: Silver, bindings: pl.DataFrame, details: pl.DataFrame) -> pl.DataFrame | None:
-    """Return the bindings with each channel's `unit`, from its metrics or else from its tags."""
-    unit = pl.col("unit").cast(pl.String)
-    if "unit" not in details.columns and silver.has("channel_tags"):
-        tags = silver.table("channel_tags").select(*CHANNEL_KEY, "key", "value")
-        wanted = nw.col("key").cast(nw.String) == "unit", nw.col("channel_id").is_in(set(bindings["channel_id"]))
-        details = silver.rows(tags.apply(lambda frame: frame.filter(*wanted))).rename({"value": "unit"})
-    if "unit" not in details.columns:
-        return None
-    return bindings.drop("unit", strict=False).join(details.select(*CHANNEL_KEY, unit), on=CHANNEL_KEY, how="left")
 
 
 def require_right_kind(silver: Silver, bindings: pl.DataFrame, details: pl.DataFrame, inputs: Sequence[Input]) -> None:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from impulse.engines.protocol import Frame, SampleSource, Stored
 from impulse.errors import DataError, listing, warn
 from impulse.query.config import RawEncoder
-from impulse.query.planning import bindings, checks
+from impulse.query.planning import bindings, checks, members
 from impulse.query.planning.bindings import Input, selectors_of
 from impulse.query.planning.containers import tick_of
 from impulse.query.planning.context import QueryOptions, StageContext
@@ -56,8 +56,8 @@ class QueryPlan:
     tick: Tick
     encoding: Encoding
     sources: Mapping[str, SampleSource]
-    candidates: pl.DataFrame  # container_id, input, channel_id and more, ties included.
-    bindings: pl.DataFrame  # One of those per container and input, with scale and offset.
+    candidates: pl.DataFrame  # container_id, input, member, channel_id and more, ties included.
+    bindings: pl.DataFrame  # One of those per container, input and member, with scale and offset.
     channel_details: pl.DataFrame  # The matched rows of channel_metrics.
     channel_type: pa.DataType
     time_type: pa.DataType
@@ -129,9 +129,11 @@ def make_plan(
     times = [table.arrow_schema.field(name).type for name in (["timestamp"] if encoding.raw else ["tstart", "tend"])]
     found = silver.collect(matches.channels)
     _require_columns(found, [*CHANNEL_KEY, "selector_ids"], "filter_channel_metrics")
-    found = bindings.candidates(found.join(population, on="container_id", how="semi"), inputs)
+    matched = bindings.candidates(found.join(population, on="container_id", how="semi"), inputs)
+    found = members.with_members(silver, matched, details, inputs)
     if options.check_selectors:
-        require_known(silver, found, [one for one in inputs if source_name(one) in sources])
+        require_known(silver, matched, [one for one in inputs if source_name(one) in sources])
+        members.require_numbers(matched, found, inputs)
     bound = bindings.bind(silver, found, details, inputs, strict)
     if strict and options.check_selectors:
         checks.require_right_kind(silver, bound, details, inputs)

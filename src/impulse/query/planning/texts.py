@@ -45,7 +45,8 @@ def has_table(details: pl.DataFrame) -> pl.Expr:
 def stored_texts(details: pl.DataFrame, among: pl.DataFrame) -> dict[Id, dict[Id, StoredTexts]]:
     """Return by container and channel the tables that these rows of channel_metrics have for those `among`."""
     is_text = _column(details, "value_type").eq_missing("string")
-    rows = details.filter(has_table(details)).with_columns(_column(details, _COLUMN), is_text)
+    # Not a filter: Polars fails on a constant one if a large frame is in several pieces.
+    rows = details.with_columns(_column(details, _COLUMN), is_text).drop_nulls(_COLUMN)
     rows = channels.within(rows, among) if len(rows) else rows
     found: dict[Id, dict[Id, StoredTexts]] = {}
     for container, channel, *texts in rows[*CHANNEL_KEY, _COLUMN, "value_type"].iter_rows():

@@ -8,10 +8,11 @@ import polars as pl
 from impulse.errors import DataError, listing, suggest
 from impulse.expr import TimeSeriesSelector
 from impulse.expr.formula import selector_call
+from impulse.expr.selectors import ChannelSetSelector, ConvertedSelector
 from impulse.query.planning import channels
 from impulse.query.planning.aliases import mapped_anywhere
 from impulse.query.planning.bindings import Input, chain, selectors_of
-from impulse.query.silver.conditions import equalities, keys_of
+from impulse.query.silver.conditions import equalities, keys_of, matching, patterns
 from impulse.query.silver.table import SilverTable
 from impulse.query.silver.tables import CHANNEL_KEY, Silver
 
@@ -25,8 +26,9 @@ class UnknownChannelError(DataError):
 
 
 def require_known(silver: Silver, found: pl.DataFrame, inputs: Sequence[Input]) -> None:
-    resolved = set(found["input"].unique())
-    missing = [one for one in inputs if one.selector_id not in resolved]
+    resolved = set(found["selector_id"].unique())
+    needed = {part.selector_id: part for one in inputs for part in _needed_parts(one)}.values()
+    missing = [one for one in needed if not any(selector.selector_id in resolved for selector in chain(one))]
     if not missing or silver.config.unknown_channels == "empty":
         return
     known = set(matched_anywhere(silver, selectors_of(missing))["selector_id"].unique())
@@ -39,6 +41,12 @@ def require_known(silver: Silver, found: pl.DataFrame, inputs: Sequence[Input]) 
             'To read it as an empty series, set unknown_channels: "empty" in query_engine.solver_config.',
             first,
         )
+
+
+def _needed_parts(one: Input) -> Sequence[Input]:
+    """One of several fallbacks is enough, but a set would silently lack what a mistyped pattern was meant to add."""
+    one = one.source if isinstance(one, ConvertedSelector) else one
+    return [ChannelSetSelector(choice) for choice in one.choices] if isinstance(one, ChannelSetSelector) else [one]
 
 
 def _home(silver: Silver, selector: TimeSeriesSelector) -> str:
@@ -77,10 +85,17 @@ def _hint(silver: Silver, selector: TimeSeriesSelector) -> str:
     for key in keys_of(selector.condition):
         if not (key in keys if eav else table.has(key)):
             return f"{table.label} has no {'key' if eav else 'column'} {key!r}. {suggest(key, keys)}"
+
+    def values_of(key: str) -> list[str]:
+        return _distinct(silver, *((table.where("key", key, "a selector"), "value") if eav else (table, key)))
+
     for key, text in filter(None, equalities(selector.condition)):
-        values = _distinct(silver, *((table.where("key", key, "a selector"), "value") if eav else (table, key)))
-        if text not in values:
-            return f"No {key} is {text!r}. {suggest(text, values)}"
+        if text not in (values := values_of(key)):
+            several = " For all that match a pattern, use channels(...)." if "*" in text else ""
+            return f"No {key} is {text!r}. {suggest(text, values)}{several}"
+    for key, pattern in patterns(selector.condition):
+        if not matching(pl.Series(values := values_of(key), dtype=pl.String), pattern).any():
+            return f"No {key} matches {pattern!r}. {suggest(pattern.strip('*?'), values)}"
     if selector.uses_alias:
         return "No row of channel_metrics has its join keys."
     return "No channel that channel_metrics lists meets all of it."

@@ -1,6 +1,7 @@
 """Evaluating tag and metric conditions on the rows of a metadata table."""
 
 import operator
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, TypeAlias
@@ -9,6 +10,7 @@ import polars as pl
 
 from impulse.errors import DataError
 from impulse.expr import MetricOp, MetricSelector, TagOp, TagSelector
+from impulse.expr.conditions import MATCHES
 from impulse.query.silver.literals import CAST_DTYPES, INSTANT, as_series, cast_text, parse
 
 _Values: TypeAlias = Callable[[str, pl.DataType | None], pl.Series]  # A key's values, as they are or as that type.
@@ -53,6 +55,21 @@ def equalities(condition: Any) -> list[tuple[str, str] | None]:
     ]
 
 
+def patterns(condition: Any) -> list[tuple[str, str]]:
+    """Return the key and the pattern of each member of a conjunction that has one."""
+    return [(term.left.key, term.right) for term in terms(condition, "and_") if term.op == MATCHES]
+
+
+def matching(texts: pl.Series, pattern: str) -> pl.Series:
+    """Return where the whole text fits the pattern.
+
+    >>> matching(pl.Series(["U[1]", "U[12]", "u[1]", None]), "U[?]*").to_list()
+    [True, False, False, False]
+    """
+    parts = ({"*": ".*", "?": "."}.get(part) or pl.escape_regex(part) for part in re.split(r"([*?])", pattern))
+    return texts.cast(pl.String).str.contains(f"(?s)^{''.join(parts)}$").fill_null(False)
+
+
 def holds(condition: Any, column: Callable[[str], pl.Series]) -> pl.Series:
     """Return where the condition is true. A null or a NaN fails every comparison."""
 
@@ -68,6 +85,8 @@ def holds(condition: Any, column: Callable[[str], pl.Series]) -> pl.Series:
             results.append(getattr(operator, term)(results.pop(), results.pop()))
         elif term.op in ("and_", "or_"):
             waiting += [term.op, term.right, term.left]
+        elif term.op == MATCHES:
+            results.append(matching(column(term.left.key), term.right))
         else:
             results.append(_compare(term, values))
     return results[0]

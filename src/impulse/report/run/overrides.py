@@ -90,11 +90,11 @@ def through_calculated(
     samples = nw.from_native(solved).select("container_id", "channel_id", "tstart", "tend", "value").to_native()
     selectors = {one.entity.get_id(): TimeSeriesSelector(TagSelector("id") == one.entity.get_id()) for one in consumers}
     inputs = pl.DataFrame({"channel_id": list(selectors), "input": [one.selector_id for one in selectors.values()]})
-    bindings = plan.population.select("container_id").join(inputs, how="cross").with_columns(scale=None, offset=None)
+    bindings = plan.population.select("container_id").join(inputs, how="cross")
     stored = replace(
         plan,
         sources={"channels": SampleSource(samples)},
-        bindings=bindings,
+        bindings=bindings.with_columns(member=pl.lit(None, pl.String), scale=None, offset=None),
         encoding=Encoding(plan.encoding.float_axis),
     )
     readers = [replace(one, inputs=[selectors[one.entity.get_id()]]) for one in consumers]

@@ -1,7 +1,10 @@
 """Statistics of signals, per instance of an event."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import repeat
+from typing import Any, Self
 
 from impulse.entities.aggregations.per_instance.custom import (
     CrossChannelStatistic,
@@ -13,10 +16,11 @@ from impulse.entities.aggregations.per_instance.custom import (
 from impulse.entities.aggregations.per_instance.labelled import PerInstance, repeated
 from impulse.entities.entity import RunContext
 from impulse.entities.events import Event, Instances
-from impulse.errors import DefinitionError, listing
-from impulse.expr import TimeSeriesExpression
+from impulse.errors import DataError, DefinitionError, listing
+from impulse.expr import ChannelSet, TimeSeriesExpression
 from impulse.kernels._jit import Floats
-from impulse.query.evaluation.rows import Container
+from impulse.query.evaluation.rows import Columns, Container
+from impulse.series import SeriesSet
 from impulse.series.statistics import Segments, find_statistic
 
 # Other built-in labels stay free for custom statistics, so that adding one breaks no script.
@@ -27,6 +31,9 @@ class StatsAggregator(PerInstance):
     """One row per instance, input and statistic. Each input is cut to each instance, and aligned with no other.
 
     The statistics are weighted by time and leave NaN samples out. Where nothing is left, the row holds null.
+
+    A set of channels counts as one input per member that the container has. Their rows have the members' own names,
+    and its entry in `channel_names` stands for them all, on the page and in the `inputs` of a custom statistic.
     """
 
     def __init__(
@@ -48,15 +55,21 @@ class StatsAggregator(PerInstance):
         context = repr(self), self.channel_names
         self._per_channel = checked_statistics(per_channel_custom_statistics, PerChannelStatistic, *context)
         self._cross_channel = checked_statistics(cross_channel_custom_statistics, CrossChannelStatistic, *context)
-        self.set_labels(
-            [*self.statistics, *(text for custom in self._per_channel for text in custom.aggregation_labels)],
-            [(cross.channel_name or text, text) for cross in self._cross_channel for text in cross.aggregation_labels],
-        )
+        self._declare_rows()
         if taken := repeated([*self.labels, *_RESERVED.difference(self.statistics)]):
             raise DefinitionError(
                 f"{self!r} uses the label {listing(taken)} twice, or for a custom statistic although it is a built-in "
                 "one's. Choose another label."
             )
+
+    def _declare_rows(self) -> None:
+        self.set_labels(
+            [*self.statistics, *(text for custom in self._per_channel for text in custom.aggregation_labels)],
+            [(cross.channel_name or text, text) for cross in self._cross_channel for text in cross.aggregation_labels],
+        )
+
+    def checked_signal(self, signal: object) -> TimeSeriesExpression:
+        return signal if isinstance(signal, ChannelSet) else super().checked_signal(signal)
 
     def parameters(self, context: RunContext) -> Mapping[str, object]:
         custom = definition_of([*self._per_channel, *self._cross_channel])
@@ -67,6 +80,35 @@ class StatsAggregator(PerInstance):
 
     def needs_readings(self) -> bool:
         return bool(self._per_channel or self._cross_channel) or super().needs_readings()
+
+    def rows(self, context: RunContext, container: Container, values: Sequence[Any]) -> Mapping[str, Columns]:
+        if not any(isinstance(value, SeriesSet) for value in values):
+            return super().rows(context, container, values)
+        inputs = {
+            name: value.members if isinstance(value, SeriesSet) else {name: value}
+            for name, value in zip(self.channel_names, values, strict=False)
+        }
+        if not (signals := [signal for members in inputs.values() for signal in members.values()]):
+            return {}
+        spread_out = self._with_members({name: list(members) for name, members in inputs.items()}, container)
+        return PerInstance.rows(spread_out, context, container, [*signals, *values[len(inputs) :]])
+
+    def _with_members(self, names: Mapping[str, Sequence[str]], container: Container) -> Self:
+        """Return a copy for one container, with an input for each member of a set."""
+        twin = copy.copy(self)
+        twin.channel_names = [member for members in names.values() for member in members]
+        if twice := repeated(twin.channel_names):
+            raise DataError(
+                f"{self!r} has two inputs called {twice[0]!r} in container {container.id!r}, since the members of a "
+                "set go by their own names. Give the set a StatsAggregator of its own."
+            )
+        twin.signals = [one for one, members in zip(self.signals, names.values(), strict=True) for _ in members]
+        twin._cross_channel = [
+            replace(cross, inputs=cross.inputs and [member for name in cross.inputs for member in names[name]])
+            for cross in self._cross_channel
+        ]
+        twin._declare_rows()
+        return twin
 
     def numbers(self, container: Container, cuts: Sequence[Segments], instances: Instances) -> Iterator[Floats]:
         where, tick = f"{self!r}, in container {container.id!r},", cuts[0].signal.tick

@@ -1,0 +1,78 @@
+// The statistics of a set of channels, with a row per member where other inputs have a column.
+
+const CHARTED_LABELS = 3;
+const RANGE = ["Lowest", "Average", "Highest"];
+
+// Gathers the columns of a statistics card into sets. A member has its `columns` by label.
+function setsOf(columns) {
+  const sets = new Map();
+  for (const column of columns.filter(({ set }) => set !== undefined)) {
+    if (!sets.has(column.set)) sets.set(column.set, { name: column.set, labels: new Map(), members: new Map() });
+    const { labels, members } = sets.get(column.set);
+    if (!members.has(column.group)) members.set(column.group, { name: column.group, columns: new Map() });
+    members.get(column.group).columns.set(column.title, column);
+    labels.set(column.title, column);
+  }
+  return [...sets.values()].map(({ name, labels, members }) => ({ name, labels: [...labels.values()], members: [...members.values()] }));
+}
+
+function setSection(card, view, set, { held, total, noun }) {
+  const groups = indices(drawnGroups(view).length);
+  const isIn = (member, group) => [...member.columns.values()].some(({ results }) => results[group].rows > 0);
+  const members = set.members.filter((member) => groups.some((group) => isIn(member, group)));
+  if (!members.length) return nothing(`The chosen containers have no channels of ${set.name}.`);
+  const rows = members.flatMap((member) => groups.filter((group) => isIn(member, group)).map((group) => ({ member, group })));
+  const measures = total > 1 ? RANGE : ["Average"];
+  const hint = total > 1 && el("span", { class: "hint" }, `the average over ${counted(total, noun)}, with the lowest and the highest`);
+  return el("div", { class: "members" },
+    el("h4", {}, `${set.name}: ${counted(members.length, "channel")} `, hint),
+    legend(view),
+    set.labels.slice(0, CHARTED_LABELS).map((label) => chart(190, () => memberChart(view, members, label))),
+    el("div", { class: "whole by-member" }, memberSummary(view, set, rows, measures)),
+    total > 1 && folded(`Each ${noun} and channel`, () => memberRows(card, view, set, members, held)));
+}
+
+function measureOf(member, label, group, measure) {
+  const column = member.columns.get(label.title);
+  return column ? MEASURES[measure](column.results[group], column) : NaN;
+}
+
+function memberChart(view, members, label) {
+  const names = members.map(({ name }) => literal(name));
+  const traces = drawnGroups(view).map(({ name, color }, group) => {
+    const [lowest, y, highest] = RANGE.map((measure) => members.map((member) => measureOf(member, label, group, measure)));
+    const reach = { array: highest.map((value, at) => value - y[at]), arrayminus: lowest.map((value, at) => y[at] - value) };
+    return {
+      x: names, y, name: literal(name), hoverinfo: view.dimension ? "x+y+name" : "x+y", type: "scatter", mode: "markers",
+      marker: { color, size: 5 }, error_y: { ...reach, symmetric: false, color, thickness: 1, width: 0 },
+    };
+  });
+  const across = { type: "category", showline: true, showgrid: false, nticks: 12, range: [-1, names.length] };
+  return [traces, { scattermode: "group", xaxis: axis("", across), yaxis: axis(withUnit(label.title, label.unit)) }];
+}
+
+function memberSummary(view, set, rows, measures) {
+  const named = groupColumn(view);
+  const front = [
+    { title: "Channel", isText: true, value: ({ member }) => member.name },
+    view.dimension && { ...named, value: ({ group }) => named.value(group), show: (name, { group }) => named.show(name, group) },
+  ];
+  const numbers = set.labels.flatMap((label) => measures.map((measure) => {
+    const value = ({ member, group }) => measureOf(member, label, group, measure);
+    const titles = measures.length > 1 ? { title: measure, group: label.title } : { title: label.title };
+    return { ...titles, unit: label.unit, value, show: alignedNumbers(rows.map(value)) };
+  }));
+  return [splitColumns(numbers).map((part) => table([...present(front), ...part], rows, { noun: "row" })), undrawnNote(view)];
+}
+
+function memberRows(card, view, set, members, held) {
+  const hasNumbers = ({ at, member }) => [...member.columns.values()].some(({ values }) => !Number.isNaN(values[at]));
+  const rows = held.flatMap((at) => members.map((member) => ({ at, member }))).filter(hasNumbers);
+  const front = instanceColumns(view, card.rows, card.instants).map(({ value, show, ...rest }) => (
+    { ...rest, value: ({ at }) => value(at), show: show && ((held, { at }) => show(held, at)) }));
+  const numbers = set.labels.map(({ title, unit }) => {
+    const value = ({ at, member }) => member.columns.get(title)?.values[at];
+    return { title, unit, value, show: alignedNumbers(rows.map(value)) };
+  });
+  return table([...front, { title: "Channel", isText: true, value: ({ member }) => member.name }, ...numbers], rows);
+}

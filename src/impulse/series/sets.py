@@ -1,0 +1,145 @@
+"""A set of signals, such as the cell voltages of a battery, and the signals that sum it up."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from numbers import Integral
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from impulse.errors import DefinitionError, OperandError, listing
+from impulse.kernels import members as kernels
+from impulse.kernels._jit import Floats, Times
+from impulse.series.arrays import is_float, to_float
+from impulse.series.origin import Origin
+from impulse.series.samples import SampleSeries
+from impulse.series.ticks import Tick, tick_for
+from impulse.series.valued import lacks_values
+
+ONE_SIGNAL = "Make one signal of a set with highest(), lowest() or average()."
+# Members are added up on the times of them all while those are at most so many times as many as their own.
+_MOST_ROWS_PER_SAMPLE = 6
+
+
+class SeriesSet:
+    """Signals by name, in `members`. They may have different clocks, and each holds its value until its next reading.
+
+    >>> cells = SeriesSet({"a": SampleSeries([0, 4], [4, 6], [3.0, 4.0]), "b": SampleSeries([2], [6], [3.5])})
+    >>> cells.highest().get_data()
+    [[2, 4, 3.5], [4, 6, 4.0]]
+    >>> cells.average(min_count=1).get_data()
+    [[0, 2, 3.0], [2, 4, 3.25], [4, 6, 3.75]]
+    """
+
+    _texts = None  # As of a signal that holds only numbers.
+    _is_frozen = False
+    _kept: "_Tally | None" = None
+
+    def __init__(self, members: Mapping[str, SampleSeries]) -> None:
+        if not isinstance(members, Mapping) or not all(isinstance(one, SampleSeries) for one in members.values()):
+            raise OperandError('A SeriesSet takes a dict of SampleSeries, as in SeriesSet({"a": a, "b": b}).')
+        self.members = dict(members)
+        self._blank = SampleSeries.empty()  # Stands in for the members if there are none.
+        self.tick = reduce(Tick.shared_with, (one.tick for one in members.values()), tick_for(None))
+
+    @classmethod
+    def _none_like(cls, blank: SampleSeries) -> Self:
+        """Return a set with no members, whose results have the time axis of that empty series."""
+        none = cls({})
+        none._blank, none.tick = blank, blank.tick
+        return none
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __repr__(self) -> str:
+        return f"<SeriesSet of {listing(self.members, 3)}>"
+
+    def highest(self, min_count: int | None = None) -> SampleSeries:
+        """Return the greatest of the members' values at each time.
+
+        It is known while at least `min_count` members are: by default, all that the set has in this container.
+        Elsewhere it has a gap if too few have a sample, and is NaN if too many hold NaN.
+        """
+        return self._signal(lambda rows: rows[:, kernels.HIGHEST], min_count)
+
+    def lowest(self, min_count: int | None = None) -> SampleSeries:
+        """Return the least of the members' values at each time. It is known where `highest` is."""
+        return self._signal(lambda rows: rows[:, kernels.LOWEST], min_count)
+
+    def average(self, min_count: int | None = None) -> SampleSeries:
+        """Return the mean of the known members' values at each time. It is known where `highest` is."""
+        return self._signal(_means, min_count)
+
+    def _frozen(self, tick: Tick) -> Self:
+        """Take note that the members will not change, so that one pass over them serves all three signals."""
+        self._is_frozen = True
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_is_frozen": False, "_kept": None}  # A copy is for a user, who may change it.
+
+    def _tally(self) -> "_Tally":
+        tally = self._kept or self._new_tally()
+        self._kept = tally if self._is_frozen else None
+        return tally
+
+    def _new_tally(self) -> "_Tally":
+        if not (filled := [one for one in self.members.values() if len(one)]):
+            blank = next(iter(self.members.values()), self._blank)
+            return _Tally(blank.tstarts, np.empty((0, len(kernels.NOTHING))))
+        if any(is_float(one.tstarts) for one in filled):
+            filled = [one._closed()._map_times(to_float) for one in filled]
+        return _combined(filled).tally()
+
+    def _signal(self, values_of: Callable[[Floats], Floats], min_count: int | None) -> SampleSeries:
+        if min_count is not None and (not isinstance(min_count, Integral) or min_count is True or min_count < 1):
+            raise DefinitionError(f"min_count is a whole number of members, at least 1, not {min_count!r}.")
+        (times, rows), needed = self._tally(), min_count or len(self)
+        kept = np.flatnonzero(rows[:, kernels.SAMPLED] >= needed)
+        values = np.where(rows[:, kernels.KNOWN] >= needed, values_of(rows), np.nan)[kept]
+        clocks = {clock: None for one in self.members.values() for clock in one._origin.clocks}
+        origin = Origin(lacks_values(values), clocks or self._blank._origin.clocks)
+        return SampleSeries.trusted(times[kept], times[kept + 1], values, self.tick)._from(origin)
+
+
+@np.errstate(all="ignore")
+def _means(rows: Floats) -> Floats:
+    highest, lowest, total, known, _ = rows.T
+    # Rounding must not take the mean of equal values past them.
+    return np.asarray(np.minimum(np.maximum(total / known, lowest), highest))
+
+
+class _Tally(NamedTuple):
+    times: Times
+    rows: Floats
+
+    def tally(self) -> "_Tally":
+        return self
+
+
+class _OnOneClock(NamedTuple):
+    """Members that mostly change at the same times."""
+
+    times: Times  # Those of them all.
+    members: Sequence[SampleSeries]
+    samples: int
+
+    def tally(self) -> _Tally:
+        rows = np.tile(kernels.NOTHING, (len(self.times), 1))
+        for one in self.members:
+            kernels.add((self.times, rows), one.tstarts, one.tends, one.values, one._ends_joined())
+        return _Tally(self.times, rows)
+
+
+def _combined(members: Sequence[SampleSeries]) -> _OnOneClock | _Tally:
+    """Join by halves, so that a sample is copied once per halving and not once per member."""
+    if len(members) == 1:
+        [one] = members
+        return _OnOneClock(kernels.bounds(one.tstarts, one.tends, one._ends_joined()), members, len(one))
+    a, b = _combined(members[: len(members) // 2]), _combined(members[len(members) // 2 :])
+    if isinstance(a, _OnOneClock) and isinstance(b, _OnOneClock):
+        both = _OnOneClock(kernels.union(a.times, b.times), members, a.samples + b.samples)
+        if len(both.times) * len(members) <= _MOST_ROWS_PER_SAMPLE * both.samples:
+            return both
+    return _Tally(*kernels.joined(*a.tally(), *b.tally()))
