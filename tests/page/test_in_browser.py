@@ -109,6 +109,19 @@ def sawtooth(fleet, lengths):
     fleet.write("container_metrics", ids.with_columns(vehicle=vehicle, time_unit=pl.lit("s")))
 
 
+def test_windows_that_overlap_are_given_no_share_of_the_recorded_time(fleet, browse, tmp_path):
+    sawtooth(fleet, [np.full(5, 3)])  # It slows down at 3, 7, 11, 15 and 19 s, of 20.
+    report = fleet.report()
+    slowing = (report.query.channel(channel_name="speed") > 100).becomes_false()
+    report.add_event(impulse.BasicEvent("apart", slowing.windows("9s", "1s").shift("1s")))
+    report.add_event(impulse.BasicEvent("joined", slowing.windows("3s", "1s").merge_overlaps()))
+    report.run()
+    tab = browse(report.to_html(tmp_path / "page.html"))
+    assert (tab.figure("Total time", "apart"), tab.figure("Of recorded time", "joined")) == (50, 1)
+    text = tab.card("apart").inner_text()
+    assert "Instances may overlap" in text and "Of recorded time" not in text
+
+
 def test_very_many_instances_are_all_counted_and_the_page_says_what_it_leaves_out(fleet, browse, tmp_path):
     lengths = [np.random.default_rng(at).permutation(np.arange(1, 4001)) * (at + 1) for at in range(3)]
     sawtooth(fleet, lengths)

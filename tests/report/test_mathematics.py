@@ -1,5 +1,6 @@
 """Waits, windows, choices and tables in a report: from a file and a script, on both engines, run after run."""
 
+import numpy as np
 import pytest
 
 import impulse as im
@@ -65,3 +66,17 @@ def test_a_report_file_and_its_script(fleet, tmp_path, monkeypatch):
     assert not names["report"].plan().entities and not names["report"].plan().full
     for old, new in (("[0, 20]", "[0, 30]"), ("shift('1s')", "shift('2s')"), ("(5, 2)", "(5, 3)"), ("'3s'", "'4s'")):
         assert report(FILE.replace(old, new)).plan().entities, old
+
+
+def test_limits_on_a_wait(fleet):
+    for container, readings in enumerate(([20, 90], [20, 30], [20, np.nan]), 1):
+        fleet.record(container, coolant=readings)
+    report, page = fleet.report(sink=True, query_engine={"solver_config": {"channel_time_unit": "s"}}), im.Page(1)
+    wait = (report.query.channel(channel_name="coolant") > 80).time_until()
+    report.add_page(page)
+    for limit in (im.Limit("soon", wait < 5), im.Limit("measured", ~np.isnan(wait))):
+        page.add_aggregation(limit)
+    report.run()
+    verdicts = fleet.gold("limit_fact").join(fleet.gold("limit_dimension"), "visual_id").sort("container_id")
+    assert verdicts.filter(name="soon")["status"].to_list() == ["pass", "fail", "no_data"]
+    assert verdicts.filter(name="measured")["status"].to_list() == ["pass", "pass", "fail"]

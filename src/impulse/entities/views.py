@@ -239,6 +239,7 @@ class EventView(View):
     instants: bool = False
     chained: bool = False  # Its conditions follow one another, and instances may overlap.
     tiles: Literal["container", "window"] | None = None  # Its instances cover each container, and come from its bounds.
+    overlapping: bool = False  # Instances may overlap, so their total time is no share of the recording.
 
 
 @dataclass(frozen=True)

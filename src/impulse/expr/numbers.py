@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from impulse.expr.calls import OperatorCall
+from impulse.expr.calls import OperatorCall, UfuncCall
 from impulse.expr.expression import Computed, TimeSeriesExpression
 from impulse.expr.nodes import walk
 from impulse.expr.selectors import is_source
 from impulse.series import SampleSeries
-from impulse.series.operators import COMPARISONS, LOGIC
+from impulse.series.operators import COMPARISONS, LOGIC, SEE_NAN
 
 
 def is_number(expression: TimeSeriesExpression) -> bool:
@@ -48,7 +48,7 @@ class Truth:
         place = {node.digest: at for at, node in enumerate(self.numbers)}
         self._steps: list[tuple[int, Any, list[int]]] = []
         for node in walk([condition], lambda node: node._children if _logic(node) else ()):
-            parts = node._children if _logic(node) else numbers_in(node)
+            parts = node._children if _logic(node) else [] if _sees_nan(node) else numbers_in(node)
             self._steps.append((place[node.digest], _logic(node), [place[part.digest] for part in parts]))
 
     def of(self, values: Sequence[Any]) -> bool | None:
@@ -62,6 +62,11 @@ class Truth:
             settled = call.name != "invert" and (call.name == "or_") in operands
             found[at] = (call.name == "or_") if settled else None if None in operands else bool(values[at])
         return found[at]
+
+
+def _sees_nan(node: TimeSeriesExpression) -> bool:
+    """Tell whether it asks if a value is known, as `np.isnan` does."""
+    return isinstance(node, Computed) and isinstance(node._call, UfuncCall) and node._call.name in SEE_NAN
 
 
 def _logic(node: TimeSeriesExpression) -> OperatorCall | None:

@@ -130,7 +130,7 @@ class Events:
             one: {
                 "condition": (", then " if view.chained else ", ").join(s["text"] for s in self.entities[one].signals),
                 "instants": view.instants,
-                "overlaps": view.chained,
+                "overlaps": view.chained or view.overlapping,
                 "tiles": view.tiles,
                 "timed": self.seconds(one) is not None,
                 "totals": self._slot_totals(totals(one), self.seconds(one) or 1.0),
