@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 from benchmarks.bench import Bench, Figures, Row, at_most, faster, least, share, under
 from benchmarks.checksums import disagreements
+from benchmarks.kpi_report import kpis
 from benchmarks.requirements_speed import requirements
 
 GENERAL = ("--query-engine", json.dumps({"measurement_db": "Reshaping"}))
@@ -164,4 +165,4 @@ def responses(bench: Bench) -> Iterator[Row]:
 
 SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
 SECTIONS |= {"responses": responses}
-SECTIONS |= {"requirements": requirements}
+SECTIONS |= {"requirements": requirements, "kpis": kpis}

@@ -184,9 +184,10 @@ def test_a_function_that_gives_a_number_gets_the_cut_series():
         X.rolling_stats(4).apply(lambda stats: stats[1].max()),
         X.sample_count().apply(lambda count: len(range(count))),
         (X > 2).apply(lambda high: (~high).duration()),
+        (X > 2).starts().apply(sum),
     ]
     found = per_instance(numbers, data, [(0, 4), (3, 5)], tags={"mass": "10"})
-    assert found == [[50, 0], [1, 3], [2, 1], [3, 9], [2, 2], [2, 0]]
+    assert found == [[50, 0], [1, 3], [2, 1], [3, 9], [2, 2], [2, 0], [2, 3]]
 
 
 def test_a_function_must_give_a_number_in_every_instance():

@@ -104,7 +104,7 @@ class _Evaluation:
 
     def _all_at_once(self, step: _NumberStep) -> _Column | None:
         call, operands = step.call, [self.values[at] for at in step.operands]
-        if self._is_of_a_series(step) and len(operands) == 1 and hasattr(operands[0], call.name):
+        if self._is_of_a_series(step) and len(operands) == 1 and hasattr(type(operands[0]), call.name):
             (cuts, *args), kwargs = call.arguments.fill(operands, self.context.adopt)
             reduced: _Column = getattr(cuts, call.name)(*args, **kwargs)
             return reduced

@@ -24,7 +24,7 @@ def distinct_spans(starts: Times, ends: Times) -> tuple[Times, Times]:
 
 @kernel
 def _first_after(times: Times, at: int, bound: float) -> int:
-    """Return the first of the sorted times, from `at` on, that is above the bound. Growing steps skip long stretches."""
+    """Return the first of the sorted times, from `at` on, that is above the bound. Steps grow on a long way."""
     step = 1
     while step:
         if at + step <= len(times) and times[at + step - 1] <= bound:
