@@ -14,6 +14,7 @@ from polars.testing import assert_frame_equal
 import impulse
 from impulse.errors import DataError, DefinitionError, ImpulseWarning, OperandError
 from tests.explore.silver import NOON, SECOND, foreign, look, record
+from tests.ingestion.test_value_tables import dbc_log
 from tests.support.fleet import Fleet
 
 
@@ -181,6 +182,30 @@ def test_aliases_and_points(embedded_fleet):
     assert len(db.find(signals[1].max() > 1)) == 1
 
 
+def test_a_value_table_shows_its_texts_unless_it_only_names_special_codes(tmp_path):
+    fleet = Fleet(tmp_path / "warehouse")
+    for codes in ([2, 1, 7, 2, 0], range(30)):
+        path, options = dbc_log(tmp_path, {0: "Off", 1: "Run", 2: "Fault"}, codes)
+        impulse.ingest(path, "fleet.silver", warehouse=fleet.warehouse, keep_both=True, **options)
+    db = look(fleet)
+    assert db[1].frame("x", "x + 0", "x.classify([0, 1, 9], ['off', 'on'])")[:3, 2:].rows() == [
+        ("Fault", 2, "on"),
+        ("Run", 1, "on"),
+        ("7", 7, "on"),
+    ]
+    assert db[2].frame("x")["x"].to_list() == list(range(30))
+    for figure in (db[1].plot("x"), db.query.series(db.channel("x"), 1).plot()):
+        assert figure.layout.yaxis.categoryarray == ("Off", "Run", "Fault", "7")
+        assert list(figure.data[0].y) == ["Fault", "Run", "7", "Fault", "Off", "Off", None]
+
+
+def test_text_that_is_stored_as_points_only_is_shown_too(tmp_path):
+    fleet, texts = Fleet(tmp_path / "warehouse"), [f"line {at}" for at in range(1001)]
+    impulse.ingest(pl.DataFrame({"time [s]": range(1001), "log": texts}), "fleet.silver", warehouse=fleet.warehouse)
+    assert look(fleet)[1].frame()["log"].to_list() == texts
+    assert len(look(fleet).find("log == 'line 7'")) == 1
+
+
 def test_an_ingested_log_with_states_and_no_date(tmp_path):
     times = [*range(40), *range(100, 140)]
     rows = [f"{time},{time // 20},{'<b>idle' if time < 110 else 'run'}" for time in times]
@@ -196,6 +221,10 @@ def test_an_ingested_log_with_states_and_no_date(tmp_path):
         (139, 6, "run"),
     ]
     hits = db.find("mode == 'run'")
+    assert hits["duration_s"].to_list() == [29]
+    assert db.channels()["texts"].to_list() == [None, ["<b>idle", "run"]]
+    assert db[1].frame().columns == ["time", "seconds", "level", "mode"]
+    assert db[1].frame('mode.stable("20s")', step=25)[:, 2].to_list() == ["<b>idle"] * 2 + [None] * 3 + ["run"]
     assert db[1].frame("level", start=hits["start"][0])["seconds"].to_list() == [110, 120, 139]
     figure = db[1].plot("mode")
     assert (set(figure.data[0].y), figure.layout.yaxis.type) == ({"&lt;b&gt;idle", "run", None}, "category")

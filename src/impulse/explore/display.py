@@ -12,7 +12,7 @@ from impulse.html.templates import TEMPLATES
 from impulse.ingestion.summary import counted
 from impulse.ingestion.tables import CONTAINERS, SCHEMAS
 
-_RECORDINGS, _CHANNELS = 10, 50
+_RECORDINGS, _CHANNELS, _TEXTS = 10, 50, 6
 _PAGE = """\
 <div class="tex2jax_ignore mathjax_ignore">
   <p><strong>{{ title }}</strong></p>
@@ -38,7 +38,9 @@ def as_html(title: str, reading: SilverReading) -> str:
     tables = [_table(_for_people(containers.head(_RECORDINGS), reading), len(containers), "recording", "containers")]
     with suppress(DataError):  # Its channels have no names.
         channels = reading.channel_totals().drop(["containers"] if len(containers) == 1 else [])
-        tables.append(_table(channels.head(_CHANNELS), len(channels), "channel", "channels"))
+        more = pl.when(pl.col("texts").list.len() > _TEXTS).then(pl.lit(", …")).otherwise(pl.lit(""))
+        shown = channels.head(_CHANNELS).with_columns(pl.col("texts").list.head(_TEXTS).list.join(", ") + more)
+        tables.append(_table(shown, len(channels), "channel", "channels"))
     return TEMPLATES.from_string(_PAGE).render(title=title, tables=tables)
 
 

@@ -57,7 +57,7 @@ class Explorer:
         return self._schema.read().containers_with_tags()
 
     def channels(self) -> pl.DataFrame:
-        """Return a row per channel name, group and unit, with its range and the number of recordings that have it."""
+        """Return a row per channel name, group and unit, with its range or texts, and how many recordings have it."""
         return self._schema.read().channel_totals()
 
     def find(

@@ -26,9 +26,9 @@ def expression_of(signal: object, reading: SilverReading) -> TimeSeriesExpressio
     known = reading.channel_names
     if (name := signal if signal in known else signal.strip()) in known:
         return channel_of(reading, known[name], channel_name=name)
-    texts = {name: channel_of(reading, True, channel_name=name) for name, is_text in known.items() if is_text}
+    points = {name: channel_of(reading, True, channel_name=name) for name, is_points in known.items() if is_points}
     try:
-        return parse(signal, {name: one for name, one in texts.items() if is_name(name)})
+        return parse(signal, {name: one for name, one in points.items() if is_name(name)})
     except FormulaError as error:
         if _FORMULA_SIGNS.search(signal):
             raise _with_advice(error, reading) from None
@@ -36,8 +36,8 @@ def expression_of(signal: object, reading: SilverReading) -> TimeSeriesExpressio
         raise FormulaError(reason, signal, 0, len(signal)) from None
 
 
-def channel_of(reading: SilverReading, is_text: bool, **keywords: str) -> TimeSeriesExpression:
-    return reading.selectors.poi_channel("string", **keywords) if is_text else reading.selectors.channel(**keywords)
+def channel_of(reading: SilverReading, is_points: bool, **keywords: str) -> TimeSeriesExpression:
+    return reading.selectors.poi_channel("string", **keywords) if is_points else reading.selectors.channel(**keywords)
 
 
 def _with_advice(error: FormulaError, reading: SilverReading) -> FormulaError:
@@ -52,13 +52,14 @@ def _with_advice(error: FormulaError, reading: SilverReading) -> FormulaError:
 
 def every_channel(reading: SilverReading) -> list[TimeSeriesExpression]:
     """Select each channel of one container. Those that share a name are told apart by their group."""
-    rows = reading.channels.drop_nulls("channel_name")["channel_name", "group", "value_type"].rows()
+    is_points = pl.col("value_type").eq_missing("string") & pl.col("value_texts").is_null()
+    rows = reading.channels.drop_nulls("channel_name").select("channel_name", "group", is_points).rows()
     counts = Counter(name for name, _, _ in rows)
     return [
-        channel_of(reading, kind == "string", channel_name=name, group=group).alias(f"{name} ({group})")
+        channel_of(reading, points, channel_name=name, group=group).alias(f"{name} ({group})")
         if counts[name] > 1 and group
-        else channel_of(reading, kind == "string", channel_name=name).alias(name)
-        for name, group, kind in rows
+        else channel_of(reading, points, channel_name=name).alias(name)
+        for name, group, points in rows
     ]
 
 

@@ -36,6 +36,8 @@ def stacked_panes(tracks: Mapping[str, Track], units: Mapping[str, str | None], 
         top = bottom + _PANE / height
         kind = "linear" if track.texts is None else "category"
         layout[f"yaxis{axis}"] = {"domain": [bottom, top], "type": kind, "anchor": "x", "automargin": True}
+        if track.texts is not None:
+            layout[f"yaxis{axis}"]["categoryarray"] = [as_plain_text(text) for text in track.texts]
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "bottom"}
         text = caption if len(line["x"]) else f"{caption}: no data"
         layout["annotations"].append({"text": text, "showarrow": False, **place})

@@ -23,6 +23,7 @@ from impulse.report.command_context import CommandContext
 from impulse.report.short_form import configure
 from impulse.report.source import ConfiguredSource
 from impulse.series.ticks import Tick
+from impulse.series.value_texts import texts_from_json
 
 _NAMING = ("channel_name", "group", "unit", "value_type")
 
@@ -131,7 +132,10 @@ class SilverReading:
     def _channels(self) -> nw.LazyFrame[Any]:
         """A row per container and channel, still on the engine. Where there are channel tags, they name it."""
         table = self._silver.table("channel_metrics")
-        texts = {name: (table.col(name) if table.has(name) else nw.lit(None)).cast(nw.String) for name in _NAMING}
+        texts = {
+            name: (table.col(name) if table.has(name) else nw.lit(None)).cast(nw.String)
+            for name in (*_NAMING, "value_texts")
+        }
         numbers = {name: table.col(name) for name in ("sample_count", "min", "max") if table.has(name)}
         frame = table.frame.select(*CHANNEL_KEY, **texts, **numbers)
         for name in _NAMING if self._silver.has("channel_tags") else ():
@@ -160,14 +164,27 @@ class SilverReading:
             sample_count=pl.when(pl.col("sample_count").count() > 0).then(pl.col("sample_count").sum()),
             min=pl.col("min").min(),
             max=pl.col("max").max(),
+            texts=pl.col("value_texts").drop_nulls().unique(maintain_order=True),
+        )
+        totals = totals.with_columns(
+            texts=pl.Series(map(_texts_of, totals["texts"].to_list()), dtype=pl.List(pl.String))
         )
         return totals.sort(pl.col("channel_name").str.to_lowercase(), *_NAMING)
 
     @cached_property
     def channel_names(self) -> dict[str, bool]:
-        """The names in all of silver, each with whether it holds text. In one container, its own channel decides."""
-        names = _holds_text(self._silver.collect(self._channels.select("channel_name", "value_type").unique()))
-        return names | _holds_text(self.channels) if len(self.containers) == 1 else names
+        """The names in all of silver, each with whether it is read as points. In one container, its channel decides."""
+        has_readings = (
+            nw.col("sample_count") != 0 if "sample_count" in self._channels.collect_schema() else nw.lit(True)
+        )
+        kinds = self._channels.select(
+            "channel_name", "value_type", is_held=~nw.col("value_texts").is_null(), has_readings=has_readings
+        )
+        names = _are_points(self._silver.collect(kinds.unique()))
+        if len(self.containers) != 1:
+            return names
+        own = self.channels.with_columns(is_held=pl.col("value_texts").is_not_null(), has_readings=True)
+        return names | _are_points(own)
 
     def units(self, selectors: Sequence[TimeSeriesSelector]) -> dict[int, str | None]:
         """Return by `selector_id` the unit of each selector that finds a channel. It is meant for one container."""
@@ -196,6 +213,12 @@ class SilverReading:
         return self._silver.collect(self._query().select(*cells).solve(self._spark))
 
 
-def _holds_text(channels: pl.DataFrame) -> dict[str, bool]:
-    is_text = pl.col("value_type").eq_missing("string").all()
-    return dict(channels.drop_nulls("channel_name").group_by("channel_name").agg(is_text).rows())
+def _are_points(channels: pl.DataFrame) -> dict[str, bool]:
+    """Text is read as states, unless a container has it as points only."""
+    held = pl.col("is_held")
+    is_points = pl.col("value_type").eq_missing("string").all() & (~held.any() | (~held & pl.col("has_readings")).any())
+    return dict(channels.drop_nulls("channel_name").group_by("channel_name").agg(is_points).rows())
+
+
+def _texts_of(tables: Sequence[str]) -> list[str] | None:
+    return list({text: None for table in tables for text in texts_from_json(table).names}) or None

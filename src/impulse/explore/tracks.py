@@ -29,7 +29,7 @@ _TICK = Tick("ns")
 class Track(NamedTuple):
     """An expression's result, with times in nanoseconds after 1970."""
 
-    series: SampleSeries | PointsInTimeSeries  # Of a condition, its true time. Of text, places in `texts`.
+    series: SampleSeries | PointsInTimeSeries  # Of a condition, its true time. Of states, places in `texts`.
     is_condition: bool = False
     false: SampleSeries | None = None  # Where a condition is known, unless true. None is all time.
     texts: pl.Series | None = None
@@ -81,6 +81,8 @@ class _TrackCell(Cell):
         if isinstance(series, Intervals | PointsInTime):
             false = series._false if isinstance(series, Intervals) else series._known()
             return Track(self._converted(series), True, None if false is None else self._converted(false))
+        if shown := series._shown_states():
+            return Track(self._converted(series, shown[0]), texts=pl.Series(shown[1], dtype=pl.String))
         if series.values.dtype != object:
             return Track(self._converted(series))
         texts = pl.Series(series.values.tolist(), dtype=pl.String)

@@ -19,7 +19,8 @@ from impulse.gold.contents import StoredEntity, stored_entities
 from impulse.gold.instances import exact_bounds
 from impulse.gold.pinned_silver import Window, can_be_read, selector_of
 from impulse.gold.results import Results
-from impulse.series import SampleSeries
+from impulse.series import SampleSeries, TextSeries
+from impulse.series.origin import BUILT
 from impulse.series.ticks import Tick
 
 MAX_FILES = 10_000
@@ -144,8 +145,7 @@ def clipped(series: Any, window: Window) -> Any:
     if not isinstance(series, SampleSeries):
         return series._take(slice(np.searchsorted(starts, low), last))
     part = slice(min(np.searchsorted(series.tends, low, "right"), np.searchsorted(starts, low)), last)
-    times = (np.clip(column[part], low, high) for column in (starts, series.tends))
-    return SampleSeries.trusted(*times, series.values[part], series.tick)
+    return series._take(part)._map_times(lambda times: np.clip(times, low, high))._from(BUILT)  # Clocks are large.
 
 
 def _clipped_all(channels: Sequence[Any], window: Window) -> list[Any]:
@@ -166,11 +166,8 @@ def _side_by_side(channels: Mapping[str, Any], bounds: Window, tick: Tick) -> pl
 
 
 def _at(series: Any, times: NDArray[Any]) -> pl.Series:
-    values = (
-        pl.Series(series.values.tolist(), dtype=pl.String)
-        if series.values.dtype == object
-        else pl.Series(series.values)
-    )
+    held = series._labels() if isinstance(series, TextSeries) else series.values
+    values = pl.Series(held.tolist(), dtype=pl.String) if held.dtype == object else pl.Series(held)
     at = np.searchsorted(series.tstarts, times, "right") - 1
     found = at >= 0
     ends = getattr(series, "tends", series.tstarts)

@@ -29,7 +29,7 @@ class TextSeries(SampleSeries):
         raise self._no_numbers()
 
     def get_data(self) -> list[Any]:
-        labels = self._named_values().labels(self._coded().values).tolist()
+        labels = self._labels().tolist()
         return [list(row) for row in zip(self.tstarts.tolist(), self.tends.tolist(), labels, strict=True)]
 
     def changes(self, from_: Any = None, to: Any = None) -> Any:
@@ -44,6 +44,9 @@ class TextSeries(SampleSeries):
         coded = SampleSeries.__new__(SampleSeries)
         vars(coded).update(vars(self))
         return coded
+
+    def _labels(self) -> Any:
+        return self._named_values().labels(self._coded().values)
 
     def _shown_states(self) -> Any:
         return self._named_values().shown(self._coded().values, always=True)

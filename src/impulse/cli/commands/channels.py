@@ -3,11 +3,11 @@
 import argparse
 
 from impulse.cli.arguments import Subparsers, add_warehouse_option
-from impulse.cli.printing import add_json_option, print_json, print_table
+from impulse.cli.printing import add_json_option, print_json, print_table, some_texts
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("channels", help="list the channels in silver, with units and ranges")
+    parser = subparsers.add_parser("channels", help="list the channels in silver, with units, ranges and texts")
     parser.add_argument("schema", metavar="CATALOG.SCHEMA")
     add_json_option(parser)
     add_warehouse_option(parser)
@@ -21,5 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(rows)
     else:
-        print_table(rows, None if rows else "There are no channels.")
+        print_table(
+            [row | {"texts": some_texts(row["texts"])} for row in rows], None if rows else "There are no channels."
+        )
     return 0

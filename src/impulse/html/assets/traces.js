@@ -37,13 +37,13 @@ function traceChart(card, at, origin, shades) {
     xaxis: axis(`Time from the ${origin} (${unit})`, { range: [from / size, to / size], showline: true }),
     shapes: shades.map(([start, end, look]) => ({ type: "rect", xref: "x", yref: "paper", x0: start / size, x1: end / size, y0: 0, y1: 1, layer: "below", ...look })),
   };
-  const traces = lines.map(({ x, y, held }, place) => {
+  const traces = lines.map(({ x, y, held, states }, place) => {
     const [suffix, channel, isText] = [place ? place + 1 : "", card.channels[place], Array.isArray(y)];
     const text = literal(withUnit(channel.name, channel.unit)) + (x.length ? "" : ": no readings here");
-    layout[`yaxis${suffix}`] = axis("", { nticks: 6, type: isText ? "category" : "linear" });
+    layout[`yaxis${suffix}`] = axis("", { nticks: states ? 12 : 6, type: isText ? "category" : "linear", categoryarray: states?.map(literal) });
     layout.annotations.push({ text, xref: "paper", yref: `y${suffix} domain`, x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, bgcolor: "#fff" });
     return {
-      x: Array.from(x, (time) => time / size), y: isText ? y.map(literal) : Array.from(y), yaxis: `y${suffix}`, hoverinfo: "y",
+      x: Array.from(x, (time) => time / size), y: isText ? y.map((one) => (one === null ? null : literal(one))) : Array.from(y), yaxis: `y${suffix}`, hoverinfo: "y",
       mode: held ? "lines" : "markers", line: { shape: "hv", width: 1.4, color: PALETTE[0] }, marker: { color: PALETTE[0] },
     };
   });

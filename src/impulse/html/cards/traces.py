@@ -106,6 +106,13 @@ def _thinned(channels: Sequence[Any], window: Window) -> list[DrawnLine]:
     return [line_of(clipped(series, window), _COLUMNS) for series in channels]
 
 
+def _is_held(line: DrawnLine) -> bool:
+    """The line of a signal ends in a break, and points have none."""
+    if line.values.dtype == object:
+        return bool(line.states) and None in line.values
+    return bool(np.isnan(line.values).any())
+
+
 def _trace(lines: Sequence[DrawnLine], start: int | float, window: Window, scale: float) -> dict[str, Any]:
     return {
         "window": [(bound - start) * scale for bound in window],
@@ -115,7 +122,8 @@ def _trace(lines: Sequence[DrawnLine], start: int | float, window: Window, scale
             {
                 "x": packed((line.times - start) * scale, "f4"),
                 "y": line.values.tolist() if line.values.dtype == object else packed(line.values),
-                "held": bool(line.values.dtype != object and np.isnan(line.values).any()),
+                "held": _is_held(line),
+                **({"states": line.states} if line.states else {}),
             }
             for line in lines
         ],

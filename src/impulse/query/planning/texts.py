@@ -56,7 +56,8 @@ def stored_texts(details: pl.DataFrame, among: pl.DataFrame) -> dict[Id, dict[Id
 
 def require_held(bindings: pl.DataFrame, details: pl.DataFrame, inputs: Sequence[Input]) -> None:
     """Refuse to read as a signal a text channel that ingest has stored as points only. It would be empty."""
-    points = details.filter(pl.col("value_type") == "string", pl.col("sample_count") > 0, ~has_table(details))
+    points = details.filter(pl.col("value_type") == "string", pl.col("sample_count") > 0)
+    points = points.with_columns(_column(details, _COLUMN)).filter(pl.col(_COLUMN).is_null())
     signals = {one.selector_id: one for one in inputs if one.value_type is None}
     found = channels.within(bindings, points).filter(pl.col("input").is_in(list(signals))).sort("container_id")
     for container, one in found["container_id", "input"].head(1).rows():
