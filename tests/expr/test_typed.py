@@ -37,6 +37,8 @@ BY_NAME = {"others": [B, P], "per": "min"}
 BY_NAME |= {"edges": [0, 5, 9], "labels": ["low", "high"]}
 BY_NAME |= {"rise": (0.2, 0.8), "band": 0.05}
 BY_NAME |= {"xs": [0, 9], "ys": [5, 1], "off": 3, "high": B}
+BY_NAME |= {"method": "linear", "align": "trailing", "order": 2, "rate": "100Hz"}
+BY_METHOD = {"bandpass": {"high": 30}}
 BY_CLASS = LAZY | {float: 2.0, bool: True, im.SNCurve: im.SNCurve(5, 2, 100)}
 HISTOGRAMS = {"histogram", "histogram2d"}  # On expressions they have other parameters.
 METHODS = [(eager, name) for eager in TWINS for name in sorted(lazy_methods([eager]) - HISTOGRAMS)]
@@ -95,7 +97,8 @@ def test_nothing_else_is_declared(kind):
 def test_each_method_gives_the_type_that_it_declares(eager, name):
     def choices(parameter, hint):
         given = [BY_CLASS[kind] for kind in typing.get_args(hint) or [hint] if kind in BY_CLASS]
-        return [BY_NAME[parameter]] if parameter in BY_NAME else given
+        named = BY_NAME | BY_METHOD.get(name, {})
+        return [named[parameter]] if parameter in named else given
 
     method = getattr(LAZY[TWINS[eager]], name)
     for declared in typing.get_overloads(inspect.unwrap(method)) or [inspect.unwrap(method)]:

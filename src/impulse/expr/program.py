@@ -106,6 +106,9 @@ class Program:
 def _needs_readings(action: Call | int | None) -> bool:
     if isinstance(action, HistogramCall):
         return action.arguments.args[-1].math_fct_for_weights is not None
+    if isinstance(action, MethodCall) and action.name == "resample":
+        given = (*action.arguments.args, *action.arguments.kwargs.values())
+        return any(isinstance(one, str) and one == "linear" for one in given)
     return isinstance(action, FunctionCall) or (isinstance(action, MethodCall) and action.name in NEED_READINGS)
 
 

@@ -19,6 +19,9 @@ from impulse.expr.expression import Binnable, TimeSeriesExpression
 from impulse.expr.recording import Typed, recorded
 from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries, SeriesSet
 from impulse.series.cycles import SNCurve
+from impulse.series.frequencies import Frequency
+from impulse.series.moving import Alignment
+from impulse.series.resampling import Method
 from impulse.series.steps import BAND, RISE
 from impulse.series.ticks import Duration
 
@@ -264,8 +267,68 @@ class Signal(_Spans, _Valued, Binnable):
         `from_` keeps those that leave a value or a text, and `to` those that reach one.
         """
 
-    def resample(self, sample_rate: Length = 1.0) -> Signal:
-        """Read the signal on a grid that restarts after each gap. `sample_rate` is the step, not a frequency."""
+    def resample(self, sample_rate: Length = 1.0, method: Method = "hold") -> Signal:
+        """Read the signal on a grid that restarts after each gap, at a rate such as "30Hz" or a step such as "10ms".
+
+        A bare number is a step in ticks. A rate does not drift: each time is the tick nearest to the exact one.
+        "hold" takes the value at the start of each cell. "linear" reads there on the line between two readings, and
+        holds the last one before a gap or NaN. "mean" averages the known time of each cell, so choose it to lower the
+        rate of a noisy signal.
+        """
+
+    def moving_mean(self, w: Length, align: Alignment = "center") -> Signal:
+        """Return, at each reading, the mean over time in a window of length `w` around it, or "trailing" before it.
+
+        Gaps and NaN in the window are left out, and the result is NaN if under half of it is known. A reading holds
+        until the next, so it has no weight yet in its own trailing window.
+        """
+
+    def moving_rms(self, w: Length, align: Alignment = "center") -> Signal:
+        """Return the root mean square over time in the windows of `moving_mean`."""
+
+    def moving_min(self, w: Length, align: Alignment = "center") -> Signal:
+        """Return the least value in the windows of `moving_mean`. A reading counts in its own trailing window."""
+
+    def moving_max(self, w: Length, align: Alignment = "center") -> Signal:
+        """Return the greatest value in the windows of `moving_mean`. A reading counts in its own trailing window."""
+
+    def moving_median(self, w: Length, align: Alignment = "center") -> Signal:
+        """Return `percentile(50)` in the windows of `moving_mean`: by time, and the lower of two middle values."""
+
+    def despike(self, w: Length, threshold: Amount) -> Signal:
+        """Put the `moving_median` in place of each reading that is further from it than `threshold`, in its own unit.
+
+        That removes spikes of under half of `w`. Steps stay: where the window has two middle values, a spike must be
+        that far beyond both. NaN stays too, and so does a reading whose window is less than half known.
+        """
+
+    def fill_gaps(self, d: Length) -> Signal:
+        """Hold the last value across each run of gaps and NaN that lasts at most `d` in all.
+
+        Longer ones stay whole, as does NaN at either end. A steady clock goes on taking readings through a filled gap.
+        """
+
+    def lowpass(self, cutoff: Hertz, order: int = 4, rate: Hertz | None = None) -> Signal:
+        """Remove what is above `cutoff`, such as "5Hz", with a Butterworth filter that runs forward and backward.
+
+        It is SciPy's `sosfiltfilt`: nothing is delayed, and the amplitude at the cutoff is halved. Each stretch with
+        no gap, NaN or infinity is filtered alone, and is NaN unless it has over `3 * (order + 1)` readings.
+
+        A clock with jitter is first resampled linearly at its usual `rate()`. With `rate`, any signal is resampled at
+        that; one with no steady rate needs it. A cutoff at or above half the rate is an error.
+        """
+
+    def highpass(self, cutoff: Hertz, order: int = 4, rate: Hertz | None = None) -> Signal:
+        """Remove what is below `cutoff`, such as an offset or a drift. The rules are those of `lowpass`."""
+
+    def bandpass(self, low: Hertz, high: Hertz, order: int = 4, rate: Hertz | None = None) -> Signal:
+        """Keep what is between two frequencies, by the rules of `lowpass`. Each side has that `order`.
+
+        So a stretch needs over `3 * (2 * order + 1)` readings.
+        """
+
+    def cfc(self, channel_class: Amount, rate: Hertz | None = None) -> Signal:
+        """Filter to a channel frequency class of crash tests, such as 60: a `lowpass` of order 2 at 2.0775 times it."""
 
     def rolling_average(self, window_size: Length = 1.0, evenly_spaced: bool = False) -> Signal:
         """Average over consecutive windows, which do not slide. With `evenly_spaced`, each reading counts once."""
@@ -551,3 +614,4 @@ PointsLike: TypeAlias = Points | PointsInTime
 PointSeriesLike: TypeAlias = PointSeries | PointsInTimeSeries
 Amount: TypeAlias = Number | int | float | np.integer | np.floating
 Length: TypeAlias = Duration | Amount
+Hertz: TypeAlias = Frequency | Amount

@@ -62,7 +62,7 @@ class RawClock(Clock):
             return Beats(self.starts)
         step = usual_length(steps)
         ends = np.append(self.starts[1:], self.starts[-1])
-        return Beats(_filled(self.starts, ends, step), self.starts, step)
+        return Beats(made_up(self.starts, ends, step), self.starts, step)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ class LostClock(Clock):
         if not lengths.any():
             return Beats(self.starts)
         step = float(lengths.sum()) / (self.count - 1) if self.count > len(lengths) else usual_length(lengths)
-        times = _filled(self.starts, self.ends, step)
+        times = made_up(self.starts, self.ends, step)
         if len(lengths) == 1 or times[-1] > self.starts[-1]:  # The encoder ended the last stretch at its last reading.
             times = np.append(times, self.ends[-1])
         return Beats(times, self.starts, step)
@@ -125,7 +125,7 @@ class UnreadClock(Clock):
 
 @dataclass(frozen=True, eq=False)
 class Switches(Clock):
-    """The instants at which `choose` may change its branch. They are readings too, where no channel has one."""
+    """The instants at which `choose` may change its branch, or a filled cut ends. They are readings too."""
 
     jumps: Times  # Those between two known values. Off the channels' clock, they leave the signal without one.
 
@@ -170,7 +170,7 @@ def _joint_beats(every: list[Beats], start: float, end: float) -> tuple[Beats, b
     if min(counts) < 0.75 * max(counts) or (gaps < shortest).any() or (gaps < 0.6 * step).sum() > len(gaps) / 4:
         return Beats(times, certain, step), False
     last = np.append(certain[1:], times[-1])
-    return Beats(distinct(np.append(_filled(certain, last, step), times[-1])), certain, step), True
+    return Beats(distinct(np.append(made_up(certain, last, step), times[-1])), certain, step), True
 
 
 def _within(times: Times, start: float, end: float) -> slice:
@@ -181,7 +181,7 @@ def _alike(a: Times, b: Times) -> Mask:
     return np.asarray((a < 1.5 * b) & (b < 1.5 * a))
 
 
-def _filled(starts: Times, ends: Times, step: float) -> Times:
+def made_up(starts: Times, ends: Times, step: float) -> Times:
     """Return the starts, and readings about `step` apart within each span."""
     lengths = (ends - starts).astype(np.float64)
     parts = np.maximum(np.rint(lengths / (step if is_float(starts) else max(step, 1))), 1)

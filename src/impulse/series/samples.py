@@ -15,25 +15,32 @@ from impulse.errors import DefinitionError
 from impulse.kernels import align, reduce
 from impulse.kernels._jit import Floats, Indices, Mask, Times
 from impulse.series import cycles as counting
-from impulse.series import histograms, latching, states, statistics, storage
+from impulse.series import filters, histograms, latching, states, statistics, storage
 from impulse.series.arrays import as_floats, as_times, check_lengths, distinct, sort_spans
 from impulse.series.base import NAN, Spans, closed_together, on_one_axis, shared, spark_types
 from impulse.series.clocks import Clock
+from impulse.series.frequencies import Frequency
+from impulse.series.gaps import bridged
 from impulse.series.grids import Grid, grid
 from impulse.series.intervals import Intervals, PointsInTime, compared, merged, without_instants
 from impulse.series.matching import match
+from impulse.series.moving import Alignment, Moving
 from impulse.series.operators import is_number
 from impulse.series.origin import Origin
 from impulse.series.point_series import PointsInTimeSeries, not_a_condition
 from impulse.series.readings import Readings, closed, repeating, runs, touching
+from impulse.series.resampling import Method, resampled
 from impulse.series.steps import BAND, RISE, figure_per_step
 from impulse.series.ticks import ANY_TICK, Duration, tick_for
 from impulse.series.valued import Valued, lacks_values
 
 # The methods that look inside constant stretches. For any other, the times of the joined readings are not even read.
 NEED_READINGS = frozenset(
-    ["cumtrapz", "derivative", "diff", "integral", "rate", "readings", "rolling_average", "rolling_stats", "trapz"]
-) | {"overshoot", "rise_time", "settling_time"}
+    {"cumtrapz", "derivative", "diff", "integral", "rate", "readings", "rolling_average", "rolling_stats", "trapz"}
+    | {"overshoot", "rise_time", "settling_time"}
+    | {"despike", "fill_gaps", "moving_max", "moving_mean", "moving_median", "moving_min", "moving_rms"}
+    | {"bandpass", "cfc", "highpass", "lowpass"}
+)
 
 
 class SampleSeries(Spans, Valued):
@@ -223,7 +230,7 @@ class SampleSeries(Spans, Valued):
             raise DefinitionError(f"over must be a finite duration above 0, not {over!r}.")
         with np.errstate(all="ignore"):
             slopes = found.slopes(unit) if over is None else found.slopes_over(self._ticks(over)) * unit
-        return self._per_reading(found, slopes)
+        return self._per_reading(found, slopes)._unknown_if_all_nan()
 
     def diff(self) -> "SampleSeries":
         """Return each reading minus the previous one: 0 at the start and after a gap."""
@@ -311,14 +318,95 @@ class SampleSeries(Spans, Valued):
         """
         return states.change_points(self, from_, to)
 
-    def resample(self, sample_rate: Duration = 1.0) -> "SampleSeries":
-        """Read the signal on a grid that restarts after each gap. `sample_rate` is the step, not a frequency."""
-        series, (starts, ends, ends_on_grid) = self._grid(sample_rate)
-        series = series._closed() if ends_on_grid else series
-        if ends_on_grid and series.tstarts[-1] == series.tends[-1]:
-            starts, ends = np.append(starts, series.tends[-1]), np.append(ends, series.tends[-1])
-        values = series.values[align.locate(series.tstarts, series.tends, starts)]
-        return self._on_own_clock(starts, ends, values)._with_texts(self._texts)
+    def resample(self, sample_rate: Duration = 1.0, method: Method = "hold") -> "SampleSeries":
+        """Read the signal on a grid that restarts after each gap, at a rate such as "30Hz" or a step such as "10ms".
+
+        A bare number is a step in ticks. A rate does not drift: each time is the tick nearest to the exact one.
+        "hold" takes the value at the start of each cell. "linear" reads there on the line between two readings, and
+        holds the last one before a gap or NaN. "mean" averages the known time of each cell, so choose it to lower the
+        rate of a noisy signal.
+
+        >>> ramp = SampleSeries.from_timestamps([0, 1000], [0, 90], time_unit="ms")
+        >>> ramp.resample("4Hz", method="linear").values
+        array([ 0. , 22.5, 45. , 67.5, 90. ])
+        """
+        return resampled(self, sample_rate, method)
+
+    def moving_mean(self, w: Duration, align: Alignment = "center") -> "SampleSeries":
+        """Return, at each reading, the mean over time in a window of length `w` around it, or "trailing" before it.
+
+        Gaps and NaN in the window are left out, and the result is NaN if under half of it is known. A reading holds
+        until the next, so it has no weight yet in its own trailing window.
+
+        >>> SampleSeries.from_timestamps(range(5), [0, 0, 6, 0, 0], time_unit="s").moving_mean("2s").values
+        array([0., 0., 3., 3., 0.])
+        """
+        return Moving(self, w, align).mean()
+
+    def moving_rms(self, w: Duration, align: Alignment = "center") -> "SampleSeries":
+        """Return the root mean square over time in the windows of `moving_mean`."""
+        return Moving(self, w, align).rms()
+
+    def moving_min(self, w: Duration, align: Alignment = "center") -> "SampleSeries":
+        """Return the least value in the windows of `moving_mean`. A reading counts in its own trailing window."""
+        return Moving(self, w, align).extreme(-1)
+
+    def moving_max(self, w: Duration, align: Alignment = "center") -> "SampleSeries":
+        """Return the greatest value in the windows of `moving_mean`. A reading counts in its own trailing window."""
+        return Moving(self, w, align).extreme(1)
+
+    def moving_median(self, w: Duration, align: Alignment = "center") -> "SampleSeries":
+        """Return `percentile(50)` in the windows of `moving_mean`: by time, and the lower of two middle values."""
+        return Moving(self, w, align).median()
+
+    def despike(self, w: Duration, threshold: float) -> "SampleSeries":
+        """Put the `moving_median` in place of each reading that is further from it than `threshold`, in its own unit.
+
+        That removes spikes of under half of `w`. Steps stay: where the window has two middle values, a spike must be
+        that far beyond both. NaN stays too, and so does a reading whose window is less than half known.
+
+        >>> SampleSeries.from_timestamps(range(8), [1, 2, 90, 2, 1, 9, 9, 9], time_unit="s").despike("4s", 20).values
+        array([1., 2., 2., 2., 1., 9., 9., 9.])
+        """
+        return Moving(self, w).despiked(threshold)
+
+    def fill_gaps(self, d: Duration) -> "SampleSeries":
+        """Hold the last value across each run of gaps and NaN that lasts at most `d` in all.
+
+        Longer ones stay whole, as does NaN at either end. A steady clock goes on taking readings through a filled gap.
+
+        >>> SampleSeries([0, 3, 9], [2, 4, 10], [5, 6, 7], time_unit="s").fill_gaps("1s").get_data()
+        [[0, 3, 5.0], [3, 4, 6.0], [9, 10, 7.0]]
+        """
+        return bridged(self, d)
+
+    def lowpass(self, cutoff: Frequency, order: int = 4, rate: Frequency | None = None) -> "SampleSeries":
+        """Remove what is above `cutoff`, such as "5Hz", with a Butterworth filter that runs forward and backward.
+
+        It is SciPy's `sosfiltfilt`: nothing is delayed, and the amplitude at the cutoff is halved. Each stretch with
+        no gap, NaN or infinity is filtered alone, and is NaN unless it has over `3 * (order + 1)` readings.
+
+        A clock with jitter is first resampled linearly at its usual `rate()`. With `rate`, any signal is resampled at
+        that; one with no steady rate needs it. A cutoff at or above half the rate is an error.
+        """
+        return filters.butterworth(self, "lowpass", order, rate, cutoff=cutoff)
+
+    def highpass(self, cutoff: Frequency, order: int = 4, rate: Frequency | None = None) -> "SampleSeries":
+        """Remove what is below `cutoff`, such as an offset or a drift. The rules are those of `lowpass`."""
+        return filters.butterworth(self, "highpass", order, rate, cutoff=cutoff)
+
+    def bandpass(
+        self, low: Frequency, high: Frequency, order: int = 4, rate: Frequency | None = None
+    ) -> "SampleSeries":
+        """Keep what is between two frequencies, by the rules of `lowpass`. Each side has that `order`.
+
+        So a stretch needs over `3 * (2 * order + 1)` readings.
+        """
+        return filters.butterworth(self, "bandpass", order, rate, low=low, high=high)
+
+    def cfc(self, channel_class: float, rate: Frequency | None = None) -> "SampleSeries":
+        """Filter to a channel frequency class of crash tests, such as 60: a `lowpass` of order 2 at 2.0775 times it."""
+        return filters.channel_class(self, channel_class, rate)
 
     def rolling_average(self, window_size: Duration = 1.0, evenly_spaced: bool = False) -> "SampleSeries":
         """Average over consecutive windows, which do not slide. With `evenly_spaced`, each reading counts once."""
@@ -435,6 +523,10 @@ class SampleSeries(Spans, Valued):
     def _on_own_clock(self, starts: Times, ends: Times, values: Floats) -> "SampleSeries":
         origin = Origin(self._origin.lacking, {Clock(starts): None})
         return SampleSeries.trusted(starts, ends, values, self.tick)._from(origin)
+
+    def _unknown_if_all_nan(self) -> "SampleSeries":
+        """Mark a result that has come out NaN throughout, so that its totals and counts are not 0."""
+        return self._from(self._origin._replace(lacking=True)) if len(self) and lacks_values(self.values) else self
 
     def _closed(self) -> "SampleSeries":
         if not self._ends_joined():

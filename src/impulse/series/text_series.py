@@ -14,7 +14,7 @@ from impulse.series.valued import Valued
 
 # The methods that move states about, or look at the times alone. All others need `values`, and so are refused.
 _FOR_ANY_STATES = (
-    *("duration", "nan_ratio", "rate", "readings", "resample", "runs", "sparse", "stable", "where"),
+    *("duration", "fill_gaps", "nan_ratio", "rate", "readings", "resample", "runs", "sparse", "stable", "where"),
     *("_closed", "_known"),
 )
 
