@@ -5,6 +5,8 @@ import math
 import pytest
 
 import impulse as im
+from impulse.html.cards import kpis as cards
+from tests.page.drives import data_of
 
 NAN, SECONDS = math.nan, {"time_unit": "s"}
 X = im.formula("x")
@@ -22,7 +24,7 @@ def run(fleet, make, **options):
     return report
 
 
-def test_a_row_per_container_and_per_instance(fleet):
+def test_a_row_per_container_and_per_instance(fleet, tmp_path, monkeypatch):
     fleet.record(1, SECONDS, x=[0, 10, 30, 0, NAN, NAN, 5, 0])
     fleet.record(2, SECONDS, y=[1])
 
@@ -55,6 +57,26 @@ def test_a_row_per_container_and_per_instance(fleet):
     with pytest.raises(im.DefinitionError, match=r"no KpiTable 'pair'. Did you mean 'pairs'"):
         report.kpis("pair")
 
+    monkeypatch.setattr(cards, "MAX_CELLS", 60)  # Room for all rows but those of the pairs.
+    whole, pairs, _ = data_of(report.to_html(tmp_path / "page.html"))["pages"][0]["cards"]
+    assert whole["values"][::2] == [45, 1, 1, 20]
+    assert pairs["summary"]["sum"][:2] == [45, 0] and pairs["summary"]["count"][:2] == [3, 0]
+    assert len(pairs["rows"]["slot"]) < 5
+
+
+def test_a_kept_container_is_left_out_once_the_formula_has_changed(embedded_fleet):
+    def kpis(number):
+        report = run(embedded_fleet, lambda x: [im.KpiTable("t", {"n": number})], sink=True, missing_containers="keep")
+        return report.kpis("t")["container_id", "n"].rows()
+
+    embedded_fleet.record(1, x=[1, 2])
+    embedded_fleet.record(2, x=[3, 4])
+    kpis(X.max())
+    embedded_fleet.delete(1)
+    assert kpis(X.max()) == [(1, 2), (2, 4)]
+    with pytest.warns(im.ImpulseWarning, match="computed with other formulas: '1'"):
+        assert kpis(X.min()) == [(2, 3)]
+
 
 def test_a_function_gets_each_instance_and_what_it_declares(fleet):
     fleet.record(1, SECONDS | {"mass": 3}, x=[1, 2, 0, 4])
@@ -68,10 +90,19 @@ def test_a_function_gets_each_instance_and_what_it_declares(fleet):
     assert run(fleet, tables).kpis("t")["n"].to_list() == [9, 12]
 
 
-def test_a_unit_of_time_that_silver_lacks_is_an_error_even_with_no_instance(fleet):
-    fleet.record(1, x=[1])
+def test_a_set_of_channels_is_cut_too(embedded_fleet):
+    embedded_fleet.record(1, SECONDS, x=[1, 0, 1], cell_1=[3, 9, 4], cell_2=[5, 0, 1])
+    embedded_fleet.record(2, SECONDS, x=[1])
+    cells = im.formula('channels("cell_*")')
+    columns = {"ours": cells.highest().max(), "own": cells.apply(lambda cut: cut.highest().max())}
+    table = run(embedded_fleet, lambda x: [im.KpiTable("t", columns, im.BasicEvent("on", x > 0))]).kpis("t")
+    assert table["ours"].to_list() == table["own"].to_list() == [5, 4, None]
+
+
+def test_a_unit_of_time_that_silver_lacks_is_an_error_even_with_no_instance(embedded_fleet):
+    embedded_fleet.record(1, x=[1])
     with pytest.raises(im.DefinitionError, match=r"KpiTable 't'.*needs the unit of the timestamps"):
-        run(fleet.embedded(), lambda x: [im.KpiTable("t", {"km": x.total("h")}, im.BasicEvent("never", x > 5))])
+        run(embedded_fleet, lambda x: [im.KpiTable("t", {"km": x.total("h")}, im.BasicEvent("never", x > 5))])
 
 
 def test_a_number_inside_a_signal_is_pointed_out():
@@ -117,7 +148,7 @@ def test_mistakes_are_errors_at_once(arguments, message):
         im.KpiTable("t", **{"columns": {"top": X.max()}} | arguments)
 
 
-def test_a_ratio_stores_its_parts_and_has_no_value_without_a_denominator(fleet):
+def test_a_ratio_stores_its_parts_and_has_no_value_without_a_denominator(fleet, tmp_path):
     fleet.record(1, SECONDS, x=[2, 6, 0, 0, NAN, NAN])
 
     def tables(x):
@@ -131,7 +162,9 @@ def test_a_ratio_stores_its_parts_and_has_no_value_without_a_denominator(fleet):
         }
         return [im.KpiTable("t", columns, im.TimeWindowEvent("pairs", "2s"))]
 
-    table = run(fleet, tables, sink=True).kpis("t")
+    report = run(fleet, tables, sink=True)
+    table, sums = report.kpis("t"), data_of(report.to_html(tmp_path / "page.html"))["pages"][0]["cards"][0]["summary"]
+    assert (sums["numerator"][:4], sums["denominator"][:4]) == ([4, 400, 16, 8], [8, 8, -4, 8])
     assert table["a", "b", "c", "d", "e"].rows() == [(0.25, 75, -8, 2, 6.25), (None, None, None, 0, None), (None,) * 5]
     parts = table.select(f"{name} ({part})" for name in "abcd" for part in ("numerator", "denominator"))
     assert parts.rows()[:2] == [(2, 8, 600, 8, 16, -2, 8, 4), (2, 0, -200, 0, 0, -2, 0, 4)]

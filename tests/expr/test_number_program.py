@@ -78,11 +78,11 @@ def cut(series, window):
 
 
 @pytest.mark.parametrize(("kind", "name"), METHODS, ids=lambda one: getattr(one, "__name__", one))
-@pytest.mark.parametrize("origin", [0, EPOCH])
+@pytest.mark.parametrize("origin", [0.5, EPOCH])
 def test_every_method_that_gives_a_number_equals_that_of_the_cut_series(kind, name, origin):
     taken = list(inspect.signature(getattr(kind, name)).parameters.values())[1:]
     arguments = {one.name: ARGUMENTS[one.name] for one in taken if one.default is one.empty or one.name in ARGUMENTS}
-    data, instances = recording(origin % 7, origin)
+    data, instances = recording(int(origin) % 7, origin)
     for expression in SERIES[kind]:
         (whole,) = evaluate([expression], data, TICK)
         number = getattr(expression, name)(**arguments)
@@ -122,6 +122,12 @@ def test_a_point_on_a_bound_belongs_to_the_instance_that_starts_there():
     numbers = [(X > 1).becomes_true().count(), X.where(X.rising_edges()).sum(), (X > 1).count()]
     found = per_instance(numbers, data, [(0, 2), (2, 4), (4, 5), (5, 6)])
     assert_array_equal(found, [[0, 1, 1, 0], [NAN, 9, 9, NAN], [0, 1, 1, 1]])
+
+
+def test_instances_between_the_ticks_of_an_integer_axis():
+    data = {"x": signal((0, 2, 0), (2, 4, 10))}
+    numbers = [X.total(), (X > 1).duration(), (X > 1).time_until(), X.rising_edges().count(), X.trapz()]
+    assert per_instance(numbers, data, [(0.5, 2.5)]) == [[5], [0.5], [1.5], [1], [7.5]]
 
 
 def test_nothing_qualifying_is_zero_and_unknown_time_is_not():

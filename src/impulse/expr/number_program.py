@@ -1,7 +1,7 @@
 """Numbers and truths of numbers, computed for all instances of an event at once, or for a whole container."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,8 @@ from impulse.expr.program import Program
 from impulse.kernels._jit import Floats, Times
 from impulse.series import operators
 from impulse.series.base import Series
-from impulse.series.cuts import CUTS, Cuts
+from impulse.series.cuts import CUTS, Cuts, SignalCuts
+from impulse.series.sets import SeriesSet
 from impulse.series.ticks import Tick
 
 _Column = NDArray[Any]  # A value per instance: doubles, or else objects such as times that a double would round.
@@ -82,7 +83,7 @@ class NumberProgram:
 
 
 class _Evaluation:
-    """One run of the steps. A value is a `Cuts`, a tuple of those, or a column."""
+    """One run of the steps. A value is a column, a `Cuts`, a tuple of those, or `_SetPieces`."""
 
     def __init__(self, program: NumberProgram, values: list[Any], context: CallContext) -> None:
         self.program, self.values, self.context = program, values, context
@@ -136,6 +137,18 @@ class _Evaluation:
         return value
 
 
+class _SetPieces:
+    """A set of channels in each instance. It has no statistics of its own, so only a user's function gets these."""
+
+    def __init__(self, channels: SeriesSet, starts: Times, ends: Times) -> None:
+        self._set, self._count = channels, len(starts)
+        self._members = {name: SignalCuts(one, starts, ends) for name, one in channels.members.items()}
+
+    def __iter__(self) -> Iterator[SeriesSet]:
+        for k in range(self._count):
+            yield SeriesSet({name: cuts.piece(k) for name, cuts in self._members.items()}) or self._set
+
+
 def _arithmetic(name: str, doubles: Sequence[Floats]) -> Floats:
     if name not in operators.LOGIC:
         return np.asarray(operators.ieee(name, *doubles), np.float64)
@@ -148,6 +161,8 @@ def _arithmetic(name: str, doubles: Sequence[Floats]) -> Floats:
 def _cut(value: Any, starts: Times, ends: Times) -> Any:
     if isinstance(value, Series):
         return CUTS[type(value)](value, starts, ends)
+    if isinstance(value, SeriesSet):
+        return _SetPieces(value, starts, ends)
     if _holds_series(value):
         return tuple(_cut(member, starts, ends) for member in value)
     return _column([value]).repeat(len(starts))
@@ -167,7 +182,8 @@ def _is_nan(value: Any) -> bool:
 
 
 def _holds_series(value: Any) -> bool:
-    return isinstance(value, Series) or (isinstance(value, tuple) and any(isinstance(one, Series) for one in value))
+    members = value if isinstance(value, tuple) else [value]
+    return any(isinstance(one, Series | SeriesSet) for one in members)
 
 
 def _is_series(node: TimeSeriesExpression) -> bool:

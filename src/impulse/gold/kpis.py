@@ -10,7 +10,7 @@ import polars as pl
 from impulse.engines.protocol import CREATED_AT
 from impulse.entities.events.bounds import BOUNDS
 from impulse.entities.views import EventView, KpiColumn, KpiView
-from impulse.errors import DefinitionError, suggest
+from impulse.errors import DefinitionError, listing, suggest, warn
 from impulse.gold.contents import StoredEntity, stored_entities
 from impulse.gold.instances import as_date, instances, with_times
 from impulse.gold.results import Results
@@ -50,7 +50,7 @@ def stored_cells(results: Results, entity: StoredEntity, keys: Sequence[tuple[st
 
 def side_by_side(cells: pl.DataFrame, width: int) -> tuple[pl.DataFrame, Floats]:
     """Return the rows that these cells belong to, each with its place (`row`), and the numbers by column and row."""
-    rows = cells.select(ROW_KEY).unique().with_row_index("row")
+    rows = cells.select(ROW_KEY).unique().with_columns(row=pl.int_range(pl.len()))
     placed = cells.join(rows, on=ROW_KEY)
     numbers = np.full((width, len(rows)), np.nan)
     numbers[placed["column"].to_numpy(), placed["row"].to_numpy()] = placed["value"].to_numpy()
@@ -74,13 +74,23 @@ def wide_table(
     units = [unit_of(entity, one) if with_units else None for one in columns]
     names = [f"{one.name} [{unit}]" if unit else one.name for one, unit in zip(columns, units, strict=True)]
     names += [f"{one.name} ({part})" for one, part in parts]
-    rows, numbers = side_by_side(results.collect(stored_cells(results, entity, keys)), len(keys))
+    cells = results.collect(stored_cells(results, entity, keys))
+    rows, numbers = side_by_side(_without_outdated(cells, results, entity), len(keys))
     rows = _labelled(results, rows, instance_event(entity, entities))
     labels = rows.drop("row")
     names = _distinct([*names, *labels.columns])  # A user's column keeps its name.
     labels.columns = names[len(keys) :]
     values = dict(zip(names, numbers[:, rows["row"].to_numpy()], strict=False))
     return labels.hstack(pl.DataFrame(values, nan_to_null=True))
+
+
+def _without_outdated(cells: pl.DataFrame, results: Results, entity: StoredEntity) -> pl.DataFrame:
+    """Leave out the containers that silver lacks and that gold keeps with the numbers of other formulas."""
+    kept, now = (results.state.kept, results.state.definitions.get(entity.key)) if results.state else ((), None)
+    outdated = [one for group in kept if group.definitions.get(entity.key) != now for one in group.containers]
+    if outdated:
+        warn(f"{entity.name!r} leaves out kept containers, computed with other formulas: {listing(outdated, 5)}.")
+    return cells.filter(~pl.col("container_id").cast(pl.String).is_in(outdated))
 
 
 def _labelled(results: Results, rows: pl.DataFrame, event: StoredEntity | None) -> pl.DataFrame:
