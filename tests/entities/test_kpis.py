@@ -180,3 +180,11 @@ def test_a_ratio_is_a_number_of_the_language():
         im.ratio(X, 1)
     with pytest.raises(TypeError, match="ratio takes two numbers"):
         im.KpiTable("t", {"a": im.ratio(X.apply(abs), 1)})
+
+
+@pytest.mark.parametrize("mistake", ['columns.km = "x"', 'units.tpo = "V"'])
+def test_a_mistake_in_a_report_file_has_the_line_of_its_column(mistake, tmp_path):
+    lines = ['name = "r"', 'source = "a.b"', "[[pages]]", "[[pages.aggregations]]", 'kind = "KpiTable"', 'name = "t"']
+    (tmp_path / "r.toml").write_text("\n".join([*lines, 'columns.top = "x.max()"', mistake]))
+    with pytest.raises(im.ReportFileError, match="line 8"):
+        im.Report.load(tmp_path / "r.toml")

@@ -116,6 +116,9 @@ def _takes_any_key(kind: type) -> bool:
 def _blamed(message: str, table: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> KeyPath:
     """Return the key that a constructor's message is about, or nothing if that is not clear."""
     message = message.replace(repr(table.get("name")), "")
+    inner = [(key, one) for key, raw in table.items() if isinstance(raw, dict) for one in raw if repr(one) in message]
+    if inner:  # Such as a column of a table. A suggestion comes later in the message.
+        return min(inner, key=lambda path: message.index(repr(path[1])))
     for key, raw in table.items():
         for at, item in enumerate(raw if isinstance(raw, list) else [raw]):
             if isinstance(item, str) and repr(item) in message:
