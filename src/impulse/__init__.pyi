@@ -4,6 +4,7 @@ from .entities.aggregations import Aggregation as Aggregation
 from .entities.aggregations import Always as Always
 from .entities.aggregations import CrossChannelStatistic as CrossChannelStatistic
 from .entities.aggregations import DamageAggregator as DamageAggregator
+from .entities.aggregations import Exposure as Exposure
 from .entities.aggregations import Histogram as Histogram
 from .entities.aggregations import Histogram2D as Histogram2D
 from .entities.aggregations import Histogram2DCustomWeights as Histogram2DCustomWeights
@@ -12,12 +13,15 @@ from .entities.aggregations import Histogram2DDuration as Histogram2DDuration
 from .entities.aggregations import HistogramCustomWeights as HistogramCustomWeights
 from .entities.aggregations import HistogramDistance as HistogramDistance
 from .entities.aggregations import HistogramDuration as HistogramDuration
+from .entities.aggregations import HistogramRevolutions as HistogramRevolutions
 from .entities.aggregations import KpiTable as KpiTable
 from .entities.aggregations import LevelCrossings as LevelCrossings
 from .entities.aggregations import Limit as Limit
 from .entities.aggregations import Overlay as Overlay
 from .entities.aggregations import PerChannelStatistic as PerChannelStatistic
 from .entities.aggregations import PointValueAggregator as PointValueAggregator
+from .entities.aggregations import Profile as Profile
+from .entities.aggregations import Profile2D as Profile2D
 from .entities.aggregations import RainflowHistogram as RainflowHistogram
 from .entities.aggregations import Response as Response
 from .entities.aggregations import StatsAggregator as StatsAggregator
@@ -39,10 +43,12 @@ from .entities.parameters import Parameter as Parameter
 from .entities.views import BarsView as BarsView
 from .entities.views import CurveView as CurveView
 from .entities.views import EventView as EventView
+from .entities.views import ExposureView as ExposureView
 from .entities.views import HeatMapView as HeatMapView
 from .entities.views import KpiColumn as KpiColumn
 from .entities.views import KpiView as KpiView
 from .entities.views import OverlayView as OverlayView
+from .entities.views import ProfileView as ProfileView
 from .entities.views import StatisticsView as StatisticsView
 from .entities.views import TableView as TableView
 from .entities.views import VerdictsView as VerdictsView

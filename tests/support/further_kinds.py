@@ -26,6 +26,19 @@ FURTHER_KINDS = {
     "crossings": lambda name, p: im.LevelCrossings(name, p.speed, p.either([60], [30, 90]), p.fast),
     "cycles": lambda name, p: im.RainflowHistogram(name, p.rpm, [0, 50, 200], gate=p.either(0, 60)),
     "damage": lambda name, p: im.DamageAggregator(name, [p.rpm], ["rpm"], p.either(3, 5), gate=p.either(0, 60)),
+    "corrected": lambda name, p: im.DamageAggregator(
+        name, [p.rpm], ["rpm"], 3, mean_stress_sensitivity=p.either(0, 0.3) + p.either(0, 0.1)
+    ),
+    "turns": lambda name, p: im.HistogramRevolutions(
+        name, p.speed, p.either(p.rpm, -2 * p.rpm), [0, 60, 200], closed=p.either("left", "right")
+    ),
+    "profile": lambda name, p: im.Profile(
+        name, p.speed, p.either(p.rpm, p.speed), [0, 60, 99], p.either(None, p.fast), closed=p.either("left", "right")
+    ),
+    "profile map": lambda name, p: im.Profile2D(
+        name, p.speed, p.rpm, p.either(p.rpm, p.speed), [0, 60, 200], [0, p.either(99, 200)]
+    ),
+    "exposure": lambda name, p: im.Exposure(name, p.speed.total(per=p.either("h", "s")), "km", 1000),
     "km": lambda name, p: im.HistogramDistance(name, p.rpm, bins=[0, 200], speed_expr=p.speed, per=p.either("h", "s")),
     "km map": lambda name, p: im.Histogram2DDistance(name, p.rpm, p.speed, p.either(p.rpm, p.speed), [0, 200], [0, 99]),
     "weights": lambda name, p: im.Histogram2DCustomWeights(name, p.rpm, p.speed, p.rpm, [0, 200], [0, p.either(99, 9)]),

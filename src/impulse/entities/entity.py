@@ -15,6 +15,7 @@ from typing import Any, ClassVar, Self
 import pyarrow as pa
 
 from impulse.entities.arguments import GivenArguments, copied, current_arguments
+from impulse.entities.measured import MEASURED_TABLES, are_measured
 from impulse.entities.parameters import Parameter, parameters_of
 from impulse.entities.views import View
 from impulse.errors import DefinitionError, OperandError
@@ -39,6 +40,7 @@ class RunContext:
     channel_time_origin: str = "epoch"
     kpis: Sequence[str] | None = None  # None unless calculated_channel_metrics is asked for.
     attribute_columns: Sequence[str] = ()
+    has_exposure: bool = False  # The report has one, so what adds up also records which containers have its channels.
 
 
 Setting = RunContext  # The name under which the manual of 0.1.0 lists it.
@@ -223,6 +225,21 @@ class Entity(ABC):
 
     def check(self, context: RunContext) -> None:  # noqa: B027
         """Raise if the entity cannot run on this silver."""
+
+    def measured_channels(self, values: Sequence[Any]) -> list[str | None]:
+        """Given the values of `expressions()`, return each `channel_name` whose sums the container has the data for.
+
+        None stands for all rows of an entity that has no such column. An `Exposure` leaves out the other containers.
+        """
+        return [None] if are_measured(values) else []
+
+    def stored_tables(self, context: RunContext) -> Mapping[str, Facts]:
+        """Return `fact_tables`, and the table of `measured_channels` if an exposure may scale it."""
+        view = self.view(context) if context.has_exposure else None
+        if not (isinstance(view, View) and view.sums()):
+            return self.fact_tables(context)
+        columns = {"container_id": context.container_type, self.id_column: pa.int32(), "channel_name": pa.string()}
+        return {**self.fact_tables(context), MEASURED_TABLES[self.id_column]: Facts(pa.schema(columns))}
 
     @abstractmethod
     def definition(self, context: RunContext) -> Mapping[str, object]:

@@ -6,7 +6,7 @@ Each draws the entity's first fact table.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import pyarrow as pa
 
@@ -24,6 +24,7 @@ class ViewAxis:
     signal: int | None = None  # The place of the signal that gives the name and the unit, where those are None.
     levels: bool = False  # Each edge is a bin of its own, with no width. For bars, which then become a line.
     log: bool = False  # For a curve.
+    closed: Literal["left", "right"] = "left"  # The side on which a bin includes its edge.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "edges", [float(edge) for edge in self.edges])
@@ -45,6 +46,26 @@ class ViewValue:
     log: bool = False
 
 
+class SummedFigure(NamedTuple):
+    """The rows of statistics with that `channel_name` and that `aggregation_label`, or "instances" and "duration"."""
+
+    channel: str
+    label: str
+    unit: str | None = None  # "{}" stands for that of the signal.
+    signal: int | None = None
+    power: float = 1.0  # What adds up is the value to this power, as for an equivalent load.
+
+
+class Sums(NamedTuple):
+    """What adds up over containers: the column `value` for each cell of the columns `by`, or else the `figures`."""
+
+    value: str | None  # None for the instances of an event.
+    by: Sequence[str] = ()
+    unit: str | None = None
+    outside: str | None = None
+    figures: Sequence[SummedFigure] = ()
+
+
 @dataclass(frozen=True)
 class View:
     """The base of all views."""
@@ -55,6 +76,10 @@ class View:
     def columns(self) -> Sequence[str]:
         """Return the columns of the fact table that it reads."""
         return ()
+
+    def sums(self) -> Sums | None:
+        """Return what adds up over containers, and so can be scaled by an `Exposure`; None if nothing does."""
+        return None
 
     def check(self, table: str, columns: pa.Schema) -> None:
         """Raise unless it can draw a fact table with these columns."""
@@ -75,7 +100,7 @@ class ChartView(View):
 
 
 class BinnedView(ChartView):
-    """What bars and heat maps share: a sum per bin."""
+    """What bars, heat maps and profiles share: a row per bin."""
 
     value: ViewValue
     outside: str | None  # A fact table with what no bin holds, in the columns `below`, `above` and `outside`.
@@ -87,6 +112,9 @@ class BinnedView(ChartView):
 
     def columns(self) -> Sequence[str]:
         return [*(axis.column for axis in self.axes), self.value.column]
+
+    def sums(self) -> Sums | None:
+        return Sums(self.value.column, [axis.column for axis in self.axes], self.value.unit, self.outside)
 
     def check(self, table: str, columns: pa.Schema) -> None:
         super().check(table, columns)
@@ -116,6 +144,38 @@ class HeatMapView(BinnedView):
     y: ViewAxis
     value: ViewValue
     outside: str | None = None
+
+
+@dataclass(frozen=True)
+class ProfileView(BinnedView):
+    """The mean, least and greatest per bin of `x`, or per cell with `y`, from columns like those of `profile_fact`."""
+
+    stored_as = "profile"
+    x: ViewAxis
+    value: ViewValue
+    y: ViewAxis | None = None
+    signal: int | None = None  # The place of the signal that gives the name and the unit of `value`, where None.
+    outside: str | None = None
+    time_unit: Literal["s", "ticks"] = "s"
+
+    def columns(self) -> Sequence[str]:
+        return [*super().columns(), "duration", "integral", "min", "max"]
+
+    def sums(self) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class ExposureView(ChartView):
+    """Each container's share of a lifetime, in `column`. Whatever has `sums` can then be scaled to `target`."""
+
+    stored_as = "exposure"
+    column: str
+    unit: str
+    target: float
+
+    def columns(self) -> Sequence[str]:
+        return [self.column]
 
 
 @dataclass(frozen=True)
@@ -170,9 +230,20 @@ class StatisticsView(View):
     units: Mapping[str, str] = field(default_factory=dict)  # By label. "{}" stands for the channel's unit.
     additive: Sequence[str] = ()  # The labels whose sum means something.
     instants: bool = False
+    powers: Mapping[str, float] = field(default_factory=dict)  # By label, the power to which it adds up.
 
     def columns(self) -> Sequence[str]:
         return ["event_id", "event_instance_id", "channel_name", "aggregation_label", "statistic_value"]
+
+    def sums(self) -> Sums | None:
+        powers = dict.fromkeys(self.additive, 1.0) | dict(self.powers)
+        units = {label: unit.replace("{}", self.unit or "{}") for label, unit in self.units.items()}
+        figures = [
+            SummedFigure(channel, label, units.get(label), at, power)
+            for at, channel in enumerate(self.channels)
+            for label, power in powers.items()
+        ]
+        return Sums("statistic_value", figures=figures) if figures else None
 
 
 @dataclass(frozen=True)
@@ -210,6 +281,10 @@ class KpiView(View):
     def columns(self) -> Sequence[str]:
         return ["event_instance_id", "channel_name", "aggregation_label", "statistic_value"]
 
+    def sums(self) -> Sums | None:
+        figures = [SummedFigure(one.channel, one.label, one.unit) for one in self.shown if one.pooled == "sum"]
+        return Sums("statistic_value", figures=figures) if figures else None
+
 
 @dataclass(frozen=True)
 class VerdictsView(View):
@@ -241,6 +316,10 @@ class EventView(View):
     tiles: Literal["container", "window"] | None = None  # Its instances cover each container, and come from its bounds.
     overlapping: bool = False  # Instances may overlap, so their total time is no share of the recording.
 
+    def sums(self) -> Sums | None:
+        labels = ["instances"] if self.instants else ["instances", "duration"]
+        return None if self.tiles else Sums(None, figures=[SummedFigure("", label) for label in labels])
+
 
 @dataclass(frozen=True)
 class FormulaView(View):
@@ -252,17 +331,18 @@ class FormulaView(View):
 
 
 _VIEWS = (BarsView, HeatMapView, CurveView, TableView, StatisticsView, VerdictsView, EventView, FormulaView)
-VIEW_TYPES: Mapping[str, type[View]] = {view.stored_as: view for view in (*_VIEWS, KpiView, OverlayView)}
+_MORE_VIEWS = (KpiView, OverlayView, ProfileView, ExposureView)
+VIEW_TYPES: Mapping[str, type[View]] = {view.stored_as: view for view in (*_VIEWS, *_MORE_VIEWS)}
 
 
 def view_to_json(view: View) -> dict[str, Any]:
     stored = {"type": view.stored_as, **asdict(view)}
-    for axis in (stored[name] for name in ("x", "y") if name in stored):
+    for axis in (stored[name] for name in ("x", "y") if stored.get(name)):
         axis["edges"] = [edge if math.isfinite(edge) else str(edge) for edge in axis["edges"]]  # JSON has no infinity.
     return stored
 
 
 def view_from_json(stored: Mapping[str, Any]) -> View:
     parts: dict[str, Any] = {"x": ViewAxis, "y": ViewAxis, "value": ViewValue}
-    fields = {name: parts[name](**one) if name in parts else one for name, one in stored.items() if name != "type"}
-    return VIEW_TYPES[stored["type"]](**fields)
+    fields = {name: parts[name](**one) if one and name in parts else one for name, one in stored.items()}
+    return VIEW_TYPES[fields.pop("type")](**fields)

@@ -1,7 +1,8 @@
 """Gold tables with names beside their ids."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -9,38 +10,63 @@ import polars as pl
 from impulse.engines.protocol import CREATED_AT
 from impulse.entities.aggregations.verdicts.requirement import VERDICT_TABLE
 from impulse.entities.events.event import INSTANCE_TABLE
-from impulse.entities.views import EventView, OverlayView
-from impulse.errors import TableNotFoundError, suggest
+from impulse.entities.views import EventView, KpiView, OverlayView, ProfileView, View
+from impulse.errors import DefinitionError, TableNotFoundError, suggest
 from impulse.export.files import write_table, write_workbook
 from impulse.export.overlays import overlay_curves
+from impulse.export.profiles import profile_table
 from impulse.export.units import with_signal_units
 from impulse.gold.contents import StoredEntity, stored_entities
 from impulse.gold.instances import instances, with_times
-from impulse.gold.kpis import kpi_tables, wide_table
+from impulse.gold.kpis import wide_table
 from impulse.gold.results import Results
+from impulse.gold.scaled_tables import ScaledTables
 from impulse.gold.tables import MEASUREMENTS
 
-_LABELS = r"^(name|(x_|y_)?(channel_name|bins_unit)|values_unit|identity)$"
+_LABELS = r"^(name|(x_|y_)?(channel_name|bins_unit)|values_name|(values|duration)_unit|identity)$"
+_Maker = Callable[[Results, StoredEntity], pl.LazyFrame]
 
 
-def export_tables(results: Results, target: Path, form: str, tables: Sequence[str] = ()) -> list[Path]:
+def export_tables(
+    results: Results, target: Path, form: str, tables: Sequence[str] = (), by: Sequence[str] = ()
+) -> list[Path]:
     """Write one workbook, or a file per table into a folder. The results must be on the embedded engine."""
     entities = stored_entities(results)
-    facts = {table for one in entities for table in one.fact_tables}
-    overlays = {one.name: one for one in entities if isinstance(one.view, OverlayView)}
-    wide = {name: one for name, one in (kpi_tables(entities) | overlays).items() if one.fact_table in results.tables}
-    files = _file_names(wide, results.tables)
-    for name in set(tables) - {*wide, *results.tables}:
-        raise TableNotFoundError(f"{results.name} has no table {name!r}. {suggest(name, [*wide, *results.tables])}")
-    too_long = {one.fact_table for one in overlays.values() if form == "xlsx"}  # A few thousand triggers fill a sheet.
+    facts, makers = {table for one in entities for table in one.fact_tables}, _makers(entities, by)
+    own = {one.name: one for one in entities if type(one.view) in makers and one.fact_table in results.tables}
+    if by and not any(isinstance(one.view, ProfileView) for one in own.values()):
+        raise DefinitionError(f"--by groups profiles and what --exposure scales, and {results.name} has no profile.")
+    files = dict(zip(own, _file_names(own, results.tables), strict=True))
+    for name in set(tables) - {*own, *results.tables}:
+        raise TableNotFoundError(f"{results.name} has no table {name!r}. {suggest(name, [*own, *results.tables])}")
+    # A few thousand triggers fill a sheet.
+    too_long = {one.fact_table for one in entities if isinstance(one.view, OverlayView) and form == "xlsx"}
     stored = tables or sorted(set(results.tables) - too_long, key=lambda name: (name not in facts, name))
-    frames = {
-        files[name]: overlay_curves(results, one)
-        if name in overlays
-        else wide_table(results, one, entities, with_units=True).lazy()
-        for name, one in wide.items()
-        if name in tables or not tables
-    } | {name: named(results, entities, name) for name in stored if name in results.tables}
+    wanted = {name: one for name, one in own.items() if name in tables or not tables}
+    frames = {files[name]: makers[type(one.view)](results, one) for name, one in wanted.items()}
+    frames |= {name: named(results, entities, name) for name in stored if name in results.tables}
+    return _write(frames, target, form)
+
+
+def _makers(entities: Sequence[StoredEntity], by: Sequence[str]) -> Mapping[type[View], _Maker]:
+    """Return, by view, what makes the table that is named after an entity."""
+    return {
+        KpiView: lambda results, one: wide_table(results, one, entities, with_units=True).lazy(),
+        OverlayView: overlay_curves,
+        ProfileView: partial(profile_table, by=by),
+    }
+
+
+def export_scaled(scaled: ScaledTables, target: Path, form: str, names: Sequence[str] = ()) -> list[Path]:
+    """Write a table for each entity that can be scaled, or for those that are named."""
+    entities = [one for name in dict.fromkeys(names) for one in scaled.find(name)] or scaled.entities
+    if not entities:
+        raise DefinitionError(f"{scaled.results.name} has no histogram, event or damage to scale.")
+    files = _file_names((f"scaled_{one.name}" for one in entities), ())
+    return _write({file: scaled.table(one).lazy() for file, one in zip(files, entities, strict=True)}, target, form)
+
+
+def _write(frames: Mapping[str, pl.LazyFrame], target: Path, form: str) -> list[Path]:
     if form == "xlsx":
         write_workbook(frames, target)
         return [target]
@@ -50,15 +76,15 @@ def export_tables(results: Results, target: Path, form: str, tables: Sequence[st
     return paths
 
 
-def _file_names(names: Iterable[str], tables: Iterable[str]) -> dict[str, str]:
+def _file_names(names: Iterable[str], tables: Iterable[str]) -> list[str]:
     """Make users' names fit for files and sheets, and keep them apart from each other and from the tables."""
-    taken, files = {"history", *map(str.casefold, tables)}, {}  # Excel keeps that name for itself.
+    taken, files = {"history", *map(str.casefold, tables)}, []  # Excel keeps that name for itself.
     for name in names:
         file = re.sub(r"[^\w-]+", "_", name)[:50].strip("_-") or "table"
         while file.casefold() in taken:
             file += "_"
         taken.add(file.casefold())
-        files[name] = file
+        files.append(file)
     return files
 
 
@@ -83,8 +109,8 @@ def named(results: Results, entities: Sequence[StoredEntity], table: str) -> pl.
     if owners[0] in events:
         return rows
     dimensions = sorted({one.dimension_table for one in owners}, reverse=True)  # One axis before two.
-    labels = pl.concat((_scan(results, name) for name in dimensions), how="diagonal")
-    rows = _with_labels(rows, labels.select(owners[0].id_column, _LABELS), owners[0].id_column)
+    labels = [_scan(results, name).select(owners[0].id_column, _LABELS) for name in dimensions]
+    rows = _with_labels(rows, pl.concat(labels, how="diagonal_relaxed"), owners[0].id_column)
     return with_signal_units(rows, owners)
 
 

@@ -127,7 +127,8 @@ class HistogramCall(Call):
     label = "histogram"
 
     def _run(self, values: Sequence[Any], context: CallContext) -> Any:
-        return histograms.binned(*self.arguments.fill(values, context.adopt)[0])
+        args, kwargs = self.arguments.fill(values, context.adopt)
+        return histograms.binned(*args, **kwargs)
 
 
 @dataclass(frozen=True, eq=False)

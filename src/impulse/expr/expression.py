@@ -23,7 +23,7 @@ from impulse.expr.calls import (
 )
 from impulse.expr.nodes import Node, walk
 from impulse.series.base import Series
-from impulse.series.histograms import Weighting
+from impulse.series.histograms import Closed, Weighting, check_closed
 from impulse.series.operators import FUNCTIONS, Operators, is_number, unsupported
 from impulse.series.samples import tried
 from impulse.series.sets import ONE_SIGNAL, SeriesSet
@@ -189,13 +189,15 @@ class TimeSeriesExpression(Node, Operators[Any]):
 class Binnable(TimeSeriesExpression):
     """An expression that is a signal, or may be one."""
 
-    def histogram(self, bins: Any) -> TimeSeriesExpression:
-        """Return the ticks spent in each bin, for `select`."""
-        return _histogram([self], [bins], None, Weighting())
+    def histogram(self, bins: Any, *, closed: Closed = "left") -> TimeSeriesExpression:
+        """Return the ticks spent in each bin, for `select`. With `closed="right"`, bins are `(lower, upper]`."""
+        return _histogram([self], [bins], None, Weighting(), closed)
 
-    def histogram2d(self, y_selection: Any, x_bins: Any, y_bins: Any) -> TimeSeriesExpression:
+    def histogram2d(
+        self, y_selection: Any, x_bins: Any, y_bins: Any, *, closed: Closed = "left"
+    ) -> TimeSeriesExpression:
         """Return the ticks spent in each pair of bins, for `select`."""
-        return _histogram([self, y_selection], [x_bins, y_bins], None, Weighting())
+        return _histogram([self, y_selection], [x_bins, y_bins], None, Weighting(), closed)
 
     def histogram_custom_weights(
         self,
@@ -206,9 +208,12 @@ class Binnable(TimeSeriesExpression):
         math_fct_for_weights: str | None = None,
         math_fct_kwargs: Mapping[str, Any] | None = None,
         weight_type: str | None = None,
+        *,
+        closed: Closed = "left",
     ) -> TimeSeriesExpression:
         """Like `histogram`, adding up a weight signal. The two `interp_kind` arguments have no effect."""
-        return _histogram([self], [bins], weights, Weighting(weight_type, math_fct_for_weights, math_fct_kwargs))
+        weighting = Weighting(weight_type, math_fct_for_weights, math_fct_kwargs)
+        return _histogram([self], [bins], weights, weighting, closed)
 
     def histogram2d_custom_weights(
         self,
@@ -221,10 +226,12 @@ class Binnable(TimeSeriesExpression):
         math_fct_for_weights: str | None = None,
         math_fct_kwargs: Mapping[str, Any] | None = None,
         weight_type: str | None = None,
+        *,
+        closed: Closed = "left",
     ) -> TimeSeriesExpression:
         """Like `histogram2d`, adding up a weight signal. The two `interp_kind` arguments have no effect."""
         weighting = Weighting(weight_type, math_fct_for_weights, math_fct_kwargs)
-        return _histogram([self, y_selection], [x_bins, y_bins], weights_selection, weighting)
+        return _histogram([self, y_selection], [x_bins, y_bins], weights_selection, weighting, closed)
 
 
 class Computed(TimeSeriesExpression):
@@ -288,8 +295,9 @@ class TimeSeriesUDF(Computed, Binnable):
         return self._call.name
 
 
-def _histogram(axes: list[Any], bins: list[Any], weights: Any, weighting: Weighting) -> TimeSeriesOp:
-    return UntypedOp(HistogramCall, "histogram", (axes, bins, weights, tried(weighting)), {})
+def _histogram(axes: list[Any], bins: list[Any], weights: Any, weighting: Weighting, closed: Closed) -> TimeSeriesOp:
+    options = {} if check_closed(closed) == "left" else {"closed": "right"}  # The default is in no stored hash.
+    return UntypedOp(HistogramCall, "histogram", (axes, bins, weights, tried(weighting)), options)
 
 
 def _names(parameter: str, names: Iterable[str] | None) -> tuple[str, ...]:

@@ -76,7 +76,7 @@ def _entity(entity: Entity, context: RunContext, inputs: Mapping[int, Mapping[st
         "name": entity.name,
         "description": entity.description,
         "table": entity.dimension_table,
-        "facts": list(entity.fact_tables(context)),
+        "facts": list(entity.stored_tables(context)),
         "view": view and view_to_json(view),
         "holds_time": isinstance(view, BinnedView) and view.value.holds == "time",
         "event": None,

@@ -74,7 +74,7 @@ class FactTable:
 def fact_tables(entities: Sequence[Entity], context: RunContext) -> dict[str, FactTable]:
     members: dict[str, list[tuple[Entity, Facts]]] = defaultdict(list)
     for entity in entities:
-        for name, facts in entity.fact_tables(context).items():
+        for name, facts in entity.stored_tables(context).items():
             members[name].append((entity, facts))
     tables = {}
     for name, ((first, its), *others) in members.items():

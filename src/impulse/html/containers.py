@@ -15,6 +15,7 @@ from impulse.entities.events.bounds import BOUNDS
 from impulse.errors import ImpulseError
 from impulse.gold.contents import stored_entities
 from impulse.gold.results import Results
+from impulse.gold.scaling import Scaling
 from impulse.gold.tables import MEASUREMENTS
 from impulse.html.packing import packed
 from impulse.series.ticks import EARLIEST_DATE, LATEST_DATE, seconds_in
@@ -38,6 +39,7 @@ class Containers:
         room = min(MAX_SLOTS, capacity(len(self)))
         self.pooled_by = None if len(self) <= room else self._pooling(room)
         self.rows = self.rows.with_columns(slot=self._slots(), label=self._labels())
+        self.scaling = Scaling(results, stored_entities(results), self.rows.select(ID, "slot"))
 
     def __len__(self) -> int:
         return len(self.dimensions)

@@ -11,12 +11,13 @@ from markupsafe import Markup
 
 from impulse.errors import StorageError
 from impulse.gold.contents import StoredEntity, stored_entities
+from impulse.gold.outdated import without_outdated
 from impulse.gold.results import Results, stored_results
 from impulse.html import overview
 from impulse.html.cards import cards_for
 from impulse.html.cards.events import Events
+from impulse.html.cards.exposures import scaling_of, targets
 from impulse.html.containers import Containers
-from impulse.html.kept import without_outdated
 from impulse.html.templates import TEMPLATES, asset
 from impulse.report.last_results import results_of
 from impulse.report.replacing import replacing
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 _MAX_ROWS = 500_000
 _SCRIPTS: tuple[str, ...] = ("format", "dom", "data", "table", "charts", "choice")
 _SCRIPTS += ("histogram", "curve", "overlay", "rows", "statistics", "members", "kpis")
-_SCRIPTS += ("traces", "limits", "event", "main")
+_SCRIPTS += ("profile", "exposure", "traces", "limits", "event", "main")
 
 
 def write_report(report: "Report", path: str | os.PathLike[str]) -> Path:
@@ -60,9 +61,10 @@ def write_page(results: Results, path: Path) -> Path:
     sections = defaultdict(list)
     for entity in entities:
         section, card = drawn[entity.key]
-        sections[section].append(card)
+        sections[section].append(card | scaling_of(containers.scaling, entity))
     data = {
         "containers": containers.data(),
+        "exposures": targets(containers.scaling),
         "limits": sections["limits"],
         "pages": _pages(entities, sections["pages"]),
         "events": sections["events"],

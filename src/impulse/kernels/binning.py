@@ -82,3 +82,43 @@ def time_per_cell(
         else:
             j += 1
     return totals
+
+
+@kernel
+def profile_per_cell(
+    x_starts: Times,
+    x_ends: Times,
+    x_values: Floats,
+    x_edges: Floats,
+    y_starts: Times,
+    y_ends: Times,
+    y_values: Floats,
+    y_edges: Floats,
+    z_starts: Times,
+    z_ends: Times,
+    z_values: Floats,
+) -> tuple[Times, Floats]:
+    """Align three signals in one pass. Return the time per cell, and the area, least and greatest of the third."""
+    width = len(y_edges) + 1
+    times = np.zeros((len(x_edges) + 1) * width, x_starts.dtype)
+    figures = np.zeros((len(times), 3))
+    figures[:, 1], figures[:, 2] = np.inf, -np.inf
+    x_low = x_high = y_low = y_high = np.nan
+    i = j = k = x = y = 0
+    while 0 <= i < len(x_starts) and 0 <= j < len(y_starts) and 0 <= k < len(z_starts):
+        x_end, y_end, z_end, value = x_ends[i], y_ends[j], z_ends[k], z_values[k]
+        start, end = max(x_starts[i], y_starts[j], z_starts[k]), min(x_end, y_end, z_end)
+        if start < end and not np.isnan(value):
+            if not x_low <= x_values[i] < x_high:
+                x = _find(x_values[i], x_edges)
+                x_low, x_high = _limits(x, x_edges)
+            if not y_low <= y_values[j] < y_high:
+                y = _find(y_values[j], y_edges)
+                y_low, y_high = _limits(y, y_edges)
+            if x >= 0 and y >= 0:
+                cell = np.uint64(x * width + y)
+                times[cell] += end - start
+                figures[cell, 0] += value * (end - start)
+                figures[cell, 1], figures[cell, 2] = min(figures[cell, 1], value), max(figures[cell, 2], value)
+        i, j, k = i + (x_end == end), j + (y_end == end), k + (z_end == end)
+    return times, figures

@@ -68,10 +68,20 @@ def count_cycles(values: Floats, gate: float) -> Floats:
 
 
 @kernel
-def damage_sums(values: Floats, found: Indices, gate: float, pivot: float, upper: float, lower: float) -> Floats:
+def _fully_reversed(size: float, mean: float, sensitivity: float) -> float:
+    """Return the range about a mean of 0 that does the same damage, by the FKM rule."""
+    if 2 * mean > size:  # All in tension, where the line in the Haigh diagram is a third as steep.
+        return (1 + sensitivity) * (3 * size + 2 * sensitivity * mean) / (3 + sensitivity)
+    return size + sensitivity * max(2 * mean, -size)  # All in compression, it is level.
+
+
+@kernel
+def damage_sums(
+    values: Floats, found: Indices, gate: float, sensitivity: float, pivot: float, upper: float, lower: float
+) -> Floats:
     """Sum count * (range / pivot)^slope over the cycles of each run of samples; NaN for a run with no reading.
 
-    The slope is `upper` for ranges from `pivot` on, and `lower` below it.
+    Ranges are first corrected for their mean. The slope is `upper` for those from `pivot` on, and `lower` below it.
     """
     sums, turns, cycles = np.zeros(found.shape[1]), np.empty(len(values)), np.empty((len(values), 3))
     for k in range(len(sums)):
@@ -79,5 +89,8 @@ def damage_sums(values: Floats, found: Indices, gate: float, pivot: float, upper
         if not count or np.isnan(gate):
             sums[k] = np.nan
         for i in range(_count(turns[:count], gate, cycles)):
-            sums[k] += cycles[i, 2] * (cycles[i, 0] / pivot) ** (upper if cycles[i, 0] >= pivot else lower)
+            size = cycles[i, 0]
+            if sensitivity and size < np.inf:
+                size = _fully_reversed(size, cycles[i, 1], sensitivity)
+            sums[k] += cycles[i, 2] * (size / pivot) ** (upper if size >= pivot else lower)
     return sums

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +18,7 @@ from impulse.entities.page import Page, copies_for_run
 from impulse.errors import DataError, DefinitionError, OperandError, TableNotFoundError, suggest
 from impulse.expr import TimeSeriesExpression
 from impulse.gold.kpis import find_kpis
+from impulse.gold.scaled_tables import ScaledTables
 from impulse.gold.store import Gold, SinkConfig
 from impulse.gold.tables import key_of
 from impulse.query.adhoc.calculated import crc31
@@ -319,6 +320,17 @@ class Report(ConfiguredSource, ResultFrames):
         In front are the measurement dimensions and the row's times, and behind are the two parts of each ratio.
         """
         return find_kpis(results_of(self), name)
+
+    def scaled(self, name: str, exposure: str | None = None, by: str | Sequence[str] = ()) -> pl.DataFrame:
+        """Return a histogram, an event's count or a damage, scaled to the target of an `Exposure`.
+
+        `exposure` names one of several. `by` names measurement dimensions, and each group is scaled on its own. A row
+        has `measured`, which is the sum over `containers`, their `exposure`, the `scaled` figure, and the number of
+        containers that are `left_out`. `scaled` is null for a group with no exposure. Of an event and an aggregation
+        with one name, the aggregation is meant.
+        """
+        tables = ScaledTables(results_of(self), exposure, by)
+        return tables.table(tables.find(name)[-1])
 
     def _frame(self, name: str) -> Frame:
         run = self._run

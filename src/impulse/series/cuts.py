@@ -134,14 +134,19 @@ class SignalCuts(Cuts[SampleSeries]):
         filled = first < stop
         return _times(filled, np.minimum(self.series.tends[stop[filled] - 1], self.ends[filled]))
 
-    def pseudo_damage(self, slope: float, gate: float = 0.0) -> Floats:
-        return counting.pseudo_damage(self.series.values, self.segments.found, slope, gate)
+    def pseudo_damage(self, slope: float, gate: float = 0.0, *, mean_stress_sensitivity: float = 0.0) -> Floats:
+        return counting.pseudo_damage(self.series.values, self.segments.found, slope, gate, mean_stress_sensitivity)
 
-    def equivalent_load(self, slope: float, cycles: float, gate: float = 0.0) -> Floats:
-        return counting.equivalent_load(self.pseudo_damage(slope, gate), slope, cycles)
+    def equivalent_load(
+        self, slope: float, cycles: float, gate: float = 0.0, *, mean_stress_sensitivity: float = 0.0
+    ) -> Floats:
+        damage = self.pseudo_damage(slope, gate, mean_stress_sensitivity=mean_stress_sensitivity)
+        return counting.equivalent_load(damage, slope, cycles)
 
-    def miner_damage(self, curve: counting.SNCurve, gate: float = 0.0) -> Floats:
-        return counting.miner_damage(self.series.values, self.segments.found, curve, gate)
+    def miner_damage(
+        self, curve: counting.SNCurve, gate: float = 0.0, *, mean_stress_sensitivity: float = 0.0
+    ) -> Floats:
+        return counting.miner_damage(self.series.values, self.segments.found, curve, gate, mean_stress_sensitivity)
 
     def _valid_at(self, bound: int, offset: int) -> Floats:
         """Return the first value that is not NaN from each span's first sample on, or the last before its stop."""

@@ -67,6 +67,14 @@ def fixed_gate(gate: Any) -> float:
     return checked_gate(gate) and positive("gate", gate)
 
 
+def checked_sensitivity(sensitivity: Any) -> float:
+    if not isinstance(sensitivity, Real) or not 0 <= float(sensitivity) < 1:
+        raise DefinitionError(
+            f"mean_stress_sensitivity must be a number from 0 to under 1, such as 0.3, not {sensitivity!r}."
+        )
+    return float(sensitivity)
+
+
 def checked_curve(curve: Any) -> SNCurve:
     if not isinstance(curve, SNCurve):
         raise DefinitionError(f"Miner's sum needs an SNCurve(slope, amplitude, cycles), not {curve!r}.")
@@ -99,16 +107,17 @@ def level_crossings(values: Floats, levels: Floats, direction: str) -> Floats:
 # These give one number for each run of readings in `found`, whose rows are where the runs start and stop.
 
 
-def pseudo_damage(values: Floats, found: Indices, slope: float, gate: float) -> Floats:
+def pseudo_damage(values: Floats, found: Indices, slope: float, gate: float, sensitivity: float = 0.0) -> Floats:
     slope = positive("slope", slope)
-    return damage_sums(values, found, checked_gate(gate), 1.0, slope, slope)
+    return damage_sums(values, found, checked_gate(gate), checked_sensitivity(sensitivity), 1.0, slope, slope)
 
 
-def miner_damage(values: Floats, found: Indices, curve: SNCurve, gate: float) -> Floats:
+def miner_damage(values: Floats, found: Indices, curve: SNCurve, gate: float, sensitivity: float = 0.0) -> Floats:
     checked_curve(curve)
     cycles, lower = (curve.cycles, curve.slope) if curve.knee_cycles is None else (curve.knee_cycles, curve.knee_slope)
     pivot = 2 * curve.amplitude * (curve.cycles / cycles) ** (1 / curve.slope)
-    return damage_sums(values, found, checked_gate(gate), float(pivot), float(curve.slope), float(lower)) / cycles
+    counting = checked_gate(gate), checked_sensitivity(sensitivity)
+    return damage_sums(values, found, *counting, float(pivot), float(curve.slope), float(lower)) / cycles
 
 
 def equivalent_load(damage: Floats, slope: float, cycles: float) -> Floats:

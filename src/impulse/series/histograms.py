@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from impulse.errors import DefinitionError, OperandError, suggest
 from impulse.kernels import binning
-from impulse.kernels._jit import Floats, read_only
+from impulse.kernels._jit import Floats, Times, read_only
 from impulse.series.arrays import common_axis
 from impulse.series.base import Spans, is_computation
 from impulse.series.intervals import Intervals
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from impulse.series.samples import SampleSeries
 
 MAX_BINS = 10_000_000  # Of one histogram; in two dimensions, its cells.
+Closed: TypeAlias = Literal["left", "right"]  # The side on which a bin includes its edge.
 
 _EVERYTHING, _ZERO = read_only(np.array([-np.inf, np.inf])), read_only(np.zeros(1))
 
@@ -105,6 +106,34 @@ def check_size(*bin_counts: int) -> None:
         raise DefinitionError(f"A histogram can have {MAX_BINS:,} bins, not {math.prod(bin_counts):,}. Use wider ones.")
 
 
+def check_closed(closed: Any) -> Closed:
+    if not isinstance(closed, str) or closed not in ("left", "right"):
+        raise DefinitionError(
+            f'closed must be "left", as in "60 to under 90", or "right", as in "over 60 up to 90", not {closed!r}.'
+        )
+    return "right" if closed == "right" else "left"
+
+
+def counting_edges(edges: Floats, closed: Closed) -> Floats:
+    """Return edges whose bins `[lower, upper)` hold the same values as those that are closed on the given side.
+
+    The outer edges stay, so both belong to a bin either way.
+    """
+    if closed == "left":
+        return edges
+    return np.concatenate([edges[:1], np.nextafter(edges[1:-1], np.inf), edges[-1:]])
+
+
+def checked_grid(signals: Sequence[Any], bins: Sequence[ArrayLike | None]) -> tuple[Floats, ...]:
+    """Return the edges of each axis, unless an argument is wrong. `None` makes one bin of all values."""
+    for signal in signals:
+        if not (isinstance(signal, Spans) and isinstance(signal, Valued)):
+            raise OperandError(f"A histogram or profile needs a SampleSeries for each signal, not {type_name(signal)}.")
+    edges = tuple(check_edges(_EVERYTHING if axis is None else axis) for axis in bins)
+    check_size(*(len(axis) - 1 for axis in edges))
+    return edges
+
+
 def bin_series(
     axes: Sequence[SampleSeries],
     edges: Sequence[Floats],
@@ -146,29 +175,34 @@ def binned(
     bins: Sequence[ArrayLike | None],
     weights: SampleSeries | None,
     weighting: Weighting,
+    closed: Closed = "left",
 ) -> BinTotals:
-    """Bin whole signals. `None` for an axis' edges makes one bin of all values."""
-    for signal in (*axes, *([] if weights is None else [weights])):
-        if not (isinstance(signal, Spans) and isinstance(signal, Valued)):
-            raise OperandError(f"A histogram needs a SampleSeries for each signal, not {type_name(signal)}.")
-    edges = tuple(check_edges(_EVERYTHING if axis is None else axis) for axis in bins)
-    check_size(*(len(axis) - 1 for axis in edges))
-    return BinTotals(inside(bin_series(axes, edges, weights=weights, weighting=weighting)).copy(), edges)
+    """Bin whole signals."""
+    edges = checked_grid([*axes, *([] if weights is None else [weights])], bins)
+    counting = [counting_edges(axis, check_closed(closed)) for axis in edges]
+    return BinTotals(inside(bin_series(axes, counting, weights=weights, weighting=weighting)).copy(), edges)
+
+
+def two_axes(
+    axes: Sequence[SampleSeries], edges: Sequence[Floats], within: Intervals | None
+) -> tuple[SampleSeries, tuple[Times, Times, Floats], Floats]:
+    """Return the first signal, and the samples and the edges of the second. They share only time that counts.
+
+    With one axis, the second is a constant, in the middle one of three bins.
+    """
+    x, y = axes[0], axes[-1]
+    x.tick.shared_with(y.tick)
+    if len(axes) == 2:
+        return x if within is None else x.where(within), (y.tstarts, y.tends, y.values), edges[1]
+    return x, (x.tstarts[:1], x.tends[-1:], _ZERO) if within is None else within._as_samples(), _EVERYTHING
 
 
 def _durations(
     axes: Sequence[SampleSeries], edges: Sequence[Floats], within: Intervals | None, shape: list[int]
 ) -> Floats:
-    x, y = axes[0], axes[-1]
-    x.tick.shared_with(y.tick)
     if within is not None and not len(within):
         return np.zeros(shape)
-    if len(axes) == 2:
-        x, y_edges = x if within is None else x.where(within), edges[1]
-        starts, ends, values = y.tstarts, y.tends, y.values
-    else:  # The second signal is then a constant, known wherever time counts.
-        y_edges = _EVERYTHING
-        starts, ends, values = (x.tstarts[:1], x.tends[-1:], _ZERO) if within is None else within._as_samples()
+    x, (starts, ends, values), y_edges = two_axes(axes, edges, within)
     if not (len(x.tstarts) and len(starts)):
         return np.zeros(shape)
     x_starts, x_ends, starts, ends = common_axis(x.tstarts, x.tends, starts, ends)

@@ -57,6 +57,7 @@ VALUES = {
     "math_fct_kwargs": {"window_size": 2},
     "direction": "both",
     "curve": im.SNCurve(5, 2.0, 100, 1e7, 9),
+    "closed": "right", "mean_stress_sensitivity": 0.3,
     **dict.fromkeys(["gate", "slope", "equivalent_cycles", "min_coverage"], 1),
     **dict.fromkeys(["per_channel_custom_statistics", "cross_channel_custom_statistics"], []),  # noqa: RUF024
 }
@@ -71,6 +72,10 @@ EXCEPTIONS = {
     im.Overlay: [{"signal": A, "trigger": B.rising_edges(), "before": 0, "after": timedelta(hours=1), "step": "5s"}],
     im.Response: [{"trigger": A.rising_edges(), "response": B > 1, "within": one} for one in ("1s", timedelta(1))],
     im.Always: [{"when": (A > 1).shrink_left("2s"), "holds": (B >= 11) & (B <= 15), "tolerate": "5ms"}],
+    im.Profile: [{"x": A, "y": B}],
+    im.Profile2D: [{"x": A, "y": B, "z": A * B}],
+    im.HistogramRevolutions: [{"torque": A, "rpm": one} for one in (B, B.clip(0, 9), B / 3.7)],
+    im.Exposure: [{"number": A.total("h"), "target": one} for one in (300_000, 0.5)],
     im.HistogramDistance: DISTANCES,
     im.Histogram2DDistance: DISTANCES,
 }

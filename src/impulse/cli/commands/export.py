@@ -22,6 +22,12 @@ def add_parser(subparsers: Subparsers) -> None:
         "--table", action="append", default=[], help="only this table, such as histogram_fact; repeatable"
     )
     what.add_argument("--event", help="write the samples around each instance of this event instead")
+    parser.add_argument(
+        "--exposure", metavar="NAME", help="write histograms, counts and damage instead, scaled to this Exposure"
+    )
+    parser.add_argument(
+        "--by", action="append", default=[], metavar="DIMENSION", help="group those, or profiles, by it; repeatable"
+    )
     cuts = parser.add_argument_group("with --event")
     cuts.add_argument("--margin", metavar="DURATION", help="how much to add before and after, such as 5s")
     cuts.add_argument("--channel", action="append", default=[], help="a channel beside the event's own; repeatable")
@@ -32,15 +38,18 @@ def add_parser(subparsers: Subparsers) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from impulse.export.cuts import export_cuts, gone_note
-    from impulse.export.tables import export_tables
+    from impulse.export.tables import export_scaled, export_tables
     from impulse.gold.results import stored_results
+    from impulse.gold.scaled_tables import ScaledTables
 
     target, form = _target(arguments)
     results = stored_results(arguments.prefix, arguments.warehouse).with_tick(arguments.time_unit)
-    for note in results.notes:
+    scaled = None if arguments.exposure is None else ScaledTables(results, arguments.exposure, arguments.by)
+    for note in (scaled.results if scaled else results).notes:
         print(plain(f"note: {note}"))
     if arguments.event is None:
-        for path in export_tables(results, target, form, arguments.table):
+        wanted = target, form, arguments.table
+        for path in export_scaled(scaled, *wanted) if scaled else export_tables(results, *wanted, arguments.by):
             print(plain(path))
         return 0
     options = {"margin": _margin(arguments.margin), "channels": arguments.channel, "longest": arguments.longest}
@@ -60,6 +69,8 @@ def _target(arguments: argparse.Namespace) -> tuple[Path, str]:
     is_workbook = form == "xlsx" and arguments.event is None
     if arguments.event is None and (arguments.margin or arguments.channel or arguments.longest is not None):
         raise DefinitionError("--margin, --channel and --longest need --event.")
+    if arguments.event is not None and (arguments.exposure is not None or arguments.by):
+        raise DefinitionError("--event writes samples, which --exposure and --by do not apply to.")
     if suffix in _FORMATS and not (is_workbook and suffix == "xlsx"):
         raise DefinitionError(f"This writes several files, so -o must name a folder, not {target}. See also --format.")
     return target / "report.xlsx" if is_workbook and suffix != "xlsx" else target, form

@@ -14,7 +14,10 @@ from impulse.entities.aggregations.binned.histogram2d import (
     Histogram2DDistance,
     Histogram2DDuration,
 )
+from impulse.entities.aggregations.binned.profiles import Profile, Profile2D
 from impulse.entities.aggregations.binned.rainflow import RainflowHistogram
+from impulse.entities.aggregations.binned.revolutions import HistogramRevolutions
+from impulse.entities.aggregations.exposure import Exposure
 from impulse.entities.aggregations.per_instance.custom import CrossChannelStatistic, PerChannelStatistic
 from impulse.entities.aggregations.per_instance.damage import DamageAggregator
 from impulse.entities.aggregations.per_instance.kpis import KpiTable
@@ -31,6 +34,7 @@ __all__ = [
     "Always",
     "CrossChannelStatistic",
     "DamageAggregator",
+    "Exposure",
     "Histogram",
     "Histogram2D",
     "Histogram2DCustomWeights",
@@ -39,12 +43,15 @@ __all__ = [
     "HistogramCustomWeights",
     "HistogramDistance",
     "HistogramDuration",
+    "HistogramRevolutions",
     "KpiTable",
     "LevelCrossings",
     "Limit",
     "Overlay",
     "PerChannelStatistic",
     "PointValueAggregator",
+    "Profile",
+    "Profile2D",
     "RainflowHistogram",
     "Response",
     "StatsAggregator",

@@ -1,14 +1,14 @@
 """Counts the values that a formula makes, since a short text can ask for very many."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from impulse.errors import DefinitionError
 from impulse.expr.arguments import Nest
-from impulse.expr.calls import HistogramCall
+from impulse.expr.calls import HistogramCall, MethodCall
 from impulse.expr.expression import Computed
 from impulse.expr.selectors import Leaf
 
@@ -32,11 +32,17 @@ def of_call(name: str, operands: list[Any]) -> int:
 
 
 def of_result(value: Any) -> int:
-    """Return the number of values in a grid, or of cells in a histogram."""
-    if isinstance(value, Computed) and isinstance(value._call, HistogramCall):
-        bins = value._call.arguments.args[1].items
-        return math.prod(len(axis.items) if isinstance(axis, Nest) else max(of_result(axis), 1) for axis in bins)
+    """Return the number of values in a grid, or of cells in a histogram or a profile."""
+    call = value._call if isinstance(value, Computed) else None
+    if isinstance(call, HistogramCall):
+        return _cells(call.arguments.args[1].items)
+    if isinstance(call, MethodCall) and call.name in ("profile", "profile2d"):
+        return _cells([*call.arguments.args, *call.arguments.kwargs.values()])
     return len(value) if isinstance(value, range) else value.size if isinstance(value, np.ndarray) else 0
+
+
+def _cells(bins: Sequence[Any]) -> int:
+    return math.prod(len(axis.items) if isinstance(axis, Nest) else max(of_result(axis), 1) for axis in bins)
 
 
 def _members(value: Any) -> Iterator[Any]:

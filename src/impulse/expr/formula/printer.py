@@ -157,7 +157,7 @@ class _Printer:
         if isinstance(call, MethodCall):
             return _method(call.name, args, kwargs)
         if isinstance(call, HistogramCall):
-            return _histogram(*args)
+            return _histogram(*args, **kwargs)
         # A user's function must not be read back as ours of the same name.
         is_marked = isinstance(call, FunctionCall) and (call.name in _OUR_NAMES or not is_name(call.name))
         return _function(f"<{call.name.strip('<>')}>" if is_marked else call.name, args, kwargs)
@@ -268,13 +268,13 @@ def _method(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> _Layou
     return _Layout(_ATOM, [*_value(args[0], _ATOM), *_function(f".{name}", args[1:], kwargs).parts])
 
 
-def _histogram(axes: list[Any], bins: list[Any], weights: Any, weighting: Any) -> _Layout:
+def _histogram(axes: list[Any], bins: list[Any], weights: Any, weighting: Any, **options: Any) -> _Layout:
     name = "histogram" if len(axes) == 1 else "histogram2d"
     settings = {key: value for key, value in vars(weighting).items() if value is not None and value is not False}
     if weights is None and not settings:
-        return _method(name, [*axes, *bins], {})
+        return _method(name, [*axes, *bins], options)
     args = [*axes, *bins, weights] if len(axes) == 1 else [*axes, weights, *bins]
-    return _method(f"{name}_custom_weights", args, settings)
+    return _method(f"{name}_custom_weights", args, settings | options)
 
 
 def _listed(labelled: Iterable[tuple[str, Any]]) -> Iterator[str | _Operand]:

@@ -1,6 +1,6 @@
-// The bar at the top: which containers, compared by what, in totals or shares.
+// The bar at the top: which containers, compared by what, in totals, shares or scaled by an exposure.
 
-function setUpChoice(containers, onChange) {
+function setUpChoice(containers, exposures, onChange) {
   const { labels, dimensions } = containers;
   const telling = dimensions.filter(({ values }) => new Set(values).size < values.length);
   const boxes = labels.map(() => el("input", { type: "checkbox", checked: "" }));
@@ -18,11 +18,20 @@ function setUpChoice(containers, onChange) {
   });
 
   const form = byId("choice");
+  const positions = exposures.map((exposure, at) => {
+    const shared = exposures.some((other) => other !== exposure && perTarget(other) === perTarget(exposure));
+    const title = withUnit(`Per ${perTarget(exposure)}`, shared && exposure.name);
+    return el("label", { title: exposure.name }, el("input", { type: "radio", name: "scale", value: at }), el("span", {}, title));
+  });
+  filled(form.querySelector(".switch"), {}, positions);
   const changed = () => {
-    const view = makeView(containers, boxes.map((box) => box.checked), dimensions[byId("compare").value], form.elements.scale.value === "shares");
+    const scale = form.elements.scale.value;
+    const view = makeView(containers, boxes.map((box) => box.checked), dimensions[byId("compare").value], scale === "shares");
+    view.exposure = exposures[scale] && { ...exposures[scale], at: Number(scale) };
+    const scaled = view.exposure ? `per ${perTarget(view.exposure)}` : `in ${scale}`;
     const chosen = view.all.size === containers.count ? `all ${number(containers.count)}` : `${number(view.all.size)} of ${number(containers.count)}`;
     byId("chosen").textContent = chosen;
-    byId("view").textContent = `Containers: ${chosen}${view.dimension ? `, compared by ${view.dimension}` : ""}, in ${view.shares ? "shares" : "totals"}.`;
+    byId("view").textContent = `Containers: ${chosen}${view.dimension ? `, compared by ${view.dimension}` : ""}, ${scaled}.`;
     onChange(view);
   };
   const rules = { "choose-all": () => true, "choose-none": () => false, "choose-found": (slot) => !options[slot].hidden };

@@ -5,10 +5,11 @@ const HEAT = [[0, "#e3edf8"], [0.15, "#9cc2e6"], [0.45, "#3f86c6"], [1, "#102f5c
 function histogramCard(card, view) {
   const totals = binTotals(card, view);
   const heading = cardHeading(card);
-  const filledBins = chosenRows(view, card.slots);
-  const total = sum(filledBins.map((at) => card.values[at]));
+  const [whole, chosen] = card.together ?? [card, view];
+  const filledBins = chosenRows(chosen, card.slots).filter((at) => whole.values[at]);
+  const total = sum(filledBins.map((at) => whole.values[at]));
   const scale = valueScale(card, view, totals);
-  const outside = outsideNote(card, view, scale, total);
+  const outside = outsideNote(whole, chosen, scale, total);
   if (!filledBins.length) return [heading, nothing("Every bin is zero."), outside];
   const uneven = !card.levels && card.axes.some(({ edges }) => isUneven(edges));
   return [
@@ -50,12 +51,12 @@ function isUneven(edges) {
 
 // Says what is drawn for the totals: shares, time in a unit that reads well, or the numbers as they are.
 function valueScale({ quantity, outside }, view, totals) {
-  const { name, seconds, counts } = quantity;
+  const { name, seconds, counts, per } = quantity;
   const beyond = byGroup(view, outside);
   const sums = totals.map((bins, group) => sum(bins) + beyond[group].outside);
   const shares = totals.map((bins, group) => bins.map((value) => value / sums[group]));
   const [unit, size] = seconds && seconds <= 1 ? timeUnit(largest(totals.map(largest)) * seconds) : [quantity.unit, seconds];
-  const amount = (value) => (seconds ? duration(value * seconds) : `${number(value, counts ? 9 : 4)} ${counts ? name.toLowerCase() : (unit ?? "")}`.trim());
+  const amount = (value) => (seconds ? duration(value * seconds) : `${number(value, counts && !per ? 9 : 4)} ${counts ? name.toLowerCase() : (unit ?? "")}`.trim());
   const factor = seconds ? seconds / size : 1;
   return {
     totals,
@@ -63,15 +64,18 @@ function valueScale({ quantity, outside }, view, totals) {
     sums,
     beyond,
     amount,
-    title: view.shares ? `Share of ${name.toLowerCase()} (%)` : withUnit(name, unit),
+    title: view.shares ? `Share of ${name.toLowerCase()} (%)` : withUnit(per ? `${name} per ${per}` : name, unit),
     drawn: (view.shares ? shares : totals).map((bins) => Array.from(bins, (value) => value * (view.shares ? 100 : factor))),
     text: (group, cell) => `${amount(totals[group][cell])} (${percent(shares[group][cell])})`,
   };
 }
 
+const valuesUnit = ({ unit, per }) => present([unit, per && `per ${per}`]).join(" ");
+
 function binName(card, which, bin) {
-  const { edges, unit } = card.axes[which];
-  const range = card.levels ? number(edges[bin], 9) : `${number(edges[bin], 9)} to ${number(edges[bin + 1], 9)}`;
+  const { edges, unit, closed } = card.axes[which];
+  const [lower, upper] = [number(edges[bin], 9), number(edges[bin + 1] ?? NaN, 9)];
+  const range = card.levels ? lower : closed === "right" ? `${bin ? "over " : ""}${lower} up to ${upper}` : `${lower} to ${upper}`;
   return unit ? `${range} ${unit}` : range;
 }
 
@@ -152,13 +156,17 @@ function heatMaps(card, view, scale) {
   return el("div", { class: "multiples" }, maps);
 }
 
+// The columns that tell which bin a cell is.
+function binColumns(card) {
+  const place = (cell) => (card.axes.length === 1 ? [cell] : [Math.floor(cell / card.shape[1]), cell % card.shape[1]]);
+  return card.axes.map(({ name }, which) => ({ title: name, value: (cell) => place(cell)[which], show: (bin) => binName(card, which, bin) }));
+}
+
 function binTable(card, view, scale) {
   const flat = card.axes.length === 1;
-  const place = (cell) => (flat ? [cell] : [Math.floor(cell / card.shape[1]), cell % card.shape[1]]);
-  const bins = card.axes.map(({ name }, which) => ({ title: name, value: (cell) => place(cell)[which], show: (bin) => binName(card, which, bin) }));
   const values = drawnGroups(view).map((group, at) => ({
     title: view.dimension ? group.name : card.quantity.name,
-    unit: view.shares ? "share" : card.quantity.unit,
+    unit: view.shares ? "share" : valuesUnit(card.quantity),
     value: (cell) => (view.shares ? scale.shares : scale.totals)[at][cell],
     show: (value) => (view.shares ? percent(value) : number(value, 7)),
   }));
@@ -166,7 +174,7 @@ function binTable(card, view, scale) {
   const parts = outsideParts(card).filter(([name]) => scale.beyond.some((group) => group[name]));
   const beyond = values.map((column, at) => ({ ...column, value: ([name]) => scale.beyond[at][name] / (view.shares ? scale.sums[at] : 1) }));
   return [
-    table([...bins, ...values], cells, { first: 50, noun: "bin" }),
+    table([...binColumns(card), ...values], cells, { first: 50, noun: "bin" }),
     !flat && note("Bins of zero are left out."),
     parts.length > 0 && table([{ title: "In no bin", isText: true, value: ([, where]) => where }, ...beyond], parts, { noun: "row" }),
   ];

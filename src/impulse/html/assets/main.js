@@ -3,6 +3,8 @@
 // By the `kind` of a card: what draws it, and whether it takes a whole row.
 const CARDS = {
   histogram: [histogramCard, (card, view) => card.axes.length === 2 && view.groups.length > 1],
+  profile: [profileCard, (card, view) => card.axes.length === 2 && view.groups.length > 1],
+  exposure: [exposureCard, () => true],
   curve: [curveCard, () => false],
   overlay: [overlayCard, () => false],
   rows: [rowsCard, (card) => card.columns.length > (card.rows.start ? 2 : 4)],
@@ -51,7 +53,7 @@ function makeParts(data) {
     byId(section).querySelector(".cards").append(element);
     return [element, (view) => {
       element.classList.toggle("wide", isWide(item, view));
-      return view.all.size ? draw(item, view) : [cardHeading(item), nothing(data.containers.count ? "No container is chosen." : "There are no containers.")];
+      return view.all.size ? scaledCard(draw, item, view) : [cardHeading(item), nothing(data.containers.count ? "No container is chosen." : "There are no containers.")];
     }];
   };
   const limits = () => byId("limits").appendChild(el("div", { class: "card" }));
@@ -83,7 +85,7 @@ async function main() {
   const parts = makeParts(data);
   let latest;
   // Text changes at once, so that no number of an earlier choice stays. Charts follow one by one.
-  setUpChoice(data.containers, async (view) => {
+  setUpChoice(data.containers, data.exposures, async (view) => {
     latest = view;
     document.body.setAttribute("aria-busy", "true");
     parts.forEach(([element, content]) => setContent(element, content(view)));

@@ -8,11 +8,13 @@ from impulse.gold.contents import StoredEntity
 from impulse.gold.results import Results
 from impulse.html.cards.base import Cards
 from impulse.html.cards.curves import CurveCards
+from impulse.html.cards.exposures import ExposureCards
 from impulse.html.cards.formulas import FormulaCards
 from impulse.html.cards.histograms import HistogramCards
 from impulse.html.cards.kpis import KpiCards
 from impulse.html.cards.limits import LimitCards
 from impulse.html.cards.overlays import OverlayCards
+from impulse.html.cards.profiles import ProfileCards
 from impulse.html.cards.rows import RowCards
 from impulse.html.cards.statistics import StatisticsCards
 from impulse.html.cards.traces import EventCards
@@ -20,6 +22,8 @@ from impulse.html.cards.traces import EventCards
 BY_VIEW: Mapping[type[views.View], type[Cards]] = {
     views.BarsView: HistogramCards,
     views.HeatMapView: HistogramCards,
+    views.ProfileView: ProfileCards,
+    views.ExposureView: ExposureCards,
     views.CurveView: CurveCards,
     views.OverlayView: OverlayCards,
     views.TableView: RowCards,

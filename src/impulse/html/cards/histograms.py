@@ -1,23 +1,21 @@
 """Cards for bars and heat maps."""
 
 import math
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 from typing import Any
 
 import narwhals as nw
-import polars as pl
 
 from impulse.entities.views import BinnedView
-from impulse.errors import DataError
-from impulse.gold.contents import StoredEntity
-from impulse.html.cards.base import Cards, axis_title
+from impulse.html.cards.base import Cards
+from impulse.html.cards.bins import bin_axes, cell_numbers, outside_of
 from impulse.html.cards.events import Events
+from impulse.html.cards.exposures import slotted_and_counted
 from impulse.html.containers import Containers
 from impulse.html.packing import packed, split
 
 MAX_NUMBERS = 1_000_000  # In the bins of all slots. Zeros take no room.
-_OUTSIDE = ["below", "above", "outside"]
 
 
 class HistogramCards(Cards):
@@ -42,42 +40,21 @@ class HistogramCards(Cards):
         return self.facts(types, columns).filter(nw.col("value") != 0)
 
     def contents(self, containers: Containers, events: Events) -> Iterator[dict[str, Any]]:
-        groups = containers.slotted(self._filled).group_by("visual_id", "slot", "x", "y")
+        keyed, keys = partial(slotted_and_counted, containers), ["slot", "counted"]
+        groups = keyed(self._filled).group_by("visual_id", *keys, "x", "y")
         of = split(self.results.collect(groups.agg(nw.col("value").sum(), nw.col("event_id").max())), "visual_id")
-        outside = {table: self._outside(table, containers) for table in {view.outside for view in self.views.values()}}
+        outside = outside_of(self, keyed, keys)
         for one in self.entities:
-            view, totals = self.views[one.id], of(one.id).sort("slot", "x", "y")
+            view, totals = self.views[one.id], of(one.id).sort(*keys, "x", "y")
             event = events.entities.get(totals["event_id"].max())  # Without a run record, only the facts tell.
             yield {
                 "event": one.event or (event and event.name),
-                "axes": [axis_title(one, axis) | {"edges": packed(axis.edges)} for axis in view.axes],
+                **bin_axes(one, view.axes),
                 "levels": view.x.levels,
-                "shape": [axis.bins for axis in view.axes],
                 "quantity": self.quantity(view.value),
                 "slots": packed(totals["slot"], "i4"),
-                "cells": packed(_cells(one, view, totals), "i4"),
+                "counted": packed(totals["counted"], "i4"),
+                "cells": packed(cell_numbers(one, view.axes, totals), "i4"),
                 "values": packed(totals["value"]),
-                "outside": {column.name: packed(column) for column in outside[view.outside](one.id)[:, 1:]},
+                "outside": outside(one),
             }
-
-    def _outside(self, table: str | None, containers: Containers) -> Callable[[int], pl.DataFrame]:
-        """Return a function from a histogram's id to the weight that no bin holds, per slot."""
-        totals = pl.DataFrame(schema=["visual_id", "slot", *_OUTSIDE])
-        if table and table in self.results.tables:  # Gold of format 1 lacks it.
-            rows = self.results.scan(table).filter(nw.any_horizontal(nw.col(_OUTSIDE) != 0, ignore_nulls=True))
-            groups = containers.slotted(rows).group_by("visual_id", "slot")
-            totals = self.results.collect(groups.agg(nw.col(_OUTSIDE).sum()))
-        return split(totals.select("visual_id", "slot", *_OUTSIDE).sort("slot"), "visual_id")
-
-
-def _cells(entity: StoredEntity, view: BinnedView, totals: pl.DataFrame) -> pl.Series:
-    """Number the cells of the rows, as `[x][y]`."""
-    cells = pl.zeros(len(totals), pl.Int64, eager=True)
-    for axis, bins in zip(view.axes, totals["x", "y"], strict=False):
-        if not bins.is_between(0, axis.bins - 1).fill_null(False).all():
-            raise DataError(
-                f"{entity.name!r} cannot be drawn: its view has {axis.bins} bins, so {entity.fact_table}.{axis.column} "
-                f"must be from 0 to {axis.bins - 1}. Correct its rows or its view, and run the report again."
-            )
-        cells = cells * axis.bins + bins
-    return cells

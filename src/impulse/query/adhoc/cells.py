@@ -14,6 +14,7 @@ from impulse.expr import TimeSeriesExpression
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries
 from impulse.series.histograms import BinTotals
+from impulse.series.profiles import BinProfile
 from impulse.series.sets import ONE_SIGNAL, SeriesSet
 
 if TYPE_CHECKING:
@@ -83,10 +84,8 @@ def form_of(example: Any, name: str, for_pandas: bool) -> Form:
         return Form(pa.float64(), float)
     if isinstance(example, SampleSeries):
         return Form(pa.binary(), SampleSeries.serialize, SampleSeries.deserialize)
-    if isinstance(example, BinTotals):
-        edges = ["bin_edges"] if len(example.edges) == 1 else ["xedges", "yedges"]
-        kind = pa.struct({"H": _DOUBLES if len(edges) == 1 else pa.list_(_DOUBLES)} | dict.fromkeys(edges, _DOUBLES))
-        return Form(kind, lambda binned: {"H": binned.H.tolist(), **dict(zip(edges, binned.edges, strict=True))})
+    if isinstance(example, BinTotals | BinProfile):
+        return _binned_form([name for name in vars(example) if name != "edges"], len(example.edges))
     if not isinstance(example, Intervals | PointsInTime | PointsInTimeSeries):
         advice = ONE_SIGNAL if isinstance(example, SeriesSet) else "Pick a member of it with .apply(lambda t: t[0])."
         raise OperandError(f"{name[:200]} gives a {type(example).__name__}, which cannot be selected. {advice}")
@@ -112,6 +111,16 @@ def form_of(example: Any, name: str, for_pandas: bool) -> Form:
         kind = pa.list_(pa.struct({"tstart": time, "value": pa.float64()}))
         return Form(kind, pairs, lambda stored: [list(point.values()) for point in stored])
     return Form(pa.list_(_DOUBLES), lambda points: np.column_stack([points.tstarts, values(points)]).tolist())
+
+
+def _binned_form(grids: Sequence[str], axes: int) -> Form:
+    edges = ["bin_edges"] if axes == 1 else ["xedges", "yedges"]
+    kinds = dict.fromkeys(grids, _DOUBLES if axes == 1 else pa.list_(_DOUBLES)) | dict.fromkeys(edges, _DOUBLES)
+
+    def cell(binned: Any) -> dict[str, Any]:
+        return {name: getattr(binned, name).tolist() for name in grids} | dict(zip(edges, binned.edges, strict=True))
+
+    return Form(pa.struct(kinds), cell)
 
 
 def _on_axis(times: Any, kind: pa.DataType) -> Any:

@@ -4,12 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
-from impulse.entities.entity import Entity
+from impulse.entities.entity import Entity, RunContext
+from impulse.entities.views import ExposureView
 from impulse.errors import DefinitionError, listing, suggest
 from impulse.gold.record import STATE_TABLE
 from impulse.gold.store import LOCK_TABLE
 from impulse.gold.tables import MEASUREMENTS, RESOLUTIONS, key_of
 from impulse.report.config import FullRecalculation
+
+MAX_EXPOSURES = 8  # Each is a position of the page's switch.
 
 
 def check_entities(groups: Mapping[str, Sequence[Any]], recalculation: FullRecalculation | None) -> None:
@@ -47,6 +50,14 @@ def _repeats(entities: Sequence[Entity], key: Callable[[Entity], Hashable]) -> l
     for entity in entities:
         groups[key(entity)].append(entity)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def exposures(entities: Sequence[Entity], context: RunContext) -> list[Entity]:
+    """Return the entities that scale others, unless they are too many."""
+    found = [one for one in entities if isinstance(one.view(context), ExposureView)]
+    if len(found) > MAX_EXPOSURES:
+        raise DefinitionError(f"A report can have {MAX_EXPOSURES} exposures, not {len(found)}: {listing(found)}.")
+    return found
 
 
 def tables_differ(names: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from impulse.entities.entity import Entity, RunContext
+from impulse.entities.measured import MEASURED_TABLES
 from impulse.expr import TimeSeriesExpression
 from impulse.query.evaluation.rows import Columns, Container
 
@@ -17,10 +18,13 @@ class EntityConsumer:
     context: RunContext
     inputs: Sequence[TimeSeriesExpression]
     key: Mapping[str, int]
+    measured_table: str | None = None  # Set if an exposure may scale the entity.
 
     @classmethod
     def of(cls, entity: Entity, context: RunContext) -> "EntityConsumer":
-        return cls(entity, context, entity.expressions(), {entity.id_column: entity.get_id()})
+        measured = MEASURED_TABLES.get(entity.id_column)
+        measured = measured if context.has_exposure and measured in entity.stored_tables(context) else None
+        return cls(entity, context, entity.expressions(), {entity.id_column: entity.get_id()}, measured)
 
     def expressions(self) -> Sequence[TimeSeriesExpression]:
         return self.inputs
@@ -33,8 +37,10 @@ class EntityConsumer:
         return self.entity.needs_readings()
 
     def outputs(self) -> dict[str, pa.Schema]:
-        return {name: facts.columns for name, facts in self.entity.fact_tables(self.context).items()}
+        return {name: facts.columns for name, facts in self.entity.stored_tables(self.context).items()}
 
     def rows(self, container: Container, values: Sequence[Any]) -> Mapping[str, Columns]:
         made = self.entity.rows(self.context, container, values)
+        if self.measured_table and (channels := self.entity.measured_channels(values)):
+            made = {**made, self.measured_table: {"channel_name": channels}}
         return {table: {**columns, **self.key} for table, columns in made.items()}

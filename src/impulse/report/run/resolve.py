@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -86,6 +86,7 @@ def resolve(report: ReportDefinition) -> ResolvedReport:
     context = _context(plan, report.config)
     for entity in entities:
         entity.check(context)
+    context = replace(context, has_exposure=bool(checks.exposures(entities, context)))
     program.probe(plan.tick, plan.encoding.float_axis)
     require_known_texts(plan, program)
     container_metadata(plan.only([]), program, [EntityConsumer.of(one, context) for one in entities])
@@ -164,7 +165,7 @@ def _at_default(config: SolverConfig) -> set[str]:
 
 
 def _entity_state(entity: Entity, context: RunContext, hashes: Mapping[str, str | None]) -> EntityState:
-    facts = entity.fact_tables(context)
+    facts = entity.stored_tables(context)
     columns = layout_of([(name, tables.column_types(table.columns)) for name, table in facts.items()])
     # Two names may share an id, and a name can be part of a row's key. A calculated channel's is only a label.
     name = {} if entity.name_is_label else {"name": entity.name}

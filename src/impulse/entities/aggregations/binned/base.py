@@ -1,4 +1,4 @@
-"""Aggregations that write the histogram tables: a number per container and bin."""
+"""Aggregations with a row per container and bin."""
 
 import math
 from abc import abstractmethod
@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from impulse.entities.aggregations.aggregation import Aggregation
-from impulse.entities.aggregations.binned.tables import ONE_AXIS, OUTSIDE_COLUMNS, OUTSIDE_TABLE, TWO_AXES
+from impulse.entities.aggregations.binned.tables import ONE_AXIS, OUTSIDE_COLUMNS, TWO_AXES, BinTables
 from impulse.entities.entity import Facts, RunContext, label
 from impulse.entities.events import Event, Instances
 from impulse.entities.ids import double_texts
@@ -21,7 +21,7 @@ from impulse.expr import TimeSeriesExpression
 from impulse.kernels._jit import Floats, read_only
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.series import Intervals, SampleSeries
-from impulse.series.histograms import check_edges, inside
+from impulse.series.histograms import Closed, check_closed, check_edges, counting_edges, inside
 
 MAX_CELLS = 1_000_000  # Each is a row per container.
 
@@ -33,10 +33,11 @@ class BinAxis(NamedTuple):
     unit: str | None = None
 
 
-class Binned(Aggregation):
-    """Has one axis or two. A kind gives `totals` and `shown_value`."""
+class Gridded(Aggregation):
+    """Has one axis of bins or two. A kind gives `per_bin`."""
 
-    has_outside: ClassVar[bool] = True  # Whether `totals` has a further bin beyond either end of each axis.
+    layouts: ClassVar[Sequence[BinTables]]  # For one axis, and for two.
+    has_outside: ClassVar[bool] = True  # Whether `per_bin` has a further bin beyond either end of each axis.
     has_levels: ClassVar[bool] = False  # Whether each edge is a bin of its own.
 
     def __init__(
@@ -47,40 +48,49 @@ class Binned(Aggregation):
         desc: str | None = None,
         agg_type: str | None = None,
         values_unit: str | None = None,
+        closed: Closed = "left",
     ) -> None:
         super().__init__(name, [axis.expression for axis in axes], event, desc)
-        layout = ONE_AXIS if len(axes) == 1 else TWO_AXES
+        layout = self.layouts[len(axes) - 1]
         self.kind, self._prefixes = layout.kind, layout.prefixes
         self.dimension_table, self.dimension_columns = layout.dimension_table, layout.dimension_columns
         self.fact_table, self.fact_columns = layout.fact_table, layout.fact_columns
+        self.outside_table = layout.outside_table
         self.agg_type, self.values_unit = label(agg_type), label(values_unit)
         with self.named_in_errors():
+            self.closed = check_closed(closed)
             self.edges = [read_only(self.checked_bins(axis.bins)) for axis in axes]
             if (cells := math.prod(len(self.bounds(edges)[0]) for edges in self.edges)) > MAX_CELLS:
                 raise DefinitionError(f"There are {cells:,} bins, and the limit is {MAX_CELLS:,}. Use wider ones.")
         self.axes = [axis._replace(bins=edges) for axis, edges in zip(axes, self.edges, strict=True)]
 
     @abstractmethod
-    def totals(
+    def per_bin(
         self, context: RunContext, container: Container, signals: Sequence[SampleSeries], within: Intervals | None
-    ) -> Floats:
-        """Return a number per bin, as `[x][y]` if there are two axes. `within` is None for the whole of each signal."""
+    ) -> Mapping[str, Floats]:
+        """Return its own columns, each as `[x][y]` if there are two axes. The first is the weight of the bins.
 
-    @abstractmethod
-    def shown_value(self, context: RunContext) -> ViewValue:
-        """Say what the bins hold."""
+        `within` is None for the whole of each signal.
+        """
 
     def shown_name(self, axis: BinAxis) -> str | None:
         """Return the name of an axis on the page, or None for that of its signal."""
         return label(axis.channel_name)
 
-    def view(self, context: RunContext) -> View:
-        x, *others = (
-            ViewAxis(f"{prefix}bin_id", axis.bins, self.shown_name(axis), label(axis.unit), at, self.has_levels)
+    def shown_axes(self) -> list[ViewAxis]:
+        """Return the axes of its view."""
+        shared: dict[str, Any] = {"levels": self.has_levels, "closed": self.closed}
+        return [
+            ViewAxis(f"{prefix}bin_id", axis.bins, self.shown_name(axis), label(axis.unit), at, **shared)
             for at, (prefix, axis) in enumerate(zip(self._prefixes, self.axes, strict=True))
-        )
-        value, outside = self.shown_value(context), OUTSIDE_TABLE if self.has_outside else None
-        return HeatMapView(x, others[0], value, outside) if others else BarsView(x, value, outside)
+        ]
+
+    def counting_rules(self) -> str | None:
+        return "A value on an edge counts in the bin below it." if self.closed == "right" else None
+
+    def counting_edges(self) -> list[Floats]:
+        """Return edges for counting in bins `[lower, upper)`, whichever side is `closed`."""
+        return [counting_edges(edges, self.closed) for edges in self.edges]
 
     def checked_bins(self, bins: Any) -> Floats:
         """Return the edges as an array, unless they make no bins."""
@@ -92,10 +102,14 @@ class Binned(Aggregation):
 
     def bin_names(self, edges: Floats) -> list[str]:
         """Return the `bin_name` of each bin."""
-        return [f"{lower}-{upper}" for lower, upper in pairwise(double_texts(edges).to_pylist())]
+        pairs = pairwise(double_texts(edges).to_pylist())
+        if self.closed == "left":
+            return [f"{lower}-{upper}" for lower, upper in pairs]
+        return [f"{'(' if at else '['}{lower}, {upper}]" for at, (lower, upper) in enumerate(pairs)]
 
     def parameters(self, context: RunContext) -> Mapping[str, object]:
-        return {"bins": [edges.tobytes() for edges in self.edges]}
+        closed = {} if self.closed == "left" else {"closed": self.closed}
+        return {"bins": [edges.tobytes() for edges in self.edges], **closed}
 
     def describe(self, context: RunContext) -> Mapping[str, Any]:
         row: dict[str, Any] = {"agg_type": self.agg_type, "values_unit": self.values_unit}
@@ -109,13 +123,14 @@ class Binned(Aggregation):
         self, context: RunContext, container: Container, signals: Sequence[Any], instances: Instances | None
     ) -> Columns:
         within = None if instances is None else Intervals.trusted(instances.starts, instances.ends, context.tick)
-        totals = self.totals(context, container, signals, within)
+        found = self.per_bin(context, container, signals, within)
         if not self.has_outside:
-            return {"hist_value": totals.ravel(), **self._bin_columns}
-        return {"hist_value": inside(totals).ravel(), **self._bin_columns, **_outside(totals)}
+            return {name: values.ravel() for name, values in found.items()} | {**self._bin_columns}
+        own = {name: inside(values).ravel() for name, values in found.items()}
+        return {**own, **self._bin_columns, **_outside(next(iter(found.values())))}
 
     def fact_tables(self, context: RunContext) -> Mapping[str, Facts]:
-        outside = {OUTSIDE_TABLE: self._facts(context, OUTSIDE_COLUMNS)} if self.has_outside else {}
+        outside = {self.outside_table: self._facts(context, OUTSIDE_COLUMNS)} if self.has_outside else {}
         return {**super().fact_tables(context), **outside}
 
     def rows(self, context: RunContext, container: Container, values: Sequence[Any]) -> Mapping[str, Columns]:
@@ -124,7 +139,7 @@ class Binned(Aggregation):
             return rows
         columns = dict(rows[self.fact_table])
         outside: Columns = {name: columns.pop(name) for name in ("below", "above", "outside") if name in columns}
-        return {self.fact_table: columns, OUTSIDE_TABLE: {"event_id": columns.get("event_id"), **outside}}
+        return {self.fact_table: columns, self.outside_table: {"event_id": columns.get("event_id"), **outside}}
 
     @cached_property
     def _bin_columns(self) -> Columns:
@@ -137,6 +152,32 @@ class Binned(Aggregation):
             columns[f"{prefix}lower_bound"], columns[f"{prefix}upper_bound"] = lower[ids], upper[ids]
             columns[f"{prefix}bin_name"] = pa.array(self.bin_names(edges)).take(ids)
         return columns
+
+
+class Binned(Gridded):
+    """Writes the histogram tables. A kind gives `totals` and `shown_value`."""
+
+    layouts = (ONE_AXIS, TWO_AXES)
+
+    @abstractmethod
+    def totals(
+        self, context: RunContext, container: Container, signals: Sequence[SampleSeries], within: Intervals | None
+    ) -> Floats:
+        """Return a number per bin, as `per_bin` does for each column."""
+
+    @abstractmethod
+    def shown_value(self, context: RunContext) -> ViewValue:
+        """Say what the bins hold."""
+
+    def view(self, context: RunContext) -> View:
+        x, *others = self.shown_axes()
+        value, outside = self.shown_value(context), self.outside_table if self.has_outside else None
+        return HeatMapView(x, others[0], value, outside) if others else BarsView(x, value, outside)
+
+    def per_bin(
+        self, context: RunContext, container: Container, signals: Sequence[SampleSeries], within: Intervals | None
+    ) -> Mapping[str, Floats]:
+        return {"hist_value": self.totals(context, container, signals, within)}
 
 
 def _outside(totals: Floats) -> Columns:

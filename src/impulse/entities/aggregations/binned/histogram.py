@@ -7,10 +7,15 @@ from impulse.entities.aggregations.binned.weights import Weighted, by_distance, 
 from impulse.entities.events import Event
 from impulse.entities.parameters import Bins
 from impulse.expr import TimeSeriesExpression
+from impulse.series.histograms import Closed
 
 
 class Histogram(Weighted):
-    """The base of the three below. Bins are `[lower, upper)`, the last one closed; NaN counts nowhere."""
+    """The base of the histograms of one signal. NaN counts nowhere.
+
+    Bins are `[lower, upper)`, or `(lower, upper]` with `closed="right"`, as for "up to 60 km/h". Either way the first
+    and the last edge are inside the bins.
+    """
 
     axis_parameters = (("base_expr", "bins", "channel_name", "bins_unit"),)
 
@@ -29,6 +34,8 @@ class HistogramDuration(Histogram):
         channel_name: str | None = None,
         values_unit: str | None = None,
         bins_unit: str | None = None,
+        *,
+        closed: Closed = "left",
     ) -> None:
         super().__init__(by_duration, locals())
 
@@ -58,6 +65,8 @@ class HistogramCustomWeights(Histogram):
         math_fct_for_weights: str | None = None,
         math_fct_kwargs: Mapping[str, Any] | None = None,
         weight_type: str | None = None,
+        *,
+        closed: Closed = "left",
     ) -> None:
         super().__init__(by_signal, locals())
 
@@ -83,5 +92,6 @@ class HistogramDistance(Histogram):
         *,
         speed_expr: TimeSeriesExpression | None = None,
         per: str | None = None,
+        closed: Closed = "left",
     ) -> None:
         super().__init__(by_distance, locals() | {"agg_type": "histogram_distance"})

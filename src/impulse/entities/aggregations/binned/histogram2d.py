@@ -7,10 +7,11 @@ from impulse.entities.aggregations.binned.weights import Weighted, by_distance, 
 from impulse.entities.events import Event
 from impulse.entities.parameters import Bins
 from impulse.expr import TimeSeriesExpression
+from impulse.series.histograms import Closed
 
 
 class Histogram2D(Weighted):
-    """The base of the three below. Each weighs as its counterpart with one axis does."""
+    """The base of the three below. Each weighs as its counterpart with one axis does, and `closed` is for both."""
 
     axis_parameters = tuple((f"{xy}_expr", f"{xy}_bins", f"{xy}_channel_name", f"{xy}_bins_unit") for xy in "xy")
 
@@ -33,6 +34,8 @@ class Histogram2DDuration(Histogram2D):
         values_unit: str | None = None,
         x_bins_unit: str | None = None,
         y_bins_unit: str | None = None,
+        *,
+        closed: Closed = "left",
     ) -> None:
         super().__init__(by_duration, locals())
 
@@ -62,6 +65,8 @@ class Histogram2DCustomWeights(Histogram2D):
         math_fct_for_weights: str | None = None,
         math_fct_kwargs: Mapping[str, Any] | None = None,
         weight_type: str | None = None,
+        *,
+        closed: Closed = "left",
     ) -> None:
         super().__init__(by_signal, locals())
 
@@ -90,5 +95,6 @@ class Histogram2DDistance(Histogram2D):
         *,
         speed_expr: TimeSeriesExpression | None = None,
         per: str | None = None,
+        closed: Closed = "left",
     ) -> None:
         super().__init__(by_distance, locals() | {"agg_type": "histogram2d_distance"})

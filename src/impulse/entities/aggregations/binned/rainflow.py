@@ -14,7 +14,7 @@ from impulse.expr.formula import label
 from impulse.kernels._jit import Floats
 from impulse.query.evaluation.rows import Container
 from impulse.series import Intervals, SampleSeries, cycles
-from impulse.series.histograms import bin_series
+from impulse.series.histograms import Closed, bin_series
 
 # The few largest cycles do most of the damage, and a linear scale would hide them.
 CYCLES = ViewValue("hist_value", "Cycles", holds="count", log=True)
@@ -38,15 +38,16 @@ class RainflowHistogram(Binned):
         gate: float = 0.0,
         channel_name: str | None = None,
         bins_unit: str | None = None,
+        closed: Closed = "left",
     ) -> None:
         axes = [BinAxis(base_expr, bins, f"{channel_name or ''} range".strip(), bins_unit)]
         if mean_bins is not None:
             axes.append(BinAxis(base_expr, mean_bins, f"{channel_name or ''} mean".strip(), bins_unit))
-        super().__init__(name, axes, event, desc, "rainflow", "cycles")
+        super().__init__(name, axes, event, desc, "rainflow", "cycles", closed)
         self.gate = cycles.fixed_gate(gate)
 
     def counting_rules(self) -> str:
-        return f"{cycles.rules(self.gate)} So is the time between instances."
+        return f"{cycles.rules(self.gate)} So is the time between instances. {super().counting_rules() or ''}".rstrip()
 
     def shown_value(self, context: RunContext) -> ViewValue:
         return CYCLES
@@ -67,4 +68,4 @@ class RainflowHistogram(Binned):
             container.warn(f"{self!r} leaves out cycles whose range is above its last edge. Add a bin up to math.inf.")
         steps = np.arange(len(counts) + 1)  # One sample per cycle, to be binned as every histogram is.
         weights, *axes = (SampleSeries.trusted(steps[:-1], steps[1:], v, load.tick) for v in (counts, ranges, means))
-        return bin_series(axes[: len(self.edges)], self.edges, weights=weights)
+        return bin_series(axes[: len(self.edges)], self.counting_edges(), weights=weights)

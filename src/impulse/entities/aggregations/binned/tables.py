@@ -1,4 +1,4 @@
-"""The tables of histograms with one axis and with two."""
+"""The tables of histograms and profiles, with one axis and with two."""
 
 from typing import NamedTuple
 
@@ -12,16 +12,17 @@ OUTSIDE_TABLE = "histogram_outside_fact"
 OUTSIDE_COLUMNS = pa.schema({"event_id": _INT, "below": _DOUBLE, "above": _DOUBLE, "outside": _DOUBLE})
 
 
-class HistogramTables(NamedTuple):
+class BinTables(NamedTuple):
     kind: str
     prefixes: tuple[str, ...]  # Of the columns that each axis has.
     dimension_table: str
     dimension_columns: pa.Schema
     fact_table: str
     fact_columns: pa.Schema
+    outside_table: str = OUTSIDE_TABLE
 
 
-ONE_AXIS = HistogramTables(
+ONE_AXIS = BinTables(
     "HISTOGRAM",
     ("",),
     "histogram_dimension",
@@ -56,7 +57,7 @@ ONE_AXIS = HistogramTables(
     ),
 )
 
-TWO_AXES = HistogramTables(
+TWO_AXES = BinTables(
     "HISTOGRAM2D",
     ("x_", "y_"),
     "histogram2d_dimension",
@@ -98,3 +99,20 @@ TWO_AXES = HistogramTables(
         }
     ),
 )
+
+
+def _profile_tables(kind: str, *prefixes: str) -> BinTables:
+    def per_axis(**columns: pa.DataType) -> dict[str, pa.DataType]:
+        return {prefix + name: kind for prefix in prefixes for name, kind in columns.items()}
+
+    dimension = {"visual_id": _INT, "report_id": _INT, "name": _TEXT, "page_number": _INT, "description": _TEXT}
+    dimension |= per_axis(bins=_EDGES, channel_name=_TEXT, signal_expression=_TEXT, bins_unit=_TEXT)
+    dimension |= dict.fromkeys(["values_name", "values_expression", "values_unit", "duration_unit"], _TEXT)
+    facts = {"event_id": _INT} | per_axis(bin_id=_INT, lower_bound=_DOUBLE, upper_bound=_DOUBLE, bin_name=_TEXT)
+    facts |= dict.fromkeys(["mean", "min", "max", "duration", "integral"], _DOUBLE)
+    dimension_columns = pa.schema(dimension | {"definition_hash": pa.int64()})
+    tables = f"{kind}_dimension", dimension_columns, f"{kind}_fact", pa.schema(facts), "profile_outside_fact"
+    return BinTables(kind.upper(), prefixes, *tables)
+
+
+PROFILES = (_profile_tables("profile", ""), _profile_tables("profile2d", "x_", "y_"))

@@ -1,4 +1,4 @@
-"""What the six histograms share: each piece of a signal adds a weight to its bin."""
+"""What the histograms share in which each piece of a signal adds a weight to its bin."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -160,7 +160,8 @@ class Weighted(Binned):
         """Take the arguments by name. A kind gives only its signature, as Impulse orders each in another way."""
         axes = [BinAxis(*(given[name] for name in names)) for names in self.axis_parameters]
         self.weight = weigh(given)
-        super().__init__(given["name"], axes, given["event"], given["desc"], given["agg_type"], given["values_unit"])
+        others = (given[name] for name in ("event", "desc", "agg_type", "values_unit", "closed"))
+        super().__init__(given["name"], axes, *others)
         self.signals += map(self.checked_signal, self.weight.expressions())
 
     def shown_value(self, context: RunContext) -> ViewValue:
@@ -184,4 +185,4 @@ class Weighted(Binned):
     def totals(
         self, context: RunContext, container: Container, signals: Sequence[SampleSeries], within: Intervals | None
     ) -> Floats:
-        return self.weight.totals(context, container, signals, self.edges, within)
+        return self.weight.totals(context, container, signals, self.counting_edges(), within)

@@ -7,11 +7,13 @@ from impulse.entities.aggregations.per_instance.labelled import Labelled
 from impulse.entities.entity import RunContext
 from impulse.entities.events import Event, Instances
 from impulse.entities.ids import container_instance_id
+from impulse.entities.measured import are_measured
 from impulse.entities.views import KpiColumn, KpiView, View
 from impulse.errors import DefinitionError, suggest
 from impulse.expr import Number, TimeSeriesExpression, pooling
 from impulse.expr.calls import CallContext
 from impulse.expr.formula import label
+from impulse.expr.nodes import walk
 from impulse.expr.number_program import NumberProgram
 from impulse.expr.numbers import is_number
 from impulse.query.evaluation.rows import Columns, Container
@@ -64,6 +66,7 @@ class KpiTable(Labelled):
         self.labels = list(dict.fromkeys(self.labels))
         numbers = [*self.signals, *(part for parts in fractions.values() for part in parts)]
         self._numbers = NumberProgram(numbers, per_instance=self._is_per_instance())
+        self._inputs_by_column = list(map(self._inputs_of, self.signals))
 
     def checked_signal(self, signal: Any) -> Any:
         return signal  # See `_check_column`, which knows its name.
@@ -87,6 +90,17 @@ class KpiTable(Labelled):
                 hint = suggest(str(column), self.channel_names)
                 raise DefinitionError(f"{self!r} has {column!r} in its units, but no such column. {hint}")
         return dict(units)
+
+    def _inputs_of(self, number: TimeSeriesExpression) -> list[int]:
+        places = {one.digest: at for at, one in enumerate(self._numbers.inputs)}
+        parts = walk([number], lambda node: () if node.digest in places else node._children)
+        return [places[node.digest] for node in parts if node.digest in places]
+
+    def measured_channels(self, values: Sequence[Any]) -> list[str | None]:
+        if not are_measured(values[len(self._numbers.inputs) :]):  # Those of its event.
+            return []
+        columns = zip(self.channel_names, self._inputs_by_column, strict=True)
+        return [name for name, inputs in columns if are_measured(values[at] for at in inputs)]
 
     def _is_per_instance(self) -> bool:
         return self.event is not None and self.event.selects != "all"

@@ -15,12 +15,13 @@ from impulse.entities.entity import RunContext, label
 from impulse.entities.events import Event, Instances
 from impulse.entities.events.event import NO_INSTANCES
 from impulse.entities.ids import span_ids
+from impulse.entities.measured import are_measured
 from impulse.entities.views import StatisticsView, View
 from impulse.errors import DefinitionError, listing
 from impulse.expr import TimeSeriesExpression
 from impulse.kernels._jit import Floats, Indices
 from impulse.query.evaluation.rows import Columns, Container
-from impulse.series import SampleSeries
+from impulse.series import SampleSeries, SeriesSet
 from impulse.series.arrays import common_axis
 from impulse.series.statistics import Segments
 
@@ -109,6 +110,13 @@ class Labelled(Aggregation):
 
     def view(self, context: RunContext) -> View:
         return statistics_view(self.describe(context), self.built_in_labels(), context.tick.unit)
+
+    def measured_channels(self, values: Sequence[Any]) -> list[str | None]:
+        if not are_measured(values[len(self.signals) :]):  # Those of its event.
+            return []
+        inputs = zip(self.channel_names, values, strict=False)
+        members = (one.members if isinstance(one, SeriesSet) else {name: one} for name, one in inputs)
+        return [name for named in members for name, signal in named.items() if are_measured([signal])]
 
     def as_rows(self, ids: Sequence[Indices], numbers: Sequence[Floats]) -> Columns:
         """Take the instance ids and the numbers of each row that `set_labels` declared, in that order."""

@@ -1,4 +1,4 @@
-"""What the page shows of the containers that gold keeps although silver lacks them."""
+"""What can be added up of the containers that gold keeps although silver lacks them."""
 
 from dataclasses import replace
 
@@ -11,10 +11,10 @@ from impulse.gold.results import Results
 from impulse.query.silver.table import find_column
 
 
-def without_outdated(results: Results) -> Results:
+def without_outdated(results: Results, subject: str = "This page") -> Results:
     """Leave out the entities that the report no longer has, and kept containers whose rows do not fit its definitions.
 
-    Those containers go as a whole, so that every number on the page is about the same containers.
+    Those containers go as a whole, so that every sum is about the same containers.
     """
     if not (state := results.state) or not state.kept:
         return results
@@ -31,7 +31,7 @@ def without_outdated(results: Results) -> Results:
         return rows.to_native()
 
     note = (
-        f"This page leaves out {len(outdated):,} of the kept containers ({listing(outdated, 5)}), because they have no "
+        f"{subject} leaves out {len(outdated):,} of the kept containers ({listing(outdated, 5)}), because they have no "
         f"results for {listing(sorted(names), 5)} as now defined. `impulse export` writes their rows."
     )
     return replace(results, frame=frame, notes=[*results.notes, note] if outdated else results.notes, _dimensions={})

@@ -1,0 +1,152 @@
+"""Scaling to a lifetime, through `Report.scaled`."""
+
+import math
+
+import pytest
+
+import impulse as im
+from tests.support import gold
+from tests.support.entities import channels, outcome_of
+from tests.support.lifetimes import CYCLES, DAMAGE, KM, TARGET, lifetime_report, record_drives
+
+NAN = math.nan
+
+
+@pytest.fixture(scope="module")
+def report(module_fleet):
+    record_drives(module_fleet)
+    (report := lifetime_report(module_fleet)).run()
+    return report
+
+
+def figures(report, name, *columns, **options):
+    table = report.scaled(name, options.pop("exposure", "Distance"), **options)
+    return table.select(*columns, "scaled", "containers", "left_out").rows()
+
+
+def approx(*rows):
+    return [pytest.approx(row) for row in rows]
+
+
+def test_a_true_zero_counts_and_a_missing_channel_or_exposure_does_not(report):
+    factor = TARGET / (KM[1] + KM[2] + KM[3] + KM[7])
+    assert figures(report, "peaks", "figure", "measured", "exposure") == approx(
+        ("instances", 4, TARGET / factor, 4 * factor, 4, 4),
+        ("duration", 4 * 3600, TARGET / factor, 14_400 * factor, 4, 4),
+    )
+    assert figures(report, "cycles", "bin_name") == approx(
+        ("0.0-150.0", CYCLES[0] * factor, 4, 4),
+        ("150.0-400.0", CYCLES[1] * factor, 4, 4),
+        ("below", 0, 4, 4),
+        ("above", 0, 4, 4),
+    )
+    assert figures(report, "crossings", "lower_bound") == approx((50, 4 * factor, 4, 4), (250, factor, 4, 4))
+    assert figures(report, "time", "bin_name", "values_unit") == approx(
+        ("[0.0, 100.0]", "h", 12 * factor, 4, 4),
+        ("(100.0, 200.0]", "h", factor, 4, 4),
+        ("below", "h", 0, 4, 4),
+        ("above", "h", factor, 4, 4),
+    )
+
+
+def test_each_group_has_its_own_exposure(report):
+    assert figures(report, "peaks", "vehicle", "figure", by="vehicle")[::2] == approx(
+        ("bus", "instances", None, 0, 1),
+        ("car", "instances", TARGET / KM[2], 1, 2),
+        ("rig", "instances", None, 1, 0),
+        ("van", "instances", 2 * TARGET / (KM[1] + KM[3]), 2, 1),
+    )
+
+
+def test_each_input_and_column_has_its_own_containers_and_only_sums_are_scaled(report):
+    load = TARGET / (KM[1] + KM[2] + KM[3] + KM[7])
+    assert figures(report, "damage", "channel_name", "figure") == approx(
+        ("load", "pseudo_damage", DAMAGE * load, 4, 4),
+        ("load", "equivalent_load", (DAMAGE * load / 1000) ** (1 / 3), 4, 4),
+        ("speed", "pseudo_damage", 0, 7, 1),
+        ("speed", "equivalent_load", 0, 7, 1),
+    )
+    assert figures(report, "numbers", "channel_name") == approx(("peaks", 4 * load, 4, 4), ("km", TARGET, 7, 1))
+    # Only three containers have an instance. Those that lack the event's channel do not count as having none.
+    assert figures(report, "in peaks", "channel_name") == approx(("km", (10 + 10 + 50) * load, 4, 4))
+    assert figures(report, "numbers", "channel_name", exposure="Hours")[0] == pytest.approx(
+        ("peaks", 5 / 16 * 8000, 5, 3)
+    )
+    for name in ("levels", "profile", "minutes", "Distance", "cycle"):
+        with pytest.raises(im.DefinitionError, match="adds up"):
+            report.scaled(name, "Distance")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "exposures 'Distance', 'Hours'. Name one"),
+        ({"exposure": "distanze"}, "Did you mean 'Distance'"),
+        ({"exposure": "Distance", "by": ["vehicel"]}, "Did you mean 'vehicle'"),
+    ],
+)
+def test_a_wrong_name_is_an_error(report, options, message):
+    with pytest.raises(im.DefinitionError, match=message):
+        report.scaled("cycles", **options)
+
+
+def test_members_of_a_set_and_an_exposure_that_cannot_be(embedded_fleet):
+    embedded_fleet.record(1, {"time_unit": "s"}, odometer=[0, 10], cell_1=[1, 1], cell_2=[2, 2])
+    embedded_fleet.record(2, {"time_unit": "s"}, odometer=[10, 40], cell_1=[3, 3])
+    embedded_fleet.record(3, {"time_unit": "s"}, odometer=[40, 0], cell_1=[9, 9])
+    report = embedded_fleet.report()
+    [odometer], cells = channels(report, "odometer"), report.query.channels(channel_name="cell_*")
+    with pytest.warns(im.ImpulseWarning, match="negative or infinite"):
+        exposure = im.Exposure("Distance", odometer.last() - odometer.first(), "km", 100)
+        outcome_of(report, exposure, im.StatsAggregator("charge", [cells], ["cells"], ["max", "integral"]))
+    assert figures(report, "charge", "channel_name") == approx(("cell_1", 20, 2, 1), ("cell_2", 40, 1, 2))
+
+
+@pytest.mark.filterwarnings("ignore:Last-modified")
+def test_runs_stay_incremental_and_a_report_without_one_stores_nothing_more(embedded_fleet):
+    def run(target, prefix="r"):
+        report = embedded_fleet.report(sink=True, prefix=prefix, incremental={"enabled": True})
+        load, speed = channels(report, "load", "speed")
+        exposure = [im.Exposure("Distance", speed.total(per="s"), "m", target)] if target else []
+        entities = im.BasicEvent("peaks", load > 5), im.Profile("profile", speed, load, [0, 99])
+        return outcome_of(report, *entities, *exposure).report
+
+    embedded_fleet.record(1, {"time_unit": "s"}, load=[0, 9], speed=[5, 5])
+    with pytest.raises(im.DefinitionError, match="has no Exposure"):
+        run(None).scaled("peaks")
+    assert not [name for name in gold.folders(embedded_fleet) if "measured" in name]
+    report = run(100)
+    assert {report.summary.names[key] for key in report.summary.entities} == {"peaks", "Distance"}
+    assert figures(report, "peaks")[0] == (10, 1, 0)
+    embedded_fleet.record(2, {"time_unit": "s"}, load=[0, 0], speed=[5, 5])
+    report = run(1000)
+    assert report.summary.lines() == ["1 new container (2)"]
+    assert figures(report, "peaks")[0] == (50, 2, 0)
+    embedded_fleet.record(2, {"time_unit": "s"}, speed=[5, 5])
+    assert figures(run(1000), "peaks")[0] == (100, 1, 1)
+    run(None), run(None, "fresh")
+    gold.assert_same(gold.content(embedded_fleet), gold.content(embedded_fleet, "fresh"))
+
+
+SPEED = im.formula("speed")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((SPEED, "km", 1), "one number per container"),
+        ((300_000, "km", 1), "not int"),
+        ((SPEED.total(), 300_000, "km"), "its unit as text"),
+        ((SPEED.total(), "km", 0), "target must be a finite number above 0"),
+        ((SPEED.total(), "km", NAN), "target must be"),
+    ],
+)
+def test_a_wrong_argument_is_an_error_at_once(arguments, message):
+    with pytest.raises(im.DefinitionError, match=f"Exposure 'e'.*{message}"):
+        im.Exposure("e", *arguments)
+
+
+def test_too_many_exposures_are_refused(embedded_fleet):
+    embedded_fleet.record(1, {"time_unit": "s"}, speed=[5])
+    with pytest.raises(im.DefinitionError, match="8 exposures, not 9"):
+        outcome_of(embedded_fleet.report(), *(im.Exposure(f"e{at}", SPEED.total(), "m", 1) for at in range(9)))
