@@ -8,7 +8,7 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
-from impulse.engines.protocol import Id
+from impulse.engines.protocol import Id, Snapshot
 from impulse.errors import DataError, DefinitionError, OperandError, listing
 from impulse.expr import MetricOp, MetricSelector, TagOp, TimeSeriesSelector
 from impulse.ingestion.catalog import with_usual_columns
@@ -26,6 +26,7 @@ from impulse.series.ticks import Tick
 from impulse.series.value_texts import texts_from_json
 
 _NAMING = ("channel_name", "group", "unit", "value_type")
+_BY_CONTAINER = ("container_metrics", "container_tags", "channel_metrics", "channel_tags", "channels", "poi_channels")
 
 
 class OpenSchema(ConfiguredSource):
@@ -91,13 +92,38 @@ class SilverReading:
 
     def __init__(self, schema: OpenSchema, db: MeasurementDB, conditions: Sequence[TagOp | MetricOp]) -> None:
         self.name, self.selectors = schema.name, schema.selectors
-        self._db, self._conditions = db, conditions
+        self._schema, self._db, self._conditions = schema, db, conditions
         self._spark, self._solver = schema.spark, schema.solver
         self.settings = self._solver.config
         self._silver = Silver(db, self._spark, self.settings)
 
     def _query(self) -> QueryBuilder:
         return self._db.query.where(*self._conditions)
+
+    def narrowed(self, container_id: Id) -> "SilverReading":
+        """Return the reading of one of its containers, at the same versions."""
+        is_it = MetricSelector("container_id") == container_id
+        return SilverReading(self._schema, self._db, [*self._conditions, is_it])
+
+    @cached_property
+    def snapshots(self) -> dict[str, Snapshot | None]:
+        """The version of each table, or None if it has none."""
+        return {uri: self._db.access.snapshot(self._spark, uri) for uri in self._db.config.configured_table_uris()}
+
+    def has_changed(self, container_id: Id, since: Mapping[str, Snapshot | None]) -> bool:
+        """Tell whether anything that decides a container's signals may differ from what it was at those versions."""
+        if not since or since.keys() != self.snapshots.keys():
+            return True
+        plain = {self._silver.uri(name): name for name in _BY_CONTAINER if type(self._db) is MeasurementDB}
+        for uri, now in self.snapshots.items():
+            if now is None or (then := since[uri]) is None:
+                return True
+            if now != then:
+                column = self._silver.unscoped(plain[uri]).stored_names["container_id"] if uri in plain else None
+                changed = self._silver.engine.changes(uri, then, now, column).containers
+                if changed is None or container_id in changed:
+                    return True
+        return False
 
     @cached_property
     def containers(self) -> pl.DataFrame:

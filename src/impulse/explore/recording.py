@@ -10,7 +10,7 @@ from impulse.errors import DataError, DefinitionError, listing, warn
 from impulse.explore import display, names
 from impulse.explore.reading import OpenSchema, SilverReading
 from impulse.explore.table import TIME_COLUMNS, side_by_side
-from impulse.explore.times import SECOND, Length, Moment, as_text, extent_of, in_nanoseconds, length_of, moment_of
+from impulse.explore.times import SECOND, Length, Moment, as_text, extent_of, in_nanoseconds, moment_of, step_of
 from impulse.explore.tracks import Cut, Track, read_tracks
 from impulse.expr import TimeSeriesExpression
 from impulse.expr.formula import label
@@ -50,9 +50,7 @@ class RecordingView:
         There is a row wherever a signal changes, or one every `step`, which is seconds or a duration such as
         `"100ms"`. A row has the values that hold at its time. A condition is true, false or, where unknown, null.
         """
-        every = None if step is None else length_of(step, "step")
-        if every is not None and every < 1:
-            raise DefinitionError(f"step must be at least 1 ns, not {step!r}.")
+        every = step_of(step)
         reading = self._schema.read_one(self.container_id)
         tracks, cut = self._read(reading, _named(reading, signals, TIME_COLUMNS), start, end)
         return side_by_side(tracks, cut, every)
@@ -122,11 +120,12 @@ def _named(
 
 
 def _units(reading: SilverReading, named: Mapping[str, TimeSeriesExpression]) -> dict[str, str | None]:
+    units = reading.units(selectors_of(leaf for one in named.values() if (leaf := leaf_behind(one)) is not None))
+    return {name: unit_of(one, units) for name, one in named.items()}
+
+
+def unit_of(expression: TimeSeriesExpression, units: Mapping[int, str | None]) -> str | None:
     """Only a channel has a unit, and what sums up a set. What is computed from those may have any."""
-    leaves = {name: leaf for name, one in named.items() if (leaf := leaf_behind(one)) is not None}
-    units = reading.units(selectors_of(leaves.values()))
-    return {
-        name: leaf.target_unit
-        or next((units[one.selector_id] for one in chain(leaf) if one.selector_id in units), None)
-        for name, leaf in leaves.items()
-    }
+    if (leaf := leaf_behind(expression)) is None:
+        return None
+    return leaf.target_unit or next((units[one.selector_id] for one in chain(leaf) if one.selector_id in units), None)

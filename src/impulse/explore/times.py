@@ -81,6 +81,14 @@ def length_of(length: object, name: str) -> Fraction:
     return Fraction(str(length)) * SECOND
 
 
+def step_of(step: object) -> Fraction | None:
+    """Return the nanoseconds between the rows of a frame, if they are to be even."""
+    every = None if step is None else length_of(step, "step")
+    if every is not None and every < 1:
+        raise DefinitionError(f"step must be at least 1 ns, not {step!r}.")
+    return every
+
+
 def moment_of(moment: object, start: int, name: str) -> int:
     """Return the time that a user means: a datetime, which is in UTC unless it has a zone, or a time after `start`."""
     if isinstance(moment, date | np.datetime64):

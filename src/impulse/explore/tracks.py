@@ -59,12 +59,19 @@ class Cut(NamedTuple):
 
 
 class _TrackCell(Cell):
-    """Carries a track from the engine to the caller. The bytes never leave this one call."""
+    """Carries a track from the engine to the caller: as it is within one process, else as bytes of this one call."""
 
     type = pa.binary()
 
     def __init__(self, name: str, expression: TimeSeriesExpression, unit: str, origin: int) -> None:
         self.name, self._expression, self._unit, self._origin = name, expression, unit, origin
+        self._made_here: list[Track] | None = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_made_here": None}
+
+    def track(self, solved: pl.DataFrame) -> Track:
+        return self._made_here.pop() if self._made_here else pickle.loads(solved[self.name][0])
 
     def expressions(self) -> Sequence[TimeSeriesExpression]:
         return [self._expression]
@@ -75,7 +82,11 @@ class _TrackCell(Cell):
     def value(self, container: Container, values: Sequence[Any]) -> pa.Array:
         [series] = values
         track = self._track(series._closed() if isinstance(series, Spans) else series)
-        return pa.array([pickle.dumps(track._replace(is_lacking=series._origin.lacking))], self.type)
+        track = track._replace(is_lacking=series._origin.lacking)
+        if self._made_here is None:
+            return pa.array([pickle.dumps(track)], self.type)
+        self._made_here.append(track)
+        return pa.nulls(1, self.type)
 
     def _track(self, series: Any) -> Track:
         if isinstance(series, Intervals | PointsInTime):
@@ -92,9 +103,14 @@ class _TrackCell(Cell):
 
     def _converted(self, series: Series, values: NDArray[Any] | None = None) -> Any:
         *bounds, own = series._drawn()
-        times = [in_nanoseconds(ticks, self._unit) + self._origin for ticks in bounds if ticks is not None]
+        times = [self._since_1970(ticks) for ticks in bounds if ticks is not None]
         kind = SampleSeries if len(times) == 2 else PointsInTimeSeries
         return kind.trusted(*times, own if values is None else values, _TICK)
+
+    def _since_1970(self, ticks: NDArray[Any]) -> NDArray[Any]:
+        if self._unit == "ns" and ticks.dtype == np.int64 and not self._origin:
+            return ticks
+        return in_nanoseconds(ticks, self._unit) + self._origin
 
 
 def _as_states(points: PointsInTimeSeries) -> SampleSeries:
@@ -119,4 +135,4 @@ def read_tracks(reading: SilverReading, expressions: Sequence[TimeSeriesExpressi
             )
     cells = [_TrackCell(f"track{at}", one, reading.time_unit, origin) for at, one in enumerate(expressions)]
     solved = reading.solve(cells)
-    return [pickle.loads(solved[cell.name][0]) for cell in cells]
+    return [cell.track(solved) for cell in cells]
