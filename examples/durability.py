@@ -1,45 +1,44 @@
-"""Rank a fleet's drives by the damage that the engine's torque does to the drive shaft per 1,000 km.
+"""Will the drive shaft last 300,000 km? Despike and filter its torque, count the cycles, correct and scale the damage.
 
-impulse demo
-IMPULSE_WAREHOUSE=impulse-demo/warehouse python examples/durability.py
+python examples/durability_logs.py shaft-logs
+impulse ingest shaft-logs --into shaft.silver --name-pattern "{vehicle}_{route}.csv"
+impulse run examples/durability.py --html shaft.html
+impulse export shaft.gold.life -o life.xlsx --exposure Distance --by vehicle
+
+On the page, switch to "Per 300,000 km" and compare by vehicle. The shaft is used up at a `miner_damage` of 1.
 """
 
 import math
 
 import impulse
 
-SHAFT = impulse.SNCurve(slope=5, amplitude=200, cycles=1e6)  # It lasts a million cycles of ±200 Nm.
+SHAFT = impulse.SNCurve(slope=5, amplitude=150, cycles=1e6)  # It lasts a million cycles of ±150 Nm.
 
 report = impulse.Report(
-    "durability",
-    config={
-        "source": {
-            "container_metrics_table": "demo.silver.container_metrics",
-            "channel_metrics_table": "demo.silver.channel_metrics",
-            "channels_uri": "demo.silver.channels",
-        },
-        "unity_sink": {"catalog": "demo", "schema": "gold", "table_prefix": "durability"},
-        "measurement_dimensions": ["container_id", "file_name", "vehicle"],
-    },
+    "shaft_life",
+    source="shaft.silver",
+    sink="shaft.gold.life",
+    config={"measurement_dimensions": ["container_id", "file_name", "vehicle", "route"]},
 )
 
-torque = report.query.channel(channel_name="engine_torque")
-kilometres = report.query.channel(channel_name="vehicle_speed").total(per="h")
-damage_per_1000_km = torque.miner_damage(SHAFT) / kilometres * 1000
+measured, speed, shaft_speed = (
+    report.query.channel(channel_name=name) for name in ("shaft_torque", "speed", "shaft_speed")
+)
+torque = measured.despike("50ms", threshold=100).lowpass("10Hz")
+labels = {"channel_name": "Torque", "bins_unit": "Nm"}
 
-page = impulse.Page(1)
+page = impulse.Page(1, title="Drive shaft")
 report.add_page(page)
-page.add_aggregation(
-    impulse.RainflowHistogram(
-        "torque_spectrum", torque, [*range(0, 601, 25), math.inf], gate=5, channel_name="Torque", bins_unit="Nm"
-    )
-)
-page.add_aggregation(impulse.DamageAggregator("shaft", [torque], ["Torque"], curve=SHAFT, equivalent_cycles=1e6))
-page.add_aggregation(impulse.Limit("shaft_life", damage_per_1000_km < 1 / 300, "The shaft lasts 300,000 km"))
+for aggregation in (
+    impulse.Exposure("Distance", speed.total(per="h"), "km", 300_000),
+    impulse.RainflowHistogram("Load spectrum", torque, [*range(5, 226, 20), math.inf], gate=5, **labels),
+    impulse.HistogramRevolutions("Revolutions at load", torque, shaft_speed, range(-100, 201, 20), **labels),
+    impulse.DamageAggregator(
+        "Damage", [torque], ["Torque"], curve=SHAFT, equivalent_cycles=1e6, gate=5, mean_stress_sensitivity=0.3
+    ),
+):
+    page.add_aggregation(aggregation)
 
 if __name__ == "__main__":
     report.run()
-    drives = report.query.select(kilometres.alias("km"), damage_per_1000_km.alias("damage_per_1000_km")).solve()
-    drives = report.table("measurement_dimension").select("container_id", "file_name").join(drives, on="container_id")
-    ranking = drives.filter(drives["km"] > 0).sort("damage_per_1000_km", descending=True, nulls_last=True)
-    print(ranking)
+    print(report.scaled("Damage", by="vehicle").filter(figure="miner_damage"))

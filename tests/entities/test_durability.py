@@ -128,13 +128,19 @@ def test_incremental_runs_follow_new_drives_and_new_arguments(embedded_fleet):
     assert run(gate=5) == ([2, 0], [("pass", 15.5), ("pass", 0)])
 
 
-def test_the_example_ranks_drives_by_damage_per_distance(tmp_path, monkeypatch):
+def test_the_example_finds_the_planted_lifetimes(tmp_path, monkeypatch):
     monkeypatch.setenv("IMPULSE_WAREHOUSE", str(tmp_path / "warehouse"))
-    # One cycle each, in 10 s: at the curve's amplitude over 100 m, and at twice that over 200 m.
-    for name, peak, speed in (("gentle", 400, 36), ("harsh", 800, 72)):
-        lines = [f"{time},{torque},{speed}" for time, torque in ((0, 0), (5, peak), (10, 0))]
-        (tmp_path / f"{name}.csv").write_text("\n".join(["Time [s],engine_torque,vehicle_speed", *lines]))
-    im.ingest(sorted(tmp_path.glob("*.csv")), "demo.silver", tags={"vehicle": "van"})
-    ranking = runpy.run_path(str(ROOT / "examples" / "durability.py"), run_name="__main__")["ranking"]
-    assert ranking["file_name"].to_list() == ["harsh.csv", "gentle.csv"]
-    assert ranking["damage_per_1000_km"].to_list() == pytest.approx([2**5 * 1e-6 * 5000, 1e-6 * 10_000])
+    runpy.run_path(str(ROOT / "examples" / "durability_logs.py"))["write_drives"](tmp_path / "logs")
+    im.ingest(tmp_path / "logs", "shaft.silver", name_pattern="{vehicle}_{route}.csv")
+    report = runpy.run_path(str(ROOT / "examples" / "durability.py"), run_name="__main__")["report"]
+    # Each drive has 60 cycles. Each vehicle covers 6 km with a sensor, and a turn of the shaft is 2 m.
+    amplitudes = {"car": [1.3 * (20 + 6) / 1.1, 70 - 6], "van": [1.3 * (30 + 9) / 1.1, 90 + 18]}
+    lives = [sum(60 * (one / 150) ** 5 / 1e6 for one in own) / 6 * 300_000 for own in amplitudes.values()]
+    damage = report.scaled("Damage", by="vehicle").filter(figure="miner_damage")
+    assert damage["scaled"].to_list() == pytest.approx(lives, rel=0.005)
+    assert damage["vehicle", "containers", "left_out"].rows() == [("car", 2, 0), ("van", 2, 1)]
+    spectrum = report.scaled("Load spectrum")
+    assert spectrum.filter(spectrum["measured"] > 0)["lower_bound", "measured"].rows() == [
+        (lower, 60) for lower in (25, 45, 125, 165)
+    ]
+    assert report.scaled("Revolutions at load")["scaled"].sum() == pytest.approx(300_000_000 / 2, rel=1e-4)

@@ -57,7 +57,8 @@ VALUES = {
     "math_fct_kwargs": {"window_size": 2},
     "direction": "both",
     "curve": im.SNCurve(5, 2.0, 100, 1e7, 9),
-    "closed": "right", "mean_stress_sensitivity": 0.3,
+    "closed": "right",
+    "mean_stress_sensitivity": 0.3,
     **dict.fromkeys(["gate", "slope", "equivalent_cycles", "min_coverage"], 1),
     **dict.fromkeys(["per_channel_custom_statistics", "cross_channel_custom_statistics"], []),  # noqa: RUF024
 }
