@@ -330,6 +330,35 @@ class Signal(_Spans, _Valued, Binnable):
     def cfc(self, channel_class: Amount, rate: Hertz | None = None) -> Signal:
         """Filter to a channel frequency class of crash tests, such as 60: a `lowpass` of order 2 at 2.0775 times it."""
 
+    def spectrum(self, resolution: Hertz = "1Hz", rate: Hertz | None = None) -> TimeSeriesExpression:
+        """Return Welch's one-sided power spectral density: `frequency` in Hz, `density`, and the count of `segments`.
+
+        Segments last `1 / resolution` seconds, to the nearest reading, and overlap by half. None holds a gap, NaN or
+        infinity; with no whole one, the arrays are empty. It equals SciPy's `welch` at its defaults. At any rate, the
+        lines are the multiples of `resolution` up to half that rate, and the first must be below that.
+
+        A clock with jitter is resampled linearly at its usual `rate()`, which damps the highest lines. A signal with
+        no steady rate needs `rate`. The lines then end at half of that or of the signal's own rate, whichever is
+        lower, and what is above is not folded into them.
+        """
+
+    def order(self, n: Amount, rpm: SignalLike | Amount, revolutions: Amount = 10, rate: Hertz | None = None) -> Signal:
+        """Return the amplitude, zero to peak, of what swings `n` times per revolution of a shaft, such as 2 or 0.5.
+
+        A sine of the shaft's angle is fitted to the readings under a Hann window of so many `revolutions`, which
+        moves on by a ninth of that at a time. That is resampling in angle without its losses and aliases, and an
+        offset has no effect. Orders that are `2 / revolutions` apart or more are told apart. The angle comes from
+        `rpm`, read linearly between its readings. A relative error of `0.18 / (n * revolutions)` in that loses 2 %.
+
+        It is NaN where the window reaches a gap or NaN of either signal, or a standstill or reversal, and where the
+        order `n + 1 / revolutions` is at or above half the signal's rate. Any clock will do; only a signal that
+        combines several needs `rate`.
+
+        If `rpm` is a channel, also one that is cut or filtered, it is converted from its own unit, such as rad/s or
+        Hz. With no unit it counts as rpm, and one that is no speed of rotation is an error. Anything else must be in
+        rpm, so convert before you calculate: `engine_speed.to("rpm") / 3.7`.
+        """
+
     def rolling_average(self, window_size: Length = 1.0, evenly_spaced: bool = False) -> Signal:
         """Average over consecutive windows, which do not slide. With `evenly_spaced`, each reading counts once."""
 

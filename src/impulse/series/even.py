@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _NO_JITTER = 0.01  # Of a step. Reading between times that are so nearly even would do more harm than they do.
 _SAME_RATE = 1e-4
+_NEARLY = 0.05  # A rate that is asked for stands for the signal's own, if that is so near.
 _PATTERN = 8  # So many doubled steps, evenly spread, are rounding. Fewer may be readings that were missed.
 
 
@@ -62,7 +63,7 @@ def even_readings(signal: "SampleSeries", rate: Frequency | None = None, fewest:
     own = EvenReadings(math.nan, taken.starts, taken.ends, taken.values, firsts, stops)
     if not len(firsts) or (wanted is None and (stops - firsts).max() < fewest):
         return own._replace(firsts=firsts[:0], stops=stops[:0])
-    steady, doubt = _steady_rate(taken.times, firsts, stops, second)
+    steady, doubt = steady_rate(taken.times, firsts, stops, second)
     likely = float(max(np.rint(steady), 1) if wanted is None else wanted)
     if abs(steady - likely) <= doubt:
         even = own._replace(rate=likely)
@@ -77,6 +78,27 @@ def even_readings(signal: "SampleSeries", rate: Frequency | None = None, fewest:
     return even._replace(firsts=even.firsts[long], stops=even.stops[long])
 
 
+def without_aliases(signal: "SampleSeries", rate: Frequency) -> tuple[EvenReadings, float]:
+    """Return even readings for the frequencies up to half of `rate`, and that rate, or the signal's own if lower.
+
+    Resampling below the signal's own rate would fold high frequencies down, so it is done at a multiple of `rate`,
+    and a steady clock is not resampled at all.
+    """
+    wanted, found, second = float(hertz(rate, "rate")), signal._readings(), signal.tick.per("s")
+    times, starts, ends, values = found.taken()
+    firsts, stops = kernels.finite_stretches(starts, ends, values)
+    own = steady_rate(times, firsts, stops, second)[0]
+    if not math.isnan(own):
+        even = even_readings(signal)
+        return even, min(even.rate, wanted)
+    usual = found.rate(second)
+    ticks = float((times[stops - 1] - times[firsts]).sum())
+    mean = second * float((stops - firsts - 1).sum()) / ticks if ticks else wanted
+    multiple = max(math.ceil((mean if math.isnan(usual) else usual) / wanted - _NEARLY), 1)
+    even = even_readings(signal, wanted * multiple)
+    return even, usual if usual < wanted * (1 - _NEARLY) else wanted
+
+
 def _usual_rate(rate: float, on_one_clock: bool) -> float:
     if math.isnan(rate):
         cause = "has no steady rate" if on_one_clock else "combines channels that were not read at the same times"
@@ -84,7 +106,7 @@ def _usual_rate(rate: float, on_one_clock: bool) -> float:
     return float(rate)
 
 
-def _steady_rate(times: Times, firsts: Indices, stops: Indices, second: float) -> tuple[float, float]:
+def steady_rate(times: Times, firsts: Indices, stops: Indices, second: float) -> tuple[float, float]:
     """Return the rate that all stretches keep to, and by how much their stamps leave it open; or NaN."""
     counts, spans = (stops - firsts - 1).astype(np.float64), (times[stops - 1] - times[firsts]).astype(np.float64)
     if not counts.any():

@@ -15,7 +15,7 @@ from impulse.errors import DefinitionError
 from impulse.kernels import align, reduce
 from impulse.kernels._jit import Floats, Indices, Mask, Times
 from impulse.series import cycles as counting
-from impulse.series import filters, histograms, latching, states, statistics, storage
+from impulse.series import filters, histograms, latching, orders, spectra, states, statistics, storage
 from impulse.series.arrays import as_floats, as_times, check_lengths, distinct, sort_spans
 from impulse.series.base import NAN, Spans, closed_together, on_one_axis, shared, spark_types
 from impulse.series.clocks import Clock
@@ -39,7 +39,7 @@ NEED_READINGS = frozenset(
     {"cumtrapz", "derivative", "diff", "integral", "rate", "readings", "rolling_average", "rolling_stats", "trapz"}
     | {"overshoot", "rise_time", "settling_time"}
     | {"despike", "fill_gaps", "moving_max", "moving_mean", "moving_median", "moving_min", "moving_rms"}
-    | {"bandpass", "cfc", "highpass", "lowpass"}
+    | {"bandpass", "cfc", "highpass", "lowpass", "order", "spectrum"}
 )
 
 
@@ -407,6 +407,44 @@ class SampleSeries(Spans, Valued):
     def cfc(self, channel_class: float, rate: Frequency | None = None) -> "SampleSeries":
         """Filter to a channel frequency class of crash tests, such as 60: a `lowpass` of order 2 at 2.0775 times it."""
         return filters.channel_class(self, channel_class, rate)
+
+    def spectrum(self, resolution: Frequency = "1Hz", rate: Frequency | None = None) -> spectra.Densities:
+        """Return Welch's one-sided power spectral density: `frequency` in Hz, `density`, and the count of `segments`.
+
+        Segments last `1 / resolution` seconds, to the nearest reading, and overlap by half. None holds a gap, NaN or
+        infinity; with no whole one, the arrays are empty. It equals SciPy's `welch` at its defaults. At any rate, the
+        lines are the multiples of `resolution` up to half that rate, and the first must be below that.
+
+        A clock with jitter is resampled linearly at its usual `rate()`, which damps the highest lines. A signal with
+        no steady rate needs `rate`. The lines then end at half of that or of the signal's own rate, whichever is
+        lower, and what is above is not folded into them.
+
+        >>> tone = SampleSeries.from_timestamps(range(0, 2000, 125), [0, 3, 0, -3] * 4, time_unit="ms")
+        >>> frequency, density, segments = tone.spectrum("1Hz")
+        >>> frequency, density.round(9), segments
+        (array([0., 1., 2., 3., 4.]), array([0.  , 0.75, 3.  , 0.75, 0.  ]), 3)
+        """
+        return spectra.welch(self, resolution, rate)
+
+    def order(
+        self, n: float, rpm: "SampleSeries | float", revolutions: float = 10, rate: Frequency | None = None
+    ) -> "SampleSeries":
+        """Return the amplitude, zero to peak, of what swings `n` times per revolution of a shaft, such as 2 or 0.5.
+
+        A sine of the shaft's angle is fitted to the readings under a Hann window of so many `revolutions`, which
+        moves on by a ninth of that at a time. That is resampling in angle without its losses and aliases, and an
+        offset has no effect. Orders that are `2 / revolutions` apart or more are told apart. The angle comes from
+        `rpm`, read linearly between its readings. A relative error of `0.18 / (n * revolutions)` in that loses 2 %.
+
+        It is NaN where the window reaches a gap or NaN of either signal, or a standstill or reversal, and where the
+        order `n + 1 / revolutions` is at or above half the signal's rate. Any clock will do; only a signal that
+        combines several needs `rate`.
+
+        If `rpm` is a channel, also one that is cut or filtered, it is converted from its own unit, such as rad/s or
+        Hz. With no unit it counts as rpm, and one that is no speed of rotation is an error. Anything else must be in
+        rpm, so convert before you calculate: `engine_speed.to("rpm") / 3.7`.
+        """
+        return orders.order_amplitude(self, n, rpm, revolutions, rate)
 
     def rolling_average(self, window_size: Duration = 1.0, evenly_spaced: bool = False) -> "SampleSeries":
         """Average over consecutive windows, which do not slide. With `evenly_spaced`, each reading counts once."""
