@@ -48,5 +48,5 @@ $(BIN)/python:
 
 .venv/has-all: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing Impulse, its extras and the test tools into .venv"
-	$(INSTALL) '.[spark,mdf,tdms,dev]'
+	$(INSTALL) '.[spark,mdf,tdms,app,dev]'
 	@touch $@ .venv/has-core

@@ -3,7 +3,7 @@ import zlib
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.spark_fixtures", "tests.support.engine_fixtures"]
+pytest_plugins = ["tests.support.spark_fixtures", "tests.support.engine_fixtures", "tests.support.chromium"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

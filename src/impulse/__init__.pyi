@@ -62,6 +62,7 @@ from .errors import ImpulseError as ImpulseError
 from .errors import ImpulseWarning as ImpulseWarning
 from .errors import IngestError as IngestError
 from .errors import OperandError as OperandError
+from .errors import StoppedError as StoppedError
 from .errors import StorageError as StorageError
 from .errors import TableNotFoundError as TableNotFoundError
 from .errors import UnknownMethodError as UnknownMethodError
@@ -69,6 +70,8 @@ from .errors import UserFunctionError as UserFunctionError
 from .explore import Explorer as Explorer
 from .explore import RecordingView as RecordingView
 from .explore import open as open
+from .explore.versions import schemas as schemas
+from .explore.versions import table_versions as table_versions
 from .expr import Boolean as Boolean
 from .expr import ChannelSet as ChannelSet
 from .expr import Condition as Condition
@@ -106,6 +109,7 @@ from .ingestion.reader import Reader as Reader
 from .ingestion.spark_mdf import ConversionResult as ConversionResult
 from .ingestion.spark_mdf import MDFToDeltaConverter as MDFToDeltaConverter
 from .ingestion.spark_mdf import register_mdf_datasources as register_mdf_datasources
+from .progress import Watch as Watch
 from .query.adhoc.calculated import CalculatedSelection as CalculatedSelection
 from .query.builder import QueryBuilder as QueryBuilder
 from .query.config import ChannelMappingConfig as ChannelMappingConfig

@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterable
 from itertools import islice
+from typing import Any
 
 _PLUMBING = ("impulse", "pydantic", "contextlib")
 
@@ -45,6 +46,10 @@ class BusyError(ImpulseError, RuntimeError):
     """Another process is writing the same tables."""
 
 
+class StoppedError(ImpulseError, RuntimeError):
+    """The work was ended by `Watch.stop`."""
+
+
 class StorageError(ImpulseError, OSError):
     """A file or an object store could not be read or written."""
 
@@ -63,6 +68,23 @@ def warn(message: str, category: type[ImpulseWarning] = ImpulseWarning) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _PLUMBING:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def message_of(error: BaseException) -> str | None:
+    """Return what to tell the user about an error, or None if it is a fault of the program."""
+    if isinstance(error, ImpulseError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename and error.strerror else str(error)
+    pydantic = sys.modules.get("pydantic")
+    if pydantic and isinstance(error, pydantic.ValidationError):
+        return "\n".join(map(_setting_fault, error.errors()))
+    return None
+
+
+def _setting_fault(fault: Any) -> str:
+    place, message = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else str(message)
 
 
 def listing(items: Iterable[object], limit: int = 20) -> str:

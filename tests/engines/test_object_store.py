@@ -75,7 +75,11 @@ def test_ingest_run_and_incremental_run(bucket, tmp_path, monkeypatch, caplog, c
     ingest(tmp_path, "a.csv", [10, 20, 60, 70])
     assert seconds_in_bins(run()) == [2, 1]
 
+    before = impulse.table_versions("fleet.silver", WAREHOUSE)
     ingest(tmp_path, "b.csv", [80, 90, 60, 10, 0])
+    assert impulse.table_versions("fleet.silver", WAREHOUSE)["channels"] > before["channels"]
+    assert impulse.schemas(WAREHOUSE) == ["fleet.silver"]
+    assert impulse.table_versions("fleet.missing", WAREHOUSE) == {}
     report = run()
     assert "1 new container" in str(report.summary)
     assert seconds_in_bins(report) == [2, 1, 1, 3]

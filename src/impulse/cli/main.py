@@ -13,7 +13,7 @@ from typing import Any
 
 from impulse.cli import commands
 from impulse.cli.printing import complain
-from impulse.errors import ImpulseError, UserFunctionError
+from impulse.errors import UserFunctionError, message_of
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -74,19 +74,7 @@ def _run(arguments: argparse.Namespace) -> int:
 def _message(error: Exception) -> str | None:
     if isinstance(error, UserFunctionError) and error.__cause__:
         return f"{error}\n{_user_frames(error.__cause__)}".rstrip()
-    if isinstance(error, ImpulseError):
-        return str(error)
-    if isinstance(error, OSError):
-        return f"{error.filename}: {error.strerror}." if error.filename and error.strerror else str(error)
-    pydantic = sys.modules.get("pydantic")
-    if pydantic and isinstance(error, pydantic.ValidationError):
-        return "\n".join(map(_setting_fault, error.errors()))
-    return None
-
-
-def _setting_fault(fault: Any) -> str:
-    place, message = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
-    return f"{place}: {message}" if place else str(message)
+    return message_of(error)
 
 
 def _user_frames(cause: BaseException) -> str:

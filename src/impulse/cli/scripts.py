@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 
 def add_script_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("script", type=Path, metavar="REPORT", help="a Python script, or a report file (.toml)")
+    add_import_option(parser)
+    add_warehouse_option(parser)
+    parser.add_argument("--spark", action="store_true", help="use a local Spark session")
+
+
+def add_import_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--import",
         dest="imports",
@@ -30,8 +36,6 @@ def add_script_options(parser: argparse.ArgumentParser) -> None:
         metavar="MODULE",
         help="first import this module or .py file, which has kinds, DBs or solvers of your own",
     )
-    add_warehouse_option(parser)
-    parser.add_argument("--spark", action="store_true", help="use a local Spark session")
 
 
 def context_for(arguments: argparse.Namespace) -> "CommandContext":
@@ -59,9 +63,7 @@ def load_reports(
     command = command or CommandContext(warehouse=None if warehouse is None else os.fspath(warehouse))
     if not path.is_file():
         raise DefinitionError(f"There is no file {path}. `impulse init CATALOG.SCHEMA` writes a first report script.")
-    with replace(command, dry=True, reports=[], skipped={}).active():  # A module may make and run a report of its own.
-        for name in imports:
-            _import(name)
+    import_modules(imports, command)
     if ".toml" in path.name.lower() and path.suffix != ".py":  # Notepad saves report.toml.txt.
         with command.active():
             return [Report.load(path)]
@@ -74,6 +76,12 @@ def load_reports(
     if not command.reports:
         raise DefinitionError(f"{path} makes no Report. It needs a line such as Report(name, source='fleet.silver').")
     return command.reports
+
+
+def import_modules(names: Sequence[str], command: "CommandContext") -> None:
+    with replace(command, dry=True, reports=[], skipped={}).active():  # A module may make and run a report of its own.
+        for name in names:
+            _import(name)
 
 
 def _import(name: str) -> None:

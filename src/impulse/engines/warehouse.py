@@ -13,6 +13,11 @@ _PART = re.compile(r"\w[\w-]*")
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 
 
+def is_part(name: str) -> bool:
+    """Tell whether a catalog, a schema or a table can have that name."""
+    return _PART.fullmatch(name) is not None
+
+
 def split_name(name: str, form: str = "catalog.schema.table") -> list[str]:
     """Return the parts of a dotted name of that form. They are safe in a path and between backticks.
 
@@ -20,7 +25,7 @@ def split_name(name: str, form: str = "catalog.schema.table") -> list[str]:
     ['my-fleet', 'silver']
     """
     parts = [part[1:-1] if part[:1] == part[-1:] == "`" else part for part in name.split(".")]
-    if len(parts) != form.count(".") + 1 or not all(map(_PART.fullmatch, parts)):
+    if len(parts) != form.count(".") + 1 or not all(map(is_part, parts)):
         raise DefinitionError(
             f"{name!r} is not of the form {form}, with only letters, digits, '_' and '-' in each part."
         )

@@ -1,0 +1,22 @@
+"""The parts of the app, in the order of the header."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from impulse.app.common import Screen
+
+
+@dataclass(frozen=True)
+class AppPart:
+    name: str  # Its address is /name.
+    icon: str
+    build: Callable[[Screen], Awaitable[None]]
+    needs_data: bool = True  # Until the schema has recordings, the frame says how to add some.
+
+
+PARTS: list[AppPart] = [
+    # fleet
+    # signals
+    # search
+    # report
+]
