@@ -41,4 +41,5 @@ for aggregation in (
 
 if __name__ == "__main__":
     report.run()
-    print(report.scaled("Damage", by="vehicle").filter(figure="miner_damage"))
+    lives = report.scaled("Damage", by="vehicle").filter(figure="miner_damage")
+    print(lives.select("vehicle", "scaled", "exposure", "containers", "left_out"))

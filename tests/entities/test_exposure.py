@@ -128,6 +128,23 @@ def test_runs_stay_incremental_and_a_report_without_one_stores_nothing_more(embe
     gold.assert_same(gold.content(embedded_fleet), gold.content(embedded_fleet, "fresh"))
 
 
+@pytest.mark.filterwarnings("ignore:Last-modified")
+def test_a_kept_container_counts_until_the_definition_changes(embedded_fleet):
+    def run(level):
+        report = embedded_fleet.report(sink=True, missing_containers="keep", incremental={"enabled": True})
+        [speed] = channels(report, "speed")
+        return outcome_of(report, im.BasicEvent("fast", speed > level), im.Exposure("Distance", speed.total(), "m", 60))
+
+    embedded_fleet.record(1, {"time_unit": "s"}, speed=[10, 20])
+    embedded_fleet.record(2, {"time_unit": "s"}, speed=[15, 15])
+    run(15)
+    embedded_fleet.delete(2)
+    assert figures(run(15).report, "fast")[0] == (1, 2, 0)
+    report = run(12).report
+    with pytest.warns(im.ImpulseWarning, match="leaves out 1 of the kept containers"):
+        assert figures(report, "fast")[0] == (2, 1, 0)
+
+
 SPEED = im.formula("speed")
 
 

@@ -8,7 +8,9 @@ import pytest
 
 import impulse as im
 from tests.support.entities import channels, outcome_of
+from tests.support.fleet import eager
 from tests.support.random_drives import each_millisecond, in_bins, random_rows
+from tests.support.signals import signal
 
 X_BINS, Y_BINS, SIDES = [0, 30, 60, 61, 62, 90], [-5, 0, 5], ["left", "right"]
 RNG = np.random.default_rng(6)
@@ -109,6 +111,38 @@ def test_histograms_on_either_side(outcome, name, closed):
     assert outside == pytest.approx(weights[counts].sum() - sum(expected))
 
 
+@pytest.mark.parametrize("closed", SIDES)
+def test_the_methods_of_a_signal_eager_and_lazy(outcome, closed):
+    def results(x, y, z):
+        return [
+            x.profile(z, X_BINS, closed=closed),
+            x.profile2d(y, z, X_BINS, Y_BINS, closed=closed),
+            x.histogram(X_BINS, closed=closed),
+            x.histogram2d(y, X_BINS, Y_BINS, closed=closed),
+        ]
+
+    line, grid, time, times = results(*(signal(*ROWS[1][name]) for name in "xyz"))
+    for name, found in (("line", line), ("map", grid)):
+        rows = pl.DataFrame([one.ravel() for one in (found.mean, found.min, found.max, found.ticks / 1e9)])
+        masks, _ = cells(SIGNALS[1], name, closed)
+        assert rows.fill_nan(None).rows() == [figures(SIGNALS[1]["z"][mask]) for mask in masks]
+    for name, found in (("time", time), ("time map", times)):
+        assert (found[0].ravel() / 1e6).tolist() == [mask.sum() for mask in cells(SIGNALS[1], name, closed)[0]]
+
+    x, y, z = channels(outcome.report, "x", "y", "z")
+    weighted = x.histogram_custom_weights(X_BINS, z, closed=closed)
+    lazy = [*results(x, y, z), weighted, x.histogram2d_custom_weights(y, z, X_BINS, Y_BINS, closed=closed)]
+    assert [im.formula(one.formula()).digest for one in lazy] == [one.digest for one in lazy]
+    assert (weighted.digest == x.histogram_custom_weights(X_BINS, z).digest) == (closed == "left")
+    solved = eager(outcome.report.query.select(*(one.alias(f"c{at}") for at, one in enumerate(lazy))).solve())
+    [row] = solved.filter(container_id=1).to_dicts()
+    pieces = signal(*ROWS[1]["x"]).histogram(X_BINS, signal(*ROWS[1]["z"]), closed=closed)
+    np.testing.assert_equal(
+        [row["c0"]["mean"], row["c1"]["max"], row["c2"]["H"], row["c3"]["H"], row["c4"]["H"]],
+        [line.mean, grid.max, time[0], times[0], pieces[0]],
+    )
+
+
 def test_gold_tells_which_side_is_closed(outcome):
     left, right = (outcome.rows("profile_fact", f"line {side}", 1).sort("bin_id").head(2) for side in SIDES)
     assert left["bin_name"].to_list() == ["0.0-30.0", "30.0-60.0"]
@@ -188,6 +222,8 @@ X = im.formula("x")
         (lambda: im.HistogramRevolutions("h", X, 1500, [0, 1]), "not int"),
         (lambda: im.HistogramRevolutions("h", X, X > 0, [0, 1]), "gives Intervals"),
         (lambda: X.histogram([0, 1], closed=True), "closed must be"),
+        (lambda: X.profile(X, [0, 1], closed="up").evaluation_type(), "closed must be"),
+        (lambda: im.formula("x.profile2d(x, x, range(2000), range(2000))"), "2,000,000 values"),
     ],
 )
 def test_a_wrong_argument_is_an_error_at_once(make, message):

@@ -244,7 +244,7 @@ def test_the_definition_hash_of_an_entity_is_kept():
 def test_every_method_of_the_language_reads_back():
     """A new method that has a parameter of a new name needs a value here."""
     values = {"other": A > 1, "others": [B], "curve": SNCurve(5, 90, 1e6), "bins": [0, 1], "x_bins": [0, 1]}
-    values |= {"y_bins": [0, 1], "y_series": B, "steps": B > 1, "edges": [0, 1]}
+    values |= {"y_bins": [0, 1], "y_series": B, "y": B, "z": B, "steps": B > 1, "edges": [0, 1]}
     values |= {"condition": B > 1, "off": 1, "xs": [0, 1], "ys": [2, 3], "high": 3}
     receivers = [A, A > 1, A.rising_edges(), QUERY.poi_channel(channel_name="knock")]
     seen = set()

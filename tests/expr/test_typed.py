@@ -39,6 +39,7 @@ BY_NAME |= {"rise": (0.2, 0.8), "band": 0.05}
 BY_NAME |= {"xs": [0, 9], "ys": [5, 1], "off": 3, "high": B}
 BY_NAME |= {"method": "linear", "align": "trailing", "order": 2, "rate": "100Hz"}
 BY_METHOD = {"bandpass": {"high": 30}, "spectrum": {"resolution": "0.1Hz"}}
+BY_NAME |= {"bins": [0, 5, 9], "x_bins": [0, 9], "y_bins": [0, 9], "closed": "right", "mean_stress_sensitivity": 0.3}
 BY_CLASS = LAZY | {float: 2.0, bool: True, im.SNCurve: im.SNCurve(5, 2, 100)}
 HISTOGRAMS = {"histogram", "histogram2d"}  # On expressions they have other parameters.
 METHODS = [(eager, name) for eager in TWINS for name in sorted(lazy_methods([eager]) - HISTOGRAMS)]

@@ -50,7 +50,7 @@ def test_the_switch_scales_what_adds_up(report, browse, tmp_path, monkeypatch, s
     switch(tab, "Per 300,000 km")
     for name in ("cycles", "crossings", "time"):
         assert tab.traces(name)[0]["y"] == scaled_bins(report, name, COUNTING)
-        assert "Scaled from 260 km in 4 containers. 4 containers are left out" in tab.card(name).inner_text()
+        assert "Scaled from 260 km in 4 containers. Left out: 4 containers" in tab.card(name).inner_text()
     assert tab.card("cycles").locator(".ytitle").text_content() == "Cycles per 300,000 km"
     assert f"In no bin: {int(FACTOR):,} h 51 min (7.14 %) above 200 Nm" in tab.card("time").inner_text()
     assert tab.traces("map")[0]["z"] == [pytest.approx([12 * FACTOR, FACTOR])]

@@ -20,6 +20,7 @@ from impulse.expr.recording import Typed, recorded
 from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries, SeriesSet
 from impulse.series.cycles import SNCurve
 from impulse.series.frequencies import Frequency
+from impulse.series.histograms import Closed
 from impulse.series.moving import Alignment
 from impulse.series.resampling import Method
 from impulse.series.steps import BAND, RISE
@@ -365,6 +366,17 @@ class Signal(_Spans, _Valued, Binnable):
     def rolling_stats(self, window_size: Length = 1.0, evenly_spaced: bool = False) -> TimeSeriesExpression:
         """Return the minimum, maximum and average on the windows of `rolling_average`."""
 
+    def profile(self, y: SignalLike, bins: ArrayLike, closed: Closed = "left") -> TimeSeriesExpression:
+        """Return the mean, least and greatest of `y` per bin of this signal, as `mean`, `min` and `max`, with `ticks`.
+
+        The rules are those of `Profile`. An empty bin has NaN, and time outside the edges counts nowhere.
+        """
+
+    def profile2d(
+        self, y: SignalLike, z: SignalLike, x_bins: ArrayLike, y_bins: ArrayLike, closed: Closed = "left"
+    ) -> TimeSeriesExpression:
+        """Like `profile`, of `z` per cell of this signal and `y`, as `[x][y]`."""
+
     def rise_time(
         self,
         setpoint: SignalLike | Amount,
@@ -397,13 +409,18 @@ class Signal(_Spans, _Valued, Binnable):
     def rainflow(self, gate: Amount = 0.0) -> TimeSeriesExpression:
         """Return the ranges, means and counts of the load cycles, by ASTM E1049. Ranges under `gate` are dropped."""
 
-    def pseudo_damage(self, slope: float, gate: Amount = 0.0) -> Number:
-        """Return the sum of count times range to the power of `slope` over the cycles; NaN if there is no reading."""
+    def pseudo_damage(self, slope: float, gate: Amount = 0.0, mean_stress_sensitivity: float = 0.0) -> Number:
+        """Return the sum of count times range to the power of `slope` over the cycles; NaN if there is no reading.
 
-    def equivalent_load(self, slope: float, cycles: float, gate: Amount = 0.0) -> Number:
+        `mean_stress_sensitivity` corrects each range for its mean, by the rule that `DamageAggregator` describes.
+        """
+
+    def equivalent_load(
+        self, slope: float, cycles: float, gate: Amount = 0.0, mean_stress_sensitivity: float = 0.0
+    ) -> Number:
         """Return the range of which that many cycles have the same pseudo-damage."""
 
-    def miner_damage(self, curve: SNCurve, gate: Amount = 0.0) -> Number:
+    def miner_damage(self, curve: SNCurve, gate: Amount = 0.0, mean_stress_sensitivity: float = 0.0) -> Number:
         """Return Miner's sum over the cycles: the part is used up at 1."""
 
 

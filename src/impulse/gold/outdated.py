@@ -5,16 +5,17 @@ from dataclasses import replace
 import narwhals as nw
 
 from impulse.engines.protocol import Frame
-from impulse.errors import listing
+from impulse.errors import listing, warn
 from impulse.gold.freshness import outdated_kept
 from impulse.gold.results import Results
 from impulse.query.silver.table import find_column
 
 
-def without_outdated(results: Results, subject: str = "This page") -> Results:
+def without_outdated(results: Results, table: str | None = None) -> Results:
     """Leave out the entities that the report no longer has, and kept containers whose rows do not fit its definitions.
 
-    Those containers go as a whole, so that every sum is about the same containers.
+    Those containers go as a whole, so that every sum is about the same containers. The page gets a note
+    on that. With the name of a `table`, it is a warning.
     """
     if not (state := results.state) or not state.kept:
         return results
@@ -31,7 +32,10 @@ def without_outdated(results: Results, subject: str = "This page") -> Results:
         return rows.to_native()
 
     note = (
-        f"{subject} leaves out {len(outdated):,} of the kept containers ({listing(outdated, 5)}), because they have no "
-        f"results for {listing(sorted(names), 5)} as now defined. `impulse export` writes their rows."
+        f"{table or 'This page'} leaves out {len(outdated):,} of the kept containers ({listing(outdated, 5)}), because "
+        f"they have no results for {listing(sorted(names), 5)} as now defined. `impulse export` writes their rows."
     )
-    return replace(results, frame=frame, notes=[*results.notes, note] if outdated else results.notes, _dimensions={})
+    if outdated and table:
+        warn(note)
+    notes = [*results.notes, note] if outdated and not table else results.notes
+    return replace(results, frame=frame, notes=notes, _dimensions={})

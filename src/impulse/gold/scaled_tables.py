@@ -21,7 +21,7 @@ class ScaledTables:
     """Those of one exposure, with rows for each group of containers that agree in the dimensions `by`."""
 
     def __init__(self, results: Results, exposure: str | None, by: str | Sequence[str] = ()) -> None:
-        self.results = results = without_outdated(results, "Scaling")
+        self.results = results = without_outdated(results, "A scaled table")
         entities = [one for one in stored_entities(results) if one.fact_table in results.tables]
         chosen = _exposure(results, entities, exposure)
         assert isinstance(chosen.view, ExposureView)

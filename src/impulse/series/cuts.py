@@ -134,18 +134,16 @@ class SignalCuts(Cuts[SampleSeries]):
         filled = first < stop
         return _times(filled, np.minimum(self.series.tends[stop[filled] - 1], self.ends[filled]))
 
-    def pseudo_damage(self, slope: float, gate: float = 0.0, *, mean_stress_sensitivity: float = 0.0) -> Floats:
+    def pseudo_damage(self, slope: float, gate: float = 0.0, mean_stress_sensitivity: float = 0.0) -> Floats:
         return counting.pseudo_damage(self.series.values, self.segments.found, slope, gate, mean_stress_sensitivity)
 
     def equivalent_load(
-        self, slope: float, cycles: float, gate: float = 0.0, *, mean_stress_sensitivity: float = 0.0
+        self, slope: float, cycles: float, gate: float = 0.0, mean_stress_sensitivity: float = 0.0
     ) -> Floats:
         damage = self.pseudo_damage(slope, gate, mean_stress_sensitivity=mean_stress_sensitivity)
         return counting.equivalent_load(damage, slope, cycles)
 
-    def miner_damage(
-        self, curve: counting.SNCurve, gate: float = 0.0, *, mean_stress_sensitivity: float = 0.0
-    ) -> Floats:
+    def miner_damage(self, curve: counting.SNCurve, gate: float = 0.0, mean_stress_sensitivity: float = 0.0) -> Floats:
         return counting.miner_damage(self.series.values, self.segments.found, curve, gate, mean_stress_sensitivity)
 
     def _valid_at(self, bound: int, offset: int) -> Floats:

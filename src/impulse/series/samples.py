@@ -15,13 +15,14 @@ from impulse.errors import DefinitionError
 from impulse.kernels import align, reduce
 from impulse.kernels._jit import Floats, Indices, Mask, Times
 from impulse.series import cycles as counting
-from impulse.series import filters, histograms, latching, orders, spectra, states, statistics, storage
+from impulse.series import filters, histograms, latching, orders, profiles, spectra, states, statistics, storage
 from impulse.series.arrays import as_floats, as_times, check_lengths, distinct, sort_spans
 from impulse.series.base import NAN, Spans, closed_together, on_one_axis, shared, spark_types
 from impulse.series.clocks import Clock
 from impulse.series.frequencies import Frequency
 from impulse.series.gaps import bridged
 from impulse.series.grids import Grid, grid
+from impulse.series.histograms import Closed
 from impulse.series.intervals import Intervals, PointsInTime, compared, merged, without_instants
 from impulse.series.matching import match
 from impulse.series.moving import Alignment, Moving
@@ -462,14 +463,21 @@ class SampleSeries(Spans, Valued):
         return averages._with_values(lows), averages._with_values(highs), averages
 
     def histogram(
-        self, bins: ArrayLike | None = None, weights: "SampleSeries | None" = None, weight_type: str | None = None
+        self,
+        bins: ArrayLike | None = None,
+        weights: "SampleSeries | None" = None,
+        weight_type: str | None = None,
+        *,
+        closed: Closed = "left",
     ) -> tuple[Floats, ...]:
         """Return the ticks (or the weights) per bin `[lower, upper)`, and the edges. The last bin is closed.
+
+        With `closed="right"`, bins are `(lower, upper]`, and the first is closed.
 
         >>> SampleSeries([0, 2], [2, 5], [900, 2000]).histogram([0, 2000, 4000])[0]
         array([2., 3.])
         """
-        return _histogram([self], [bins], weights, weight_type)
+        return _histogram([self], [bins], weights, weight_type, closed)
 
     def histogram2d(
         self,
@@ -478,9 +486,28 @@ class SampleSeries(Spans, Valued):
         y_bins: ArrayLike | None,
         weights: "SampleSeries | None" = None,
         weight_type: str | None = None,
+        *,
+        closed: Closed = "left",
     ) -> tuple[Floats, ...]:
         """Like `histogram`, over two aligned signals: `H[x][y]`, the x edges and the y edges."""
-        return _histogram([self, y_series], [x_bins, y_bins], weights, weight_type)
+        return _histogram([self, y_series], [x_bins, y_bins], weights, weight_type, closed)
+
+    def profile(self, y: "SampleSeries", bins: ArrayLike, closed: Closed = "left") -> profiles.BinProfile:
+        """Return the mean, least and greatest of `y` per bin of this signal, as `mean`, `min` and `max`, with `ticks`.
+
+        The rules are those of `Profile`. An empty bin has NaN, and time outside the edges counts nowhere.
+
+        >>> speed, fuel = SampleSeries([0, 4], [4, 5], [60, 80]), SampleSeries([0, 3], [3, 5], [4, 8])
+        >>> speed.profile(fuel, [0, 60, 90, 120], closed="right").mean
+        array([ 5.,  8., nan])
+        """
+        return profiles.profile([self], y, [bins], closed)
+
+    def profile2d(
+        self, y: "SampleSeries", z: "SampleSeries", x_bins: ArrayLike, y_bins: ArrayLike, closed: Closed = "left"
+    ) -> profiles.BinProfile:
+        """Like `profile`, of `z` per cell of this signal and `y`, as `[x][y]`."""
+        return profiles.profile([self, y], z, [x_bins, y_bins], closed)
 
     def rise_time(
         self,
@@ -518,17 +545,25 @@ class SampleSeries(Spans, Valued):
         """Return the ranges, means and counts of the load cycles, by ASTM E1049. Ranges under `gate` are dropped."""
         return counting.rainflow(self.values, gate)
 
-    def pseudo_damage(self, slope: float, gate: float = 0.0) -> np.float64:
-        """Return the sum of count times range to the power of `slope` over the cycles; NaN if there is no reading."""
-        return np.float64(counting.pseudo_damage(self.values, self._whole(), slope, gate)[0])
+    def pseudo_damage(self, slope: float, gate: float = 0.0, mean_stress_sensitivity: float = 0.0) -> np.float64:
+        """Return the sum of count times range to the power of `slope` over the cycles; NaN if there is no reading.
 
-    def equivalent_load(self, slope: float, cycles: float, gate: float = 0.0) -> np.float64:
+        `mean_stress_sensitivity` corrects each range for its mean, by the rule that `DamageAggregator` describes.
+        """
+        return np.float64(counting.pseudo_damage(self.values, self._whole(), slope, gate, mean_stress_sensitivity)[0])
+
+    def equivalent_load(
+        self, slope: float, cycles: float, gate: float = 0.0, mean_stress_sensitivity: float = 0.0
+    ) -> np.float64:
         """Return the range of which that many cycles have the same pseudo-damage."""
-        return np.float64(counting.equivalent_load(np.array([self.pseudo_damage(slope, gate)]), slope, cycles)[0])
+        damage = self.pseudo_damage(slope, gate, mean_stress_sensitivity=mean_stress_sensitivity)
+        return np.float64(counting.equivalent_load(np.array([damage]), slope, cycles)[0])
 
-    def miner_damage(self, curve: counting.SNCurve, gate: float = 0.0) -> np.float64:
+    def miner_damage(
+        self, curve: counting.SNCurve, gate: float = 0.0, mean_stress_sensitivity: float = 0.0
+    ) -> np.float64:
         """Return Miner's sum over the cycles: the part is used up at 1."""
-        return np.float64(counting.miner_damage(self.values, self._whole(), curve, gate)[0])
+        return np.float64(counting.miner_damage(self.values, self._whole(), curve, gate, mean_stress_sensitivity)[0])
 
     def _coded(self) -> "SampleSeries":
         """Return it with numbers for values, also if those only stand for texts."""
@@ -629,7 +664,11 @@ def _first_valid(values: Floats) -> np.float64:
 
 
 def _histogram(
-    axes: list[SampleSeries], bins: list[ArrayLike | None], weights: SampleSeries | None, weight_type: str | None
+    axes: list[SampleSeries],
+    bins: list[ArrayLike | None],
+    weights: SampleSeries | None,
+    weight_type: str | None,
+    closed: Closed,
 ) -> tuple[Floats, ...]:
-    binned = histograms.binned(axes, bins, weights, histograms.Weighting(weight_type))
+    binned = histograms.binned(axes, bins, weights, histograms.Weighting(weight_type), closed)
     return (binned.H, *binned.edges)

@@ -48,7 +48,7 @@ const groupBases = (view, bases, rows) =>
 function basisText(view, { amount, containers }) {
   const lacking = view.all.size - containers;
   return `Scaled from ${number(amount)} ${view.exposure.unit} in ${counted(containers, "container")}. `
-    + (lacking ? `${counted(lacking, "container")} ${lacking === 1 ? "is" : "are"} left out for want of a channel or of the exposure. ` : "");
+    + (lacking ? `Left out: ${counted(lacking, "container")} with a channel or the exposure missing. ` : "");
 }
 
 const unscalable = (view) => `No container has both its channels and any ${view.exposure.unit}, so there is nothing to scale.`;
@@ -70,7 +70,7 @@ function scaledBins(draw, card, view) {
   const places = view.groups.map((group) => drawn.indexOf(group));
   const without = view.groups.filter((_, at) => places[at] < 0).map(({ name }) => name);
   const parts = draw(scaled, { ...view, groups: drawn, groupOf: view.groupOf.map((at) => places[at] ?? -1) });
-  const basis = el("p", { class: "note basis" }, basisText(view, all), view.dimension && "Each group is scaled by its own exposure. ",
+  const basis = el("p", { class: "note basis" }, basisText(view, all), view.dimension && "Each group is scaled by its own exposure, and the totals below are those of all together. ",
     without.length > 0 && `Nothing can be scaled for ${without.slice(0, 5).join(", ")}${without.length > 5 ? ` and ${number(without.length - 5)} more` : ""}.`);
   return parts.toSpliced(2, 0, basis);
 }
@@ -99,6 +99,6 @@ function scaledFigures({ bases, figures, sums }, view) {
   return el("div", { class: "whole scaled" },
     table(present(columns), rows, { first: 12 }),
     note("Only this table is scaled. ",
-      rows.some((row) => row.containers < view.groups[row.group].size) && "A container is left out for want of a channel or of the exposure. ",
+      rows.some((row) => row.containers < view.groups[row.group].size) && "A container is left out if a channel or the exposure is missing. ",
       figures.some(({ power }) => power !== 1) && "An equivalent load is that of the summed damage."));
 }

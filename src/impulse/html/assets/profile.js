@@ -81,14 +81,15 @@ function profileMaps(card, view, pooled) {
     };
     return el("label", {}, el("input", { type: "radio", name: card.key, value: key, checked: key === (card.shown ?? "mean") && "", onchange }), el("span", {}, title));
   });
-  return el("div", {}, el("fieldset", { class: "switch screen-only", "aria-label": "Figure" }, options), draw());
+  const choice = el("fieldset", { class: "switch screen-only", "aria-label": "Figure" }, options);
+  return el("div", {}, el("p", { class: "about" }, withUnit(card.value.name, card.value.unit)), choice, draw());
 }
 
 function figureMaps(card, view, pooled, key) {
   const [columns, rows] = card.shape;
   const values = pooled.flatMap((cells) => [...cells.values()].map((bin) => bin[key])).filter(Number.isFinite);
-  const title = literal(withUnit(`${PROFILE_FIGURES[key]} ${card.value.name}`.replace(/(.{32}).{2,}/, "$1…"), card.value.unit));
-  const layout = (width) => ({ xaxis: edgeAxis(card.axes[0], width - 150), yaxis: edgeAxis(card.axes[1], 230, 24) });
+  const title = literal(withUnit(PROFILE_FIGURES[key], card.value.unit));
+  const layout = (width) => ({ xaxis: edgeAxis(card.axes[0], width - 150), yaxis: edgeAxis(card.axes[1], 280, 24) });
   return drawnGroups(view).map((group, at) => {
     const grid = (cell) => indices(rows).map((y) => indices(columns).map((x) => cell(pooled[at].get(x * rows + y), [x, y])));
     const trace = {
@@ -97,7 +98,7 @@ function figureMaps(card, view, pooled, key) {
       z: grid((bin) => drawable(bin?.[key])), text: grid((bin, places) => (bin ? binText(card, bin, places) : "")),
       colorbar: { title: { text: title, side: "right", font: { size: 12.5 } }, thickness: 10, outlinewidth: 0, xpad: 4, ypad: 0 },
     };
-    const map = pooled[at].size ? chart(270, (width) => [[trace], layout(width)]) : nothing("Every bin is empty.");
+    const map = pooled[at].size ? chart(320, (width) => [[trace], layout(width)]) : nothing("Every bin is empty.");
     return el("div", { class: "whole" }, view.dimension && el("h4", {}, groupName(group)), map);
   });
 }
