@@ -225,6 +225,13 @@ def test_a_clock_with_jitter_is_resampled_once_and_keeps_its_unknown_time():
     assert rows(found > -9) == [(EPOCH + times[0], EPOCH + times[1500]), (EPOCH + times[1501], EPOCH + times[-1])]
 
 
+def test_a_filter_leaves_its_input_alone():
+    x = at_100_hz(NOISE)
+    low = x.lowpass("5Hz")
+    low.tstarts += 1
+    assert rows(x) == rows(at_100_hz(NOISE))
+
+
 def test_the_lowest_cutoff_has_its_gain():
     assert_allclose(at_100_hz(np.full(100, 7.0)).lowpass("0.1mHz").values, 7, rtol=1e-4)
 

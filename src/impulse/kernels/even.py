@@ -27,13 +27,18 @@ def spacing(times: Times, firsts: Indices, stops: Indices) -> tuple[float, float
     """Return the shortest and the longest step in the stretches, and the furthest that a time is from even spacing."""
     shortest, longest, furthest = np.inf, 0.0, 0.0
     for s in range(len(firsts)):
-        own = times[firsts[s] : stops[s]]
-        usual = float(own[-1] - own[0]) / (len(own) - 1)
-        for k in range(1, len(own)):
-            step, away = float(own[k] - own[k - 1]), abs(float(own[k] - own[0]) - k * usual)
-            shortest = step if step < shortest else shortest
-            longest = step if step > longest else longest
-            furthest = away if away > furthest else furthest
+        own, later = times[firsts[s] : stops[s]], times[firsts[s] + 1 : stops[s]]
+        if not len(later):
+            continue
+        least = most = later[0] - own[0]
+        for k in range(len(later)):
+            step = later[k] - own[k]
+            least, most = step if step < least else least, step if step > most else most
+        shortest, longest, usual = min(shortest, least), max(longest, most), (own[-1] - own[0]) / len(later)
+        # Within such a stride, times stray by under a thousandth of a step.
+        stride = max(int(min(usual / 1000 / (most - least), len(own))), 1)
+        for k in range(0, len(own), stride):
+            furthest = max(furthest, abs(own[k] - own[0] - k * usual))
     return shortest, longest, furthest
 
 

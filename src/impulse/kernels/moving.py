@@ -1,7 +1,7 @@
 """Statistics over a window that slides from point to point.
 
 The samples hold no NaN. A window is `[point - before, point + after)`, and gives NaN if they cover under half of it.
-`slack` is how far a time may be off by rounding.
+`slack` is how far a time may be off by rounding. Each result takes the place of its window's known time.
 """
 
 from typing import Any, TypeAlias
@@ -11,24 +11,26 @@ import numpy as np
 from impulse.kernels._jit import Floats, Indices, Times, kernel
 
 Window: TypeAlias = tuple[float, float, float]  # `before`, `after` and `slack`, in ticks.
-_Reach: TypeAlias = tuple[int, int, float, float]  # The first sample in it, the one after, and the gaps before both.
 
 
 @kernel
-def _slide(starts: Times, ends: Times, point: Any, window: Window, reach: _Reach) -> tuple[_Reach, float]:
-    """Move on to the next point. Also return the time that is known there, or 0 if that is under half."""
-    (before, after, slack), (first, stop, gaps_passed, gaps_reached), n = window, reach, len(starts)
-    while 0 <= stop < n and float(starts[stop] - point) < after - slack:
-        gaps_reached += float(starts[stop] - ends[stop - 1]) if stop else 0.0
-        stop += 1
-    while 0 <= first < stop and float(ends[first] - point) <= slack - before:
-        first += 1
-        gaps_passed += float(starts[first] - ends[first - 1]) if first < n else 0.0
-    known = 0.0
-    if first < stop:
-        span = min(float(ends[stop - 1] - point), after) + min(float(point - starts[first]), before)
-        known = span - (gaps_reached - gaps_passed)
-    return (first, stop, gaps_passed, gaps_reached), known if known >= (before + after) / 2 - slack else 0.0
+def _windows(starts: Times, ends: Times, points: Times, window: Window) -> tuple[Indices, Indices, Floats]:
+    """Return for each point the first sample in its window, the one after the last, and the known time or else 0."""
+    firsts, stops, knowns = np.empty(len(points), np.int64), np.empty(len(points), np.int64), np.empty(len(points))
+    (before, after, slack), n = window, len(starts)
+    first, stop, gaps_passed, gaps_reached = 0, 0, 0.0, 0.0
+    for k in range(len(points)):
+        point, known = points[k], 0.0
+        while 0 <= stop < n and float(starts[stop] - point) < after - slack:
+            gaps_reached += float(starts[stop] - ends[stop - 1]) if stop else 0.0
+            stop += 1
+        while 0 <= first < stop and float(ends[first] - point) <= slack - before:
+            first += 1
+            gaps_passed += float(starts[first] - ends[first - 1]) if first < n else 0.0
+        if first < stop:
+            known = _overlap(starts[first], ends[stop - 1], point, window) - (gaps_reached - gaps_passed)
+        firsts[k], stops[k], knowns[k] = first, stop, known if known >= (before + after) / 2 - slack else 0.0
+    return firsts, stops, knowns
 
 
 @kernel
@@ -50,15 +52,14 @@ def means(starts: Times, ends: Times, values: Floats, points: Times, window: Win
 
     The whole samples in it are split at `middle`: those before have their sums up to there, and the rest one sum.
     """
-    found, sums = np.empty(len(points)), np.empty((len(values) + 1, 2))
-    reach, middle, added, level, level_stop = (0, 0, 0.0, 0.0), 0, 0, 0, 0
+    (firsts, stops, found), sums = _windows(starts, ends, points, window), np.empty((len(values) + 1, 2))
+    middle = added = level = seen = 0  # From `level` on, all values are equal.
     rest = rest_lost = 0.0
     for k in range(len(points)):
-        reach, known = _slide(starts, ends, points[k], window, reach)
-        first, last = reach[0], reach[1] - 1
-        for i in range(level_stop, last + 1):
+        first, stop, known = firsts[k], stops[k], found[k]
+        for i in range(seen, stop):
             level = level if values[i] == values[level] else i
-        level_stop = last + 1
+        seen, last = stop, stop - 1
         if not known or level <= first:  # The mean of one value is exactly that, so that it stays in its bin.
             found[k] = values[first] if known else np.nan
             continue
@@ -81,11 +82,10 @@ def means(starts: Times, ends: Times, values: Floats, points: Times, window: Win
 @kernel
 def greatest(starts: Times, ends: Times, values: Floats, points: Times, window: Window) -> Floats:
     """Like `means`, with the greatest value in place of each sum."""
-    found, highs = np.empty(len(points)), np.empty(len(values))
-    reach, middle, added, rest = (0, 0, 0.0, 0.0), 0, 0, -np.inf
+    (firsts, stops, found), highs = _windows(starts, ends, points, window), np.empty(len(values))
+    middle, added, rest = 0, 0, -np.inf
     for k in range(len(points)):
-        reach, known = _slide(starts, ends, points[k], window, reach)
-        first, stop = reach[0], reach[1]
+        first, stop, known = firsts[k], stops[k], found[k]
         if not known:
             found[k] = np.nan
             continue
@@ -123,13 +123,12 @@ def medians(starts: Times, ends: Times, values: Floats, points: Times, window: W
 
     The window's samples are in two heaps: the lower half, negated, from 0 on, and the upper half from `n` on.
     """
-    n, lower, upper = len(values), np.empty(len(points)), np.empty(len(points))
+    n, (firsts, stops, lower), upper = len(values), _windows(starts, ends, points, window), np.empty(len(points))
     keys, members, places, weights = np.empty(2 * n), np.empty(2 * n, np.int64), np.empty(n, np.int64), np.empty(n)
-    sizes, reach, excess, tie = np.zeros(2, np.int64), (0, 0, 0.0, 0.0), 0.0, 4 * window[2]  # The lower half's excess.
+    sizes, old_first, old_stop, tie = np.zeros(2, np.int64), 0, 0, 4 * window[2]
+    excess = 0.0  # The time in the lower half minus that in the upper.
     for k in range(len(points)):
-        old_first, old_stop = reach[0], reach[1]
-        reach, known = _slide(starts, ends, points[k], window, reach)
-        first, stop = reach[0], reach[1]
+        first, stop, known = firsts[k], stops[k], lower[k]
         for i in range(old_first, min(first, old_stop)):
             side = int(places[i] >= n)
             sizes[side] -= 1
@@ -156,4 +155,5 @@ def medians(starts: Times, ends: Times, values: Floats, points: Times, window: W
                 _settle(keys, members, places, other, sizes[1 - side], other + sizes[1 - side] - 1, -key, i)
         lower[k] = -keys[0] if known and sizes[0] else np.nan
         upper[k] = keys[n] if known and sizes[1] and excess <= tie else lower[k]
+        old_first, old_stop = first, stop
     return lower, upper

@@ -1,63 +1,82 @@
 """From stored samples back to their readings."""
 
+import numpy as np
+
 from impulse.kernels._jit import Floats, Indices, Times, kernel
 
 
 @kernel
-def reading_times(
+def unjoin(
     starts: Times,
     ends: Times,
+    values: Floats,
     repeats: Indices,
     first_steps: Indices,
     step_counts: Indices,
     steps: Times,
-    into: tuple[Times],
-) -> bool:
-    """Follow each sample's start by its repeats. It has a step for each of them or one for all; if not, say False."""
-    (times,), at = into, 0
-    for i in range(len(starts)):
-        count, first, listed, time = repeats[i], first_steps[i], step_counts[i], starts[i]
-        fits = (listed == count) | ((listed == 1) & (count > 0))
-        if not (fits & (count >= 0) & (count < len(times) - at) & (first >= 0) & (first + listed <= len(steps))):
-            return False
+    into: tuple[Times, Floats],
+) -> tuple[Indices, Times]:
+    """Follow each sample's start by its repeats, and give them its value unless `values` is empty.
+
+    Return the breaks: the readings after which time or finiteness does not simply go on, and where they end. The last
+    reading is one. Return none if a sample has neither a step for each repeat nor one for all, or outlasts its end.
+    """
+    (times, held), n, at, count = into, len(starts), 0, 0
+    breaks, break_ends = np.empty(n, np.int64), np.empty(n, ends.dtype)
+    for i in range(n):
+        more, time, value = repeats[i], starts[i], values[i] if len(values) else 0.0
+        if not 0 <= more < len(times) - at or at < 0:
+            return breaks[:0], break_ends[:0]
         times[at] = time
-        for k in range(count):
-            time += steps[first + (k if listed > 1 else 0)]
-            times[at + k + 1] = time
-        if time > ends[i]:
-            return False
-        at += count + 1
-    return True
+        if len(values):
+            held[at] = value
+        if more:
+            first, listed = first_steps[i], step_counts[i]
+            if (listed != more and listed != 1) or not 0 <= first <= len(steps) - listed:
+                return breaks[:0], break_ends[:0]
+            for k in range(more):
+                time += steps[first + (k if listed > 1 else 0)]
+                times[at + k + 1] = time
+                if len(values):
+                    held[at + k + 1] = value
+        at += more + 1
+        following = values[min(i + 1, n - 1)] if len(values) else 0.0
+        if time >= ends[i] or i + 1 == n or starts[i + 1] != ends[i] or not abs(following - value) < np.inf:
+            if time > ends[i]:
+                return breaks[:0], break_ends[:0]
+            breaks[count], break_ends[count] = at - 1, ends[i]
+            count += 1
+    return breaks[:count], break_ends[:count]
 
 
 @kernel
 def long_steps(times: Times) -> int:
     """Count the steps that are over twice the shortest."""
-    shortest = longest = times[1] - times[0]
-    for i in range(2, len(times)):
-        step = times[i] - times[i - 1]
-        shortest, longest = min(shortest, step), max(longest, step)
-    count = 0
+    later, shortest, longest, count = times[1:], times[1] - times[0], times[1] - times[0], 0
+    for i in range(len(later)):
+        step = later[i] - times[i]
+        shortest, longest = step if step < shortest else shortest, step if step > longest else longest
     if longest - shortest > shortest:
-        for i in range(1, len(times)):
-            count += times[i] - times[i - 1] - shortest > shortest
+        for i in range(len(later)):
+            count += later[i] - times[i] - shortest > shortest
     return count
 
 
 @kernel
-def cut_at(times: Times, starts: Times, ends: Times, values: Floats, into: tuple[Times, Floats]) -> bool:
-    """Give each reading its end and its sample's value. The last may close the last sample.
-
-    Return False unless the times rise, each lies in a sample, and each sample starts at one.
-    """
-    reading_ends, held = into
-    i, last, fits = 0, len(times) - 1, times[0] == starts[0]
-    for k in range(last):
-        following, end = times[k + 1], ends[i]
-        reading_ends[k], held[k] = min(following, end), values[i]
-        moves_on = (following >= end) & (i + 1 < len(starts))  # Not a branch, which would be guessed wrong too often.
-        fits &= times[k] < min(following, end)
-        i += moves_on
-        fits &= (following == starts[i]) | (not moves_on)
-    reading_ends[last], held[last] = ends[i], values[i]
-    return bool(fits and i + 1 == len(starts) and times[last] <= ends[i])
+def spread(times: Times, starts: Times, ends: Times, values: Floats, into: tuple[Floats]) -> tuple[Indices, Times]:
+    """Like `unjoin`, given the times. Return no breaks unless they rise, and each sample has one at its start."""
+    (held,), n, at, count = into, len(starts), 0, 0
+    breaks, break_ends = np.empty(n, np.int64), np.empty(n, ends.dtype)
+    for i in range(n):
+        end, value, is_last = ends[i], values[i], i + 1 == n
+        if not 0 <= at < len(times) or times[at] != starts[i]:
+            return breaks[:0], break_ends[:0]
+        held[at] = value
+        at += 1
+        while 0 < at < len(times) and times[at - 1] < times[at] and (times[at] < end or (is_last and times[at] == end)):
+            held[at] = value
+            at += 1
+        if is_last or starts[i] == end or starts[i + 1] != end or not abs(values[i + 1] - value) < np.inf:
+            breaks[count], break_ends[count] = at - 1, end
+            count += 1
+    return breaks[: count * (at == len(times))], break_ends[: count * (at == len(times))]

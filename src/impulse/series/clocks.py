@@ -9,7 +9,7 @@ import numpy as np
 
 from impulse.errors import DataError
 from impulse.kernels._jit import Floats, Indices, Mask, Times
-from impulse.kernels.readings import long_steps, reading_times
+from impulse.kernels.readings import long_steps, unjoin
 from impulse.series.arrays import distinct, is_float, later
 
 # Past both, only the readings at either end of a constant stretch are made up. Slopes and sums need no others.
@@ -25,6 +25,15 @@ class Beats(NamedTuple):
     step: float = 0.0  # Then, the usual step.
 
 
+class Unjoined(NamedTuple):
+    """Samples taken apart into their readings."""
+
+    bounds: Times  # The time of each, and one more: where the last ends.
+    values: Floats
+    breaks: Indices  # The last reading, and any that is not finite or that no finite one follows after one step.
+    break_ends: Times
+
+
 @dataclass(frozen=True, eq=False)
 class Clock:
     """A reading at the start of each sample, and no others: the clock of a series that a user builds."""
@@ -37,6 +46,10 @@ class Clock:
 
     def shifted(self, by: int | float) -> "Clock":
         return replace(self, **{name: later(times, by) for name, times in vars(self).items() if name in _TIMES})
+
+    def unjoined(self, starts: Times, ends: Times, values: Floats) -> Unjoined | None:
+        """Take these samples apart in one pass, if the clock has listed the readings of each."""
+        return None
 
     def _beats(self) -> Beats:
         return Beats(self.starts)
@@ -99,21 +112,27 @@ class StoredClock(Clock):
             return Clock(later(self.beats.times, by))
         return super().shifted(by)
 
-    def _beats(self) -> Beats:
-        times = self._times()
-        if times is None:  # Someone has edited the rows, or rescaled their times.
-            return LostClock(self.starts, self.ends).beats
-        if len(times) - len(self.starts) > min(self.repeats[-1], 1):
-            return Beats(times)
-        values = self.values if len(times) == len(self.values) else np.append(self.values, self.values[-1])
-        return RawClock(times, values).beats
+    def unjoined(self, starts: Times, ends: Times, values: Floats) -> Unjoined | None:
+        if not (_same(starts, self.starts) and _same(ends, self.ends) and self.repeats[:-1].any()):
+            return None
+        return self._unjoined(values) if (self.steps > 0).all() else None
 
-    def _times(self) -> Times | None:
-        if not self.repeats.any() and not self.step_counts.any():
-            return self.starts
-        times = np.empty(len(self.starts) + max(self.repeats.sum(), 0), self.starts.dtype)
-        listed = self.repeats, self.first_steps, self.step_counts, self.steps.astype(times.dtype, copy=False)
-        return times if (self.steps >= 0).all() and reading_times(self.starts, self.ends, *listed, (times,)) else None
+    def _beats(self) -> Beats:
+        if not self.repeats.any():
+            return RawClock(self.starts, self.values).beats
+        if not (self.steps >= 0).all() or (found := self._unjoined(np.empty(0))) is None:
+            return LostClock(self.starts, self.ends).beats  # Someone has edited the rows, or rescaled their times.
+        if self.repeats[:-1].any() or self.repeats[-1] > 1:
+            return Beats(found.bounds[:-1])
+        return RawClock(found.bounds[:-1], np.append(self.values, self.values[-1])).beats
+
+    def _unjoined(self, values: Floats) -> Unjoined | None:
+        count = len(self.starts) + max(self.repeats.sum(), 0)
+        bounds, held = np.empty(count + 1, self.starts.dtype), np.empty(count if len(values) else 0)
+        bounds[-1] = self.ends[-1]
+        listed = self.repeats, self.first_steps, self.step_counts, self.steps.astype(bounds.dtype, copy=False)
+        breaks, break_ends = unjoin(self.starts, self.ends, values, *listed, (bounds[:-1], held))
+        return Unjoined(bounds, held, breaks, break_ends) if len(breaks) else None
 
 
 class UnreadClock(Clock):
@@ -171,6 +190,11 @@ def _joint_beats(every: list[Beats], start: float, end: float) -> tuple[Beats, b
         return Beats(times, certain, step), False
     last = np.append(certain[1:], times[-1])
     return Beats(distinct(np.append(made_up(certain, last, step), times[-1])), certain, step), True
+
+
+def _same(a: Times, b: Times) -> bool:
+    """Views of one array are not compared."""
+    return a.dtype == b.dtype and len(a) == len(b) and (a.ctypes.data == b.ctypes.data or np.array_equal(a, b))
 
 
 def _within(times: Times, start: float, end: float) -> slice:

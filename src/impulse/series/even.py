@@ -28,7 +28,7 @@ class EvenReadings(NamedTuple):
     rate: float  # Per second. NaN only if there is no stretch.
     starts: Times
     ends: Times
-    values: Floats  # With the NaN and infinite ones between the stretches. Not to be written to.
+    values: Floats  # With the NaN and infinite ones between the stretches. They may be the signal's own.
     firsts: Indices
     stops: Indices
     is_resampled: bool = False
@@ -59,7 +59,7 @@ def even_readings(signal: "SampleSeries", rate: Frequency | None = None, fewest:
         signal, step = grids.on_axis_for_rate(signal, wanted)
     found = signal._readings()
     taken = found.taken()
-    firsts, stops = kernels.finite_stretches(taken.starts, taken.ends, taken.values)
+    firsts, stops = found.stretches(taken)
     own = EvenReadings(math.nan, taken.starts, taken.ends, taken.values, firsts, stops)
     if not len(firsts) or (wanted is None and (stops - firsts).max() < fewest):
         return own._replace(firsts=firsts[:0], stops=stops[:0])

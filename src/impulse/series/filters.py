@@ -1,14 +1,14 @@
 """Butterworth filters with no delay. SciPy designs and runs them, and is imported only once there are readings."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from impulse.errors import DefinitionError, OperandError
-from impulse.kernels._jit import Floats
+from impulse.kernels._jit import Floats, Indices
 from impulse.series.base import shared
 from impulse.series.even import EvenReadings, even_readings, require_below_half
 from impulse.series.frequencies import Frequency, hertz
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MAX_ORDER = 20
 MAX_READINGS_PER_PERIOD = 1_000_000  # Beyond it, the rounding of the coefficients shows in the gain.
 _CFC_FACTOR = 2.0775
-_BLOCK = 1 << 18
+_BLOCK = 1 << 17
 
 
 class _Butterworth(NamedTuple):
@@ -70,7 +70,9 @@ def _filtered(signal: "SampleSeries", design: _Butterworth, rate: Frequency | No
     if rate is not None:
         design.check(float(hertz(rate, "rate")))
     even = even_readings(signal, rate, fewest=design.padding + 1)
-    values = np.full(len(even.values), np.nan)
+    is_new = len(even.values) and not np.may_share_memory(even.values, signal.values)
+    values = even.values if is_new else even.values.copy()
+    values[_outside(even)] = np.nan
     if len(even.firsts):
         design.check(even.rate)
         _run(design, even, values)
@@ -80,20 +82,26 @@ def _filtered(signal: "SampleSeries", design: _Butterworth, rate: Frequency | No
     return result._from(signal._origin)._unknown_if_all_nan()
 
 
-def _run(design: _Butterworth, even: EvenReadings, into: Floats) -> None:
-    sections, at_rest = _designed(design, even.rate)
+def _outside(even: EvenReadings) -> Indices:
+    """Return the readings that are in no stretch."""
+    firsts = np.append(0, even.stops)
+    counts = np.append(even.firsts, len(even.values)) - firsts
+    return np.asarray(np.arange(counts.sum()) + np.repeat(firsts + counts - counts.cumsum(), counts))
+
+
+def _run(design: _Butterworth, even: EvenReadings, values: Floats) -> None:
+    """Filter each stretch of the values in its place."""
+    run = partial(_forth_and_back, *_designed(design, even.rate), design.padding)
     for firsts, length in _equally_long(even):
         if len(firsts) == 1:
-            stretch = np.s_[None, firsts[0] : firsts[0] + length]
-            _forth_and_back(sections, at_rest, design.padding, even.values[stretch], into[stretch])
+            run(values[None, firsts[0] : firsts[0] + length])
         else:
             places = firsts[:, None] + np.arange(length)
-            rows = even.values[places]
-            _forth_and_back(sections, at_rest, design.padding, rows, rows)
-            into[places] = rows
+            run(rows := values[places])
+            values[places] = rows
 
 
-def _equally_long(even: EvenReadings) -> Iterator[tuple[Any, int]]:
+def _equally_long(even: EvenReadings) -> Iterator[tuple[Indices, int]]:
     """Yield the first readings of stretches of one length. A signal in shreds then takes few calls of SciPy."""
     lengths = even.stops - even.firsts
     order = np.argsort(lengths, kind="stable")
@@ -115,16 +123,16 @@ def _designed(design: _Butterworth, rate: float) -> tuple[Floats, Floats]:
 
 
 @np.errstate(all="ignore")
-def _forth_and_back(sections: Floats, at_rest: Floats, padding: int, rows: Floats, into: Floats) -> None:
-    """Do to each row exactly what `sosfiltfilt` does, but in blocks, and so without its three copies of the whole."""
+def _forth_and_back(sections: Floats, at_rest: Floats, padding: int, rows: Floats) -> None:
+    """Do to each row exactly what `sosfiltfilt` does, but in place and in blocks, which spares three copies."""
     from scipy.signal import sosfilt
 
-    def run(lead: Floats, source: Floats, target: Floats) -> Any:
+    def run(lead: Floats, rest: Floats) -> Any:
         _, state = sosfilt(sections, lead, zi=at_rest * lead[:, :1])
-        for at in range(0, source.shape[1], _BLOCK):
-            target[:, at : at + _BLOCK], state = sosfilt(sections, source[:, at : at + _BLOCK], zi=state)
+        for at in range(0, rest.shape[1], _BLOCK):
+            rest[:, at : at + _BLOCK], state = sosfilt(sections, rest[:, at : at + _BLOCK], zi=state)
         return state
 
     head, tail = 2 * rows[:, :1] - rows[:, padding:0:-1], 2 * rows[:, -1:] - rows[:, -2 : -padding - 2 : -1]
-    tail, _ = sosfilt(sections, tail, zi=run(head, rows, into))
-    run(tail[:, ::-1], into[:, ::-1], into[:, ::-1])
+    tail, _ = sosfilt(sections, tail, zi=run(head, rows))
+    run(tail[:, ::-1], rows[:, ::-1])

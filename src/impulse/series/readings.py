@@ -7,9 +7,10 @@ import numpy as np
 from impulse.errors import DefinitionError
 from impulse.kernels import align
 from impulse.kernels._jit import Floats, Indices, Mask, Times, read_only
-from impulse.kernels.readings import cut_at
+from impulse.kernels.even import finite_stretches
+from impulse.kernels.readings import spread
 from impulse.series.arrays import distinct, is_float
-from impulse.series.clocks import beats_between
+from impulse.series.clocks import Unjoined, beats_between
 from impulse.series.origin import Origin
 
 _STEADY_SHARE = 0.9
@@ -29,18 +30,19 @@ class Readings:
 
     def __init__(self, starts: Times, ends: Times, values: Floats, origin: Origin) -> None:
         self.starts, self.ends, self.values = starts, ends, values
-        self.times, self.on_one_clock, self._one_each = starts, True, False
+        self.times, self.on_one_clock = starts, True
+        self._breaks: Indices | None = None  # Known if each reading is one sample, and starts it.
         if not len(starts):
+            return
+        is_reading = ends[-1] in origin.joined_ends
+        if len(origin.clocks) == 1 and self._take(next(iter(origin.clocks)).unjoined(starts, ends, values), is_reading):
             return
         beats, self.on_one_clock = beats_between(origin.clocks, starts[0], ends[-1])
         times = beats.times.astype(starts.dtype, copy=False)
-        is_reading = ends[-1] in origin.joined_ends or (beats.certain is not None and times[-1] == ends[-1])
-        closes = is_reading and starts[-1] < ends[-1]
-        if len(times) > len(starts) and (times[-1] == ends[-1]) == (closes or starts[-1] == ends[-1]):
-            self._one_each = self._cut_at(times)
-        if self._one_each:
+        is_reading = is_reading or (beats.certain is not None and times[-1] == ends[-1])
+        if len(times) > len(starts) and self._take(_spread(times, starts, ends, values), is_reading):
             return
-        if closes:
+        if is_reading and starts[-1] < ends[-1]:
             starts, ends, values = closed(starts, ends, values)
         if times is starts or np.array_equal(times, starts):
             self.starts, self.ends, self.values, self.times = starts, ends, values, starts
@@ -51,23 +53,37 @@ class Readings:
             self.starts, self.ends, self.values, _ = align.pieces(starts, ends, values, *bounds, np.zeros(len(cells)))
             self.times = times
 
-    def _cut_at(self, times: Times) -> bool:
-        """Take the short way of a channel as it is stored, if its samples are made of exactly these readings."""
-        ends, values = np.empty_like(times), np.empty(len(times))
-        if not cut_at(times, self.starts, self.ends, self.values, (ends, values)):
+    def _take(self, found: Unjoined | None, ends_at_reading: bool) -> bool:
+        """Take the short way of a channel as it is stored, unless readings are tied or the last is in doubt."""
+        if found is None:
             return False
-        if not self.starts.flags.writeable:  # Results then need no copies of them.
-            times, ends = read_only(times), read_only(ends)
-        self.times, self.starts, self.ends, self.values = times, times, ends, values
+        bounds = found.bounds if self.starts.flags.writeable else read_only(found.bounds)  # Results then share them.
+        times, ends, is_instant = bounds[:-1], bounds[1:], bounds[found.breaks] == found.break_ends
+        if is_instant[:-1].any() or is_instant[-1] != (ends_at_reading or self.starts[-1] == self.ends[-1]):
+            return False
+        if (ends[found.breaks] != found.break_ends).any():
+            ends = ends.copy()
+            ends[found.breaks] = found.break_ends
+            ends.flags.writeable = bounds.flags.writeable
+        self.times, self.starts, self.ends, self.values, self._breaks = times, times, ends, found.values, found.breaks
         return True
 
     def taken(self) -> Taken:
         """Join the pieces of a reading that was cut. Of several readings at one instant, the last counts."""
         taken = Taken(self._began(), self.starts, self.ends, self.values)
-        if self._one_each or not (again := taken.times[1:] == taken.times[:-1]).any():
+        if self._breaks is not None or not (again := taken.times[1:] == taken.times[:-1]).any():
             return taken
         first, last = runs(np.append(False, again) & self.touching())
         return Taken(taken.times[first], self.starts[first], self.ends[last], self.values[last])
+
+    def stretches(self, taken: Taken) -> tuple[Indices, Indices]:
+        """Return the first of each run of finite readings with no gap, and the one after its last."""
+        if self._breaks is None:
+            return finite_stretches(taken.starts, taken.ends, taken.values)
+        stops = self._breaks + 1
+        firsts = np.append(0, stops[:-1])
+        finite = np.isfinite(self.values[firsts])
+        return firsts[finite], stops[finite]
 
     def touching(self) -> Mask:
         return touching(self.starts, self.ends)
@@ -170,6 +186,14 @@ def runs(continues: Mask) -> tuple[Indices, Indices]:
     """Return the first and last index of each run, given which members continue the one before."""
     first = np.flatnonzero(~continues)
     return first, np.append(first, len(continues))[1:] - 1
+
+
+def _spread(times: Times, starts: Times, ends: Times, values: Floats) -> Unjoined | None:
+    if times[0] != starts[0] or times[-1] > ends[-1]:
+        return None
+    held = np.empty(len(times))
+    breaks, break_ends = spread(times, starts, ends, values, (held,))
+    return Unjoined(np.append(times, ends[-1]), held, breaks, break_ends) if len(breaks) else None
 
 
 def _changes_only_at(times: Times, starts: Times, ends: Times, values: Floats) -> Any:
