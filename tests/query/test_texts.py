@@ -176,6 +176,14 @@ def test_a_selector_can_keep_to_the_containers_with_numbers(texts):
         query.select(x.where(x.changes())).solve()
 
 
+def test_a_selected_signal_keeps_its_texts(texts):
+    query = texts.report().query
+    numbers, states = (
+        query.select(query.channel(channel_name="x").alias("x")).toPandas().sort_values("container_id")["x"]
+    )
+    assert (numbers.max(), (states == "FAULT").duration(), states.get_data()[0][2]) == (2, 4, "Off")
+
+
 def test_text_that_is_no_list_of_states_is_read_as_points_only(embedded_fleet):
     column(embedded_fleet, "numbers", [1, 2])
     column(embedded_fleet, "messages", [f"line {at}" for at in range(1001)])

@@ -3,8 +3,8 @@
 const PALETTE = ["#1f5fa8", "#e07b1a", "#2a9d6f", "#c23b54", "#7a5cc0", "#22a3c4", "#8c6239", "#d873b4", "#8a9a1b", "#14263c", "#e3b505", "#6b7785"];
 const UNDRAWN = "#b8c0cb";
 
-// Plotly obeys some HTML in its labels.
-const literal = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+// Plotly obeys some HTML in its labels, and LaTeX between dollar signs.
+const literal = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("$", "&#36;");
 
 function axis(title, more = {}) {
   const text = literal(title.length > 60 ? `${title.slice(0, 59)}…` : title);

@@ -40,7 +40,7 @@ function traceChart(card, at, origin, shades) {
   const traces = lines.map(({ x, y, held, states }, place) => {
     const [suffix, channel, isText] = [place ? place + 1 : "", card.channels[place], Array.isArray(y)];
     const text = literal(withUnit(channel.name, channel.unit)) + (x.length ? "" : ": no readings here");
-    layout[`yaxis${suffix}`] = axis("", { nticks: states ? 12 : 6, type: isText ? "category" : "linear", categoryarray: states?.map(literal) });
+    layout[`yaxis${suffix}`] = axis("", { nticks: 6, dtick: states?.length <= 12 ? 1 : undefined, type: isText ? "category" : "linear", categoryarray: states?.map(literal) });
     layout.annotations.push({ text, xref: "paper", yref: `y${suffix} domain`, x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, bgcolor: "#fff" });
     return {
       x: Array.from(x, (time) => time / size), y: isText ? y.map((one) => (one === null ? null : literal(one))) : Array.from(y), yaxis: `y${suffix}`, hoverinfo: "y",

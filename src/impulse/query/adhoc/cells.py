@@ -83,7 +83,7 @@ def form_of(example: Any, name: str, for_pandas: bool) -> Form:
     if isinstance(example, int | float | np.number | np.bool_):
         return Form(pa.float64(), float)
     if isinstance(example, SampleSeries):
-        return Form(pa.binary(), SampleSeries.serialize, SampleSeries.deserialize)
+        return Form(pa.binary(), lambda signal: signal.serialize(), SampleSeries.deserialize)  # Text has its own.
     if isinstance(example, BinTotals | BinProfile):
         return _binned_form([name for name in vars(example) if name != "edges"], len(example.edges))
     if not isinstance(example, Intervals | PointsInTime | PointsInTimeSeries):
