@@ -96,16 +96,20 @@ class Report(ConfiguredSource, ResultFrames):
 
         `warehouse` wins over the file's, and is not saved.
         """
-        file = definition.ReportFile.read(Path(path).expanduser())
-        content, blaming = file.content, file.document.blaming
+        return cls._of(definition.ReportFile.read(Path(path).expanduser()), spark, workspace_client, warehouse)
+
+    @classmethod
+    def _of(
+        cls, file: definition.ReportFile, spark: Any, workspace_client: Any, warehouse: str | os.PathLike[str] | None
+    ) -> Self:
+        content = file.content
         places = {"source": content.source, "sink": content.sink, "warehouse": warehouse or content.warehouse}
-        with blaming(("config",), DefinitionError):
+        with file.document.blaming(("config",), DefinitionError):
             report = cls(content.name, spark, workspace_client, file.config, **places)  # type: ignore[arg-type]
         report._file, report._warehouse, report.signals = file, content.warehouse, dict(content.signals)
         report._filters = ReportFilters([*report._filters.fixed, *content.where])
-        for at, event in enumerate(content.events):
-            with blaming(("events", at)):
-                report.add_event(event)
+        for event in content.events:
+            report.add_event(event)
         for channel in content.calculated_channels:
             report.add_calculated_channel(channel)
         for page in content.pages:
@@ -174,11 +178,7 @@ class Report(ConfiguredSource, ResultFrames):
     def add_event(self, event: Event) -> None:
         """Add an event. Its name must be new to the report, case ignored."""
         _require(event, Event, "add_event()")
-        for other in self.events:
-            if other.name.casefold() == event.name.casefold():
-                raise DefinitionError(f"The report has {other!r} already. Event names must differ, case ignored.")
-            if event.one_per_report and other.one_per_report:
-                raise DefinitionError(f"A report can have only one ContainerEvent, and this one has {other!r}.")
+        event.require_fit(self.events)
         event.join(self.report_id, self._last_context)
         self.events.append(event)
 
@@ -231,7 +231,8 @@ class Report(ConfiguredSource, ResultFrames):
             if self.sink:
                 run.require_writable(self._command.take_over_prefix)
         except DataError as refusal:
-            return replace(run.plan, notes=[*run.plan.notes, f"A run would be refused. {refusal}"])
+            notes = [*run.plan.notes, f"A run would be refused. {refusal}"]
+            return replace(run.plan, notes=notes, other_owners=run.found.other_owners)
         return run.plan
 
     @property

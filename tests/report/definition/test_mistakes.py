@@ -79,6 +79,19 @@ def test_position_and_advice(marked, message, encoding, newline, tmp_path):
     assert str(caught.value).startswith("{}, line {}, column {}: ".format(path, *position(marked)))
 
 
+def test_all_mistakes_are_told_but_not_what_follows_from_them(tmp_path):
+    (path := tmp_path / "r.toml").write_text(
+        HEAD + 'sink = "gold"\n[signals]\npower = "a *"\n'
+        '[[events]]\nkind = "BasicEvent"\nname = "fast"\nexpr = "power > 1"\n'
+        '[[pages]]\n[[pages.aggregations]]\nkind = "HistogramDuration"\nname = "h"\nevent = "fast"\n'
+        'base_expr = "a.maxx()"\nbins = 10\n'
+    )
+    with pytest.raises(impulse.ReportFileError) as caught:
+        impulse.Report.load(path)
+    lines = [line.removeprefix(f"{path}, ").partition(",")[0] for line in str(caught.value).splitlines()]
+    assert lines == ["line 3", "line 5", "line 15", "line 16"]
+
+
 @pytest.mark.parametrize(("encoding", "where"), [("cp1252", "line 3, column 3"), ("utf-16", "line 1, column 1")])
 def test_another_encoding(encoding, where, tmp_path):
     (path := tmp_path / "r.toml").write_text(HEAD + "# °C", encoding)

@@ -1,7 +1,7 @@
 """What all events share: their two tables, and instances that are found once per container."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow as pa
 from impulse.entities.entity import Entity, Facts, RunContext, text_map
 from impulse.entities.ids import span_ids
 from impulse.entities.views import EventView, View
+from impulse.errors import DefinitionError
 from impulse.kernels._jit import Indices, Times, read_only
 from impulse.kernels.segments import distinct_spans
 from impulse.query.evaluation.rows import Columns, Container
@@ -72,6 +73,14 @@ class Event(Entity):
             required_channels = [required_channels]
         self.required_channels = None if required_channels is None else list(map(str, required_channels))
         self.attributes = text_map(attributes)
+
+    def require_fit(self, others: Iterable["Event"]) -> None:
+        """Raise unless it can be in one report with these."""
+        for other in others:
+            if other.name.casefold() == self.name.casefold():
+                raise DefinitionError(f"The report has {other!r} already. Event names must differ, case ignored.")
+            if self.one_per_report and other.one_per_report:
+                raise DefinitionError(f"A report can have only one ContainerEvent, and this one has {other!r}.")
 
     def get_event_type_str(self) -> str:
         """Return its `event_type` in gold."""

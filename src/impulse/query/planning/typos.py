@@ -16,13 +16,15 @@ from impulse.query.silver.conditions import equalities, keys_of, matching, patte
 from impulse.query.silver.table import SilverTable
 from impulse.query.silver.tables import CHANNEL_KEY, Silver
 
+_MOST_HINTS = 6  # Each takes a query.
+
 
 class UnknownChannelError(DataError):
-    """`selector` matches no channel in silver."""
+    """`selector` matches no channel in silver. `each` has it and others that match none, with a message of its own."""
 
-    def __init__(self, message: str, selector: Input | None = None) -> None:
+    def __init__(self, message: str, selector: Input | None = None, each: Sequence[tuple[Input, str]] = ()) -> None:
         super().__init__(message)
-        self.selector = selector
+        self.selector, self.each = selector, each
 
 
 def require_known(silver: Silver, found: pl.DataFrame, inputs: Sequence[Input]) -> None:
@@ -36,11 +38,13 @@ def require_known(silver: Silver, found: pl.DataFrame, inputs: Sequence[Input]) 
     if unknown and len(silver.rows(silver.unscoped("channel_metrics").apply(lambda frame: frame.head(1)))):
         first, *rest = unknown
         others = f" The same goes for {listing(map(selector_call, rest), 5)}." if rest else ""
-        raise UnknownChannelError(
-            f"{selector_call(first)} matches no channel in any container. {_hint(silver, chain(first)[0])}{others} "
-            'To read it as an empty series, set unknown_channels: "empty" in query_engine.solver_config.',
-            first,
-        )
+        hints = [_hint(silver, chain(one)[0]) for one in unknown[:_MOST_HINTS]]
+        each = [
+            (one, f"{selector_call(one)} matches no channel in any container. {hint}".strip())
+            for one, hint in zip(unknown, [*hints, *[""] * len(unknown)], strict=False)
+        ]
+        advice = 'To read it as an empty series, set unknown_channels: "empty" in query_engine.solver_config.'
+        raise UnknownChannelError(f"{each[0][1]}{others} {advice}", first, each)
 
 
 def _needed_parts(one: Input) -> Sequence[Input]:

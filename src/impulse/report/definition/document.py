@@ -3,7 +3,7 @@
 import codecs
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,8 @@ from impulse.errors import DefinitionError, ImpulseError, suggest
 from impulse.report.definition.layout import KeyPath, TomlLayout
 
 _TYPES = {str: "text", bool: "true or false", int: "a whole number", float: "a number", list: "a list", dict: "a table"}
+_MOST_LISTED = 10
+_MOST_NOTED = 2000
 _QUOTES = "Text goes in straight quotes, true and false in small letters, and a number has a decimal point."
 # By how tomllib's message begins.
 _ADVICE = {
@@ -27,14 +29,44 @@ _ADVICE = {
 
 
 class ReportFileError(DefinitionError):
-    """A report file has a mistake. `reason` says what, and `path`, `line` and `column` where, counted from 1."""
+    """A report file has a mistake. `reason` says what, and `path`, `line` and `column` where, counted from 1.
+
+    `others` are the file's further mistakes, and the message lists them too.
+    """
+
+    keys: KeyPath = ()  # Lead to the value at fault.
+    span: tuple[int, int] | None = None  # Within that value, if it is a formula.
+    missing: Sequence[str] = ()  # The keys that its table lacks.
+    follows = False  # It would go away with another mistake, as when a signal with one is used.
+    others: Sequence["ReportFileError"] = ()
 
     def __init__(self, reason: str, path: Path, line: int, column: int) -> None:
         super().__init__(reason, path, line, column)
         self.reason, self.path, self.line, self.column = reason, path, line, column
 
     def __str__(self) -> str:
-        return f"{self.path}, line {self.line}, column {self.column}: {self.reason}"
+        own = [self, *(one for one in self.others if not one.follows)]
+        lines = [f"{one.path}, line {one.line}, column {one.column}: {one.reason}" for one in own[:_MOST_LISTED]]
+        return "\n".join(lines) + (f"\nand {len(own) - _MOST_LISTED:,} more" if own[_MOST_LISTED:] else "")
+
+
+class Mistakes(list[ReportFileError]):
+    """Collects them, so that reading goes on after one."""
+
+    @contextmanager
+    def noting(self) -> Iterator[None]:
+        try:
+            yield
+        except ReportFileError as error:
+            self += [error, *error.others]
+            error.others = ()
+            if len(self) > _MOST_NOTED:
+                self.raise_any()
+
+    def raise_any(self) -> None:
+        if self:
+            first, *first.others = sorted(self, key=lambda one: one.follows)
+            raise first
 
 
 class Document:
@@ -64,16 +96,23 @@ class Document:
     def layout(self) -> TomlLayout:
         return TomlLayout(self.text)
 
-    def error_at(self, reason: str, offset: int) -> ReportFileError:
+    def error_at(self, reason: str, offset: int, **details: Any) -> ReportFileError:
         line, column = self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
-        return ReportFileError(reason, self.path, line, column)
+        error = ReportFileError(reason, self.path, line, column)
+        vars(error).update(details)
+        return error
 
-    def error(self, reason: str, path: KeyPath, *, at_key: bool = False) -> ReportFileError:
+    def error(self, reason: str, path: KeyPath, *, at_key: bool = False, **details: Any) -> ReportFileError:
         """Point at a value, or at the nearest table around it if the file lacks it."""
-        while path not in self.layout.places:
-            path, at_key = path[:-1], True
-        place = self.layout.places[path]
-        return self.error_at(reason, place.key if at_key else place.value)
+        near = path
+        while near not in self.layout.places:
+            near, at_key = near[:-1], True
+        place = self.layout.places[near]
+        return self.error_at(reason, place.key if at_key else place.value, keys=path, **details)
+
+    def error_in(self, reason: str, path: KeyPath, start: int, end: int, **details: Any) -> ReportFileError:
+        """Point at a part of a formula."""
+        return self.error_at(reason, self.layout.offset_in_string(path, start), keys=path, span=(start, end), **details)
 
     @contextmanager
     def blaming(self, path: KeyPath, fault: type[Exception] = ImpulseError) -> Iterator[None]:
@@ -92,9 +131,11 @@ class Document:
         return value
 
     def check_keys(self, table: Mapping[str, Any], known: Collection[str], path: KeyPath, owner: str) -> None:
-        for key in table:
-            if key not in known:
-                raise self.error(f"{owner} has no key {key!r}. {suggest(key, known)}", (*path, key), at_key=True)
+        Mistakes(
+            self.error(f"{owner} has no key {key!r}. {suggest(key, known)}", (*path, key), at_key=True)
+            for key in table
+            if key not in known
+        ).raise_any()
 
     def _syntax_error(self, message: str) -> ReportFileError:
         reason, _, where = message.rpartition(" (at ")

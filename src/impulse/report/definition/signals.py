@@ -10,13 +10,19 @@ from impulse.expr.formula.functions import channel
 from impulse.expr.formula.tokens import NAME, Token, Tokens
 
 
-def bare_names(formula: str) -> Iterator[Token]:
-    """Give the names that stand for signals or channels. A formula that cannot be read has none."""
+def tokens_of(formula: str) -> list[Token]:
+    """A formula that cannot be read has none."""
     with suppress(FormulaError):
-        tokens = Tokens(formula).all
-        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
-            if token.kind == NAME and before.kind != "." and after.kind not in ("(", "="):
-                yield token
+        return Tokens(formula).all
+    return []
+
+
+def bare_names(formula: str) -> Iterator[Token]:
+    """Give the names that stand for signals or channels."""
+    tokens = tokens_of(formula)
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if token.kind == NAME and before.kind != "." and after.kind not in ("(", "="):
+            yield token
 
 
 def in_order_of_use(formulas: Mapping[str, str]) -> list[str]:

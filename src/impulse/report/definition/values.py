@@ -3,7 +3,7 @@
 import datetime
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
@@ -12,13 +12,14 @@ import numpy as np
 
 from impulse.entities.events import Event
 from impulse.entities.parameters import Parameter, parameters_of
-from impulse.errors import DefinitionError, suggest
+from impulse.errors import DefinitionError, ImpulseError, suggest
 from impulse.expr import TimeSeriesExpression
 from impulse.expr.formula import FormulaError, parse, parse_value, write_value
 from impulse.report.definition.bins import GRID_KEYS, grid_edges, with_grid
-from impulse.report.definition.document import Document, has_type
+from impulse.report.definition.document import Document, Mistakes, has_type
 from impulse.report.definition.editing import same
 from impulse.report.definition.layout import KeyPath
+from impulse.report.definition.signals import bare_names
 
 PLAIN = Parameter("")
 _SCALARS = (bool, int, float, datetime.date, datetime.time, datetime.datetime)
@@ -37,6 +38,7 @@ class ValueReader:
     signals: Mapping[str, TimeSeriesExpression]
     events: Mapping[str, Event]
     formulas: dict[KeyPath, str] = field(default_factory=dict)  # Those that were read.
+    faulty: set[KeyPath] = field(default_factory=set)  # Those with a mistake, as ("signals", name) or ("events", name).
 
     def read(self, raw: Any, parameter: Parameter, path: KeyPath) -> Any:
         typed = self.document.typed
@@ -45,18 +47,15 @@ class ValueReader:
         if parameter.collection or (parameter.role == "value" and isinstance(raw, list | dict)):
             typed(raw, {"list": list, "dict": dict, None: parameter.type}[parameter.collection], path)
             each = replace(parameter, collection=None) if parameter.collection else PLAIN
-            if isinstance(raw, list):
-                return [self.read(item, each, (*path, at)) for at, item in enumerate(raw)]
-            return {key: self.read(item, each, (*path, key)) for key, item in raw.items()}
+            read = self._each(enumerate(raw) if isinstance(raw, list) else raw.items(), lambda _: each, path)
+            return list(read.values()) if isinstance(raw, list) else read
         if parameter.or_number and has_type(raw, float):
             return raw
         match parameter.role:
             case "expression":
                 return self.formula(raw, path, lambda text: parse(text, self.signals))
             case "event":
-                if typed(raw, str, path) not in self.events:
-                    raise self.document.error(f"There is no event {raw!r}. {suggest(raw, self.events)}", path)
-                return self.events[raw]
+                return self._event(typed(raw, str, path), path)
             case "bins":
                 return self._edges(raw, path)
             case "record":
@@ -68,26 +67,49 @@ class ValueReader:
             raise self.document.error(f"{parameter.name} cannot be {raw!r}. {hint}", path)
         return typed(raw, parameter.type, path)
 
+    def _each(self, items: Iterable[Any], parameter: Callable[[Any], Parameter], path: KeyPath) -> dict[Any, Any]:
+        mistakes, values = Mistakes(), {}
+        for key, raw in items:
+            with mistakes.noting():
+                values[key] = self.read(raw, parameter(key), (*path, key))
+        mistakes.raise_any()
+        return values
+
+    def _event(self, name: str, path: KeyPath) -> Event:
+        if name in self.events:
+            return self.events[name]
+        if ("events", name) in self.faulty:
+            raise self.document.error(f"The event {name!r} has a mistake.", path, follows=True)
+        raise self.document.error(f"There is no event {name!r}. {suggest(name, self.events)}", path)
+
     def formula(self, raw: Any, path: KeyPath, parser: Callable[[str], Any]) -> Any:
         self.formulas[path] = self.document.typed(raw, str, path, '"engine_speed * 2"')
+        for name in bare_names(raw) if self.faulty else ():
+            if ("signals", name.text) in self.faulty:  # It must not be taken for a channel.
+                reason = f"The signal {name.text!r} has a mistake."
+                raise self.document.error_in(reason, path, name.start, name.end, follows=True)
         try:
             return parser(raw)
         except FormulaError as error:
-            offset = self.document.layout.offset_in_string(path, error.start)
-            raise self.document.error_at(error.reason, offset) from None
+            raise self.document.error_in(error.reason, path, error.start, error.end) from None
 
     def make(self, kind: type, table: Mapping[str, Any], path: KeyPath) -> Any:
         """Call a constructor with the keys of a table."""
-        parameters = parameters_of(kind)
-        if not _takes_any_key(kind):
-            self.document.check_keys(table, parameters, path, kind.__name__)
+        parameters, mistakes = parameters_of(kind), Mistakes()
+        with mistakes.noting():
+            self.document.check_keys(table, table if _takes_any_key(kind) else parameters, path, kind.__name__)
         if missing := [name for name, one in parameters.items() if one.required and name not in table]:
-            raise self.document.error(f"{kind.__name__} needs {' and '.join(missing)}.", path)
-        arguments = {key: self.read(raw, parameters.get(key, PLAIN), (*path, key)) for key, raw in table.items()}
+            reason = f"{kind.__name__} needs {' and '.join(missing)}."
+            mistakes.append(self.document.error(reason, path, missing=missing, follows=bool(mistakes)))
+        with mistakes.noting():
+            arguments = self._each(table.items(), lambda key: parameters.get(key, PLAIN), path)
+        mistakes.raise_any()
         try:
             return kind(**arguments)
-        except (TypeError, ValueError) as error:
+        except (ImpulseError, TypeError, ValueError) as error:
             raise self.document.error(str(error), (*path, *_blamed(str(error), table, parameters))) from error
+        except Exception as error:  # A user's constructor may fail in any way.
+            raise self.document.error(f"{kind.__name__} raised {error!r}.", path) from error
 
     def _edges(self, raw: Any, path: KeyPath) -> list[float]:
         if isinstance(raw, dict):

@@ -42,6 +42,7 @@ class RunPlan:
     removed_containers: Sequence[str]
     tables: Sequence[str]  # Those that are rewritten as a whole, as when their columns or their labels change.
     notes: Sequence[str] = ()
+    other_owners: Collection[str] = ()  # The reports whose tables a run would have to take over.
 
     @property
     def up_to_date(self) -> bool:
