@@ -31,9 +31,11 @@ def rough(seed):
     return SampleSeries(starts, np.append((starts + steps)[:-1], starts[-1]), values, time_unit="ns")
 
 
-def lower_median(values, weights):
+def median_nearest(own, values, weights):
     order = np.argsort(values)
-    return values[order][np.searchsorted(2 * np.cumsum(weights[order]), weights.sum())]
+    middle = [np.searchsorted(2 * np.cumsum(weights[order]), weights.sum(), side) for side in ("left", "right")]
+    lower, upper = values[order][middle]
+    return np.fmin(np.fmax(own, lower), upper)
 
 
 def brute_force(x, statistic, window, align):
@@ -48,7 +50,7 @@ def brute_force(x, statistic, window, align):
         elif statistic in ("min", "max"):
             found.append(getattr(np, f"nan{statistic}")([*values, own, *instants]))
         elif statistic == "median":
-            found.append(lower_median(values, weights))
+            found.append(median_nearest(own, values, weights))
         else:
             power = 2 if statistic == "rms" else 1
             found.append(np.average(values**power, weights=weights) ** (1 / power))
@@ -88,6 +90,11 @@ def test_the_mean_of_a_constant_is_exactly_that():
         assert found.min() == found.max() == 0.1
 
 
+def test_a_moving_median_moves_no_step_and_no_ramp():
+    values = [*[0] * 20, *[9] * 20, *range(9, 40), *[40] * 20, *range(40, 9, -1), *[0] * 20]
+    assert at_100_hz(values).moving_median("100ms").values.tolist() == values
+
+
 def test_despiking_changes_the_spikes_alone():
     clean = np.repeat([0.0, 50, 20, 90], 1000) + NOISE / 10
     spiky = clean.copy()
@@ -95,7 +102,7 @@ def test_despiking_changes_the_spikes_alone():
     found = at_100_hz(spiky).despike("100ms", 2).values
     changed = np.flatnonzero(~np.isclose(found, spiky, rtol=0, atol=0, equal_nan=True))
     assert changed.tolist() == [7, 500, 501, 1700, 3030]
-    assert found[changed].tolist() == [np.sort(spiky[k - 5 : k + 5])[4] for k in changed]
+    assert found[changed].tolist() == [np.median([*spiky[k - 5 : k + 5], spiky[k]]) for k in changed]
 
 
 def test_despiking_keeps_what_it_cannot_judge():

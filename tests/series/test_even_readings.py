@@ -95,7 +95,7 @@ def test_of_readings_at_one_instant_the_last_counts():
 
 def test_no_steady_rate_needs_a_rate():
     times = np.cumsum(np.random.default_rng(2).integers(1, 100, len(NOISE)))
-    with pytest.raises(ValueError, match=r'no steady rate.*rate="100Hz"'):
+    with pytest.raises(ValueError, match=r'no steady rate.*rate="20Hz"'):
         even_readings(at(times, unit="ms"))
     with pytest.raises(ValueError, match=r"not read at the same times.*rate="):
         even_readings(at(STEPS * 10, unit="ms") + at(STEPS * 10 + 1, unit="ms"))

@@ -294,13 +294,16 @@ class Signal(_Spans, _Valued, Binnable):
         """Return the greatest value in the windows of `moving_mean`. A reading counts in its own trailing window."""
 
     def moving_median(self, w: Length, align: Alignment = "center") -> Signal:
-        """Return `percentile(50)` in the windows of `moving_mean`: by time, and the lower of two middle values."""
+        """Return the median over time in the windows of `moving_mean`.
+
+        Between two middle values it is what is nearest to the reading, so a step or a ramp stays where it is.
+        """
 
     def despike(self, w: Length, threshold: Amount) -> Signal:
         """Put the `moving_median` in place of each reading that is further from it than `threshold`, in its own unit.
 
-        That removes spikes of under half of `w`. Steps stay: where the window has two middle values, a spike must be
-        that far beyond both. NaN stays too, and so does a reading whose window is less than half known.
+        That removes spikes of under half of `w`. Steps and NaN stay, and so does a reading whose window is less
+        than half known.
         """
 
     def fill_gaps(self, d: Length) -> Signal:

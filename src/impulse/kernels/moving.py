@@ -118,17 +118,17 @@ def _settle(keys: Floats, members: Indices, places: Indices, root: int, size: in
 
 
 @kernel
-def medians(starts: Times, ends: Times, values: Floats, points: Times, window: Window) -> tuple[Floats, Floats]:
-    """Return the least value that half of the time is at or below, and the greatest that half is at or above.
+def medians(starts: Times, ends: Times, values: Floats, points: Times, window: Window, near: Floats) -> Floats:
+    """Weigh by time. If exactly half of it is on either side of two values, take what is nearest to the point's `near`.
 
     The window's samples are in two heaps: the lower half, negated, from 0 on, and the upper half from `n` on.
     """
-    n, (firsts, stops, lower), upper = len(values), _windows(starts, ends, points, window), np.empty(len(points))
+    n, (firsts, stops, found) = len(values), _windows(starts, ends, points, window)
     keys, members, places, weights = np.empty(2 * n), np.empty(2 * n, np.int64), np.empty(n, np.int64), np.empty(n)
     sizes, old_first, old_stop, tie = np.zeros(2, np.int64), 0, 0, 4 * window[2]
     excess = 0.0  # The time in the lower half minus that in the upper.
     for k in range(len(points)):
-        first, stop, known = firsts[k], stops[k], lower[k]
+        first, stop, known = firsts[k], stops[k], found[k]
         for i in range(old_first, min(first, old_stop)):
             side = int(places[i] >= n)
             sizes[side] -= 1
@@ -153,7 +153,8 @@ def medians(starts: Times, ends: Times, values: Floats, points: Times, window: W
                 end, excess = root + sizes[side], excess + 2 * (2 * side - 1) * weights[i]
                 _settle(keys, members, places, root, sizes[side], root, keys[end], members[end])
                 _settle(keys, members, places, other, sizes[1 - side], other + sizes[1 - side] - 1, -key, i)
-        lower[k] = -keys[0] if known and sizes[0] else np.nan
-        upper[k] = keys[n] if known and sizes[1] and excess <= tie else lower[k]
+        found[k] = -keys[0] if known and sizes[0] else np.nan
+        if sizes[1] and excess <= tie and near[k] > found[k]:
+            found[k] = min(near[k], keys[n])
         old_first, old_stop = first, stop
-    return lower, upper
+    return found

@@ -10,8 +10,9 @@ from impulse.errors import DefinitionError
 from impulse.kernels import even as kernels
 from impulse.kernels._jit import Floats, Indices, Times
 from impulse.series import grids
+from impulse.series.arrays import distinct
 from impulse.series.frequencies import Frequency, hertz
-from impulse.series.readings import Taken, runs, touching
+from impulse.series.readings import Readings, Taken, runs, touching
 
 if TYPE_CHECKING:
     from impulse.series.samples import SampleSeries
@@ -72,7 +73,7 @@ def even_readings(signal: "SampleSeries", rate: Frequency | None = None, fewest:
     elif not math.isnan(steady):
         even = own._replace(rate=steady)
     else:
-        usual = _usual_rate(found.rate(second), found.on_one_clock)
+        usual = _usual_rate(found, second)
         even = _resampled(taken, usual, Fraction(second) / Fraction(usual))
     long = even.stops - even.firsts >= fewest
     return even._replace(firsts=even.firsts[long], stops=even.stops[long])
@@ -99,11 +100,16 @@ def without_aliases(signal: "SampleSeries", rate: Frequency) -> tuple[EvenReadin
     return even, usual if usual < wanted * (1 - _NEARLY) else wanted
 
 
-def _usual_rate(rate: float, on_one_clock: bool) -> float:
-    if math.isnan(rate):
-        cause = "has no steady rate" if on_one_clock else "combines channels that were not read at the same times"
-        raise DefinitionError(f'This signal {cause}. Give the rate at which to read it, as in rate="100Hz".')
-    return float(rate)
+def _usual_rate(found: Readings, second: float) -> float:
+    if not math.isnan(rate := found.rate(second)):
+        return float(rate)
+    steps = np.diff(distinct(found.starts))
+    if found.on_one_clock:
+        cause, step = "has no steady rate", np.median(steps)
+    else:
+        cause, step = "combines channels that were not read at the same times", steps.mean()
+    example = f"{float(f'{second / step:.2g}'):g}Hz"
+    raise DefinitionError(f'This signal {cause}. Give the rate at which to read it, as in rate="{example}".')
 
 
 def steady_rate(times: Times, firsts: Indices, stops: Indices, second: float) -> tuple[float, float]:

@@ -51,7 +51,7 @@ class Moving:
         return self._result(np.multiply(found, sign, out=found))
 
     def median(self) -> "SampleSeries":
-        return self._result(self._medians()[0])
+        return self._result(self._medians())
 
     def despiked(self, threshold: float) -> "SampleSeries":
         if threshold is None and not len(self._signal):  # See `Series._ticks`.
@@ -60,14 +60,13 @@ class Moving:
             raise OperandError(f"despike takes a number as threshold, not {type_name(threshold)}.")
         if threshold < 0:
             raise DefinitionError(f"The threshold is a distance from the median, so it cannot be {threshold}.")
-        values, (lower, upper) = self._found.values, self._medians()
+        values, medians = self._found.values, self._medians()
         with np.errstate(all="ignore"):
-            # At a step, each level fills half of the window, and both are medians.
-            spikes = (lower - values > float(threshold)) | (values - upper > float(threshold))
-        return self._result(np.where(spikes, lower, values if threshold == threshold else np.nan))
+            spikes = np.abs(values - medians) > float(threshold)
+        return self._result(np.where(spikes, medians, values if threshold == threshold else np.nan))
 
-    def _medians(self) -> tuple[Floats, Floats]:
-        return kernels.medians(*self._lasting(), self._found.starts, self._window)
+    def _medians(self) -> Floats:
+        return kernels.medians(*self._lasting(), self._found.starts, self._window, self._found.values)
 
     def _lasting(self) -> tuple[Times, Times, Floats]:
         signal = self._signal

@@ -357,14 +357,17 @@ class SampleSeries(Spans, Valued):
         return Moving(self, w, align).extreme(1)
 
     def moving_median(self, w: Duration, align: Alignment = "center") -> "SampleSeries":
-        """Return `percentile(50)` in the windows of `moving_mean`: by time, and the lower of two middle values."""
+        """Return the median over time in the windows of `moving_mean`.
+
+        Between two middle values it is what is nearest to the reading, so a step or a ramp stays where it is.
+        """
         return Moving(self, w, align).median()
 
     def despike(self, w: Duration, threshold: float) -> "SampleSeries":
         """Put the `moving_median` in place of each reading that is further from it than `threshold`, in its own unit.
 
-        That removes spikes of under half of `w`. Steps stay: where the window has two middle values, a spike must be
-        that far beyond both. NaN stays too, and so does a reading whose window is less than half known.
+        That removes spikes of under half of `w`. Steps and NaN stay, and so does a reading whose window is less
+        than half known.
 
         >>> SampleSeries.from_timestamps(range(8), [1, 2, 90, 2, 1, 9, 9, 9], time_unit="s").despike("4s", 20).values
         array([1., 2., 2., 2., 1., 9., 9., 9.])
