@@ -34,7 +34,10 @@ KPIS: Mapping[str, Kpi] = {
 
 
 class CalculatedChannel(Entity):
-    """Stores each sample of `expr` as a row. `identity`, such as `{"channel_name": "power"}`, gives its channel id."""
+    """A signal that is computed from others and stored sample by sample, like a measured one.
+
+    `identity`, such as `{"channel_name": "power"}`, gives its channel id.
+    """
 
     kind = "CALCULATED_CHANNEL"
     id_column = "channel_id"

@@ -15,6 +15,8 @@ from impulse.expr import TimeSeriesExpression
 
 Role: TypeAlias = Literal["expression", "event", "bins", "duration", "record", "value"]
 Bins: TypeAlias = Annotated[ArrayLike, "bins"]
+RangeBins: TypeAlias = Annotated[ArrayLike, "bins", "of ranges"]
+TimeWord: TypeAlias = Annotated[str, ("h", "min", "s")]
 
 # The role of a parameter that has no annotation, by its name.
 _NAMES: dict[Role, re.Pattern[str]] = {
@@ -39,6 +41,8 @@ class Parameter:
     default: Any = dataclasses.field(default_factory=lambda: inspect.Parameter.empty)
     keyword_only: bool = False
     or_number: bool = False  # It takes an expression or a plain number.
+    examples: Sequence[str] = ()  # Usual values, which a form offers. `Annotated[str, ("a", "b")]` gives them.
+    of_ranges: bool = False  # Its bins hold how far a signal swings, and not its values.
 
     @property
     def required(self) -> bool:
@@ -90,7 +94,9 @@ def _annotated(annotation: Any) -> dict[str, Any]:
     only = options[0] if options else Any
     origin, inner = get_origin(only) or only, get_args(only)
     if origin is Annotated:
-        return {"role": "bins"} if inner[1] == "bins" else _annotated(inner[0])
+        if inner[1] == "bins":
+            return {"role": "bins", "of_ranges": "of ranges" in inner}
+        return _annotated(inner[0]) | ({"examples": inner[1]} if isinstance(inner[1], tuple) else {})
     if origin is Literal:
         return {"type": type(inner[0]), "choices": inner}
     if origin in (list, tuple, Sequence):

@@ -13,7 +13,10 @@ from impulse.series import Intervals
 
 
 class BasicEvent(SingleExpressionEvent):
-    """One instance per interval of `expr`. Zero-length ones are dropped, and touching ones stay separate."""
+    """Condition: the stretches of time in which something holds, such as `speed > 100`.
+
+    There is one instance per interval of `expr`. Zero-length ones are dropped, and touching ones stay separate.
+    """
 
     kind = "BASIC_EVENT"
     yields, example = Intervals, "speed > 100"

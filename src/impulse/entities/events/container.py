@@ -17,7 +17,9 @@ from impulse.query.evaluation.rows import Container
 
 
 class ContainerEvent(Event):
-    """One instance per container, from its `start_ts` to its `stop_ts`. Timestamps become epoch seconds.
+    """Whole recording: one instance per container, from its start to its end.
+
+    The bounds are its `start_ts` and `stop_ts`. Timestamps become epoch seconds.
 
     An aggregation with this event sees the whole of each signal: nothing is cut at these bounds.
     """

@@ -11,7 +11,10 @@ from impulse.series import PointsInTime
 
 
 class PointsInTimeEvent(SingleExpressionEvent):
-    """One instance per distinct instant of `expr`, which starts and ends there."""
+    """Instants: the moments at which something happens, such as `(speed > 100).becomes_true()`.
+
+    There is one instance per distinct instant of `expr`, which starts and ends there.
+    """
 
     kind = "POINTS_IN_TIME_EVENT"
     selects = "points"

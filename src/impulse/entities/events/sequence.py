@@ -22,7 +22,9 @@ MAX_CHAINS = 10_000_000
 
 
 class SequenceOfEvents(Event):
-    """One instance per chain that takes an interval from each expression in turn.
+    """Sequence: several conditions that hold one after the other, such as braking and then standing still.
+
+    There is one instance per chain that takes an interval from each of the `expressions` in turn.
 
     Each interval starts within the one before it or at its end, and at most `max_overlap` before that end. The instance
     runs from the first one's start to the last one's end. Instances may overlap; equal ones count once.

@@ -22,7 +22,10 @@ from impulse.series.ticks import ANY_TICK, Duration, tick_for
 
 
 class TimeWindowEvent(Event):
-    """Consecutive windows from each container's `start_ts`. The last one ends at its `stop_ts` and may be shorter."""
+    """Time windows: each recording, cut into pieces of one length.
+
+    They count from the container's `start_ts`. The last one ends at its `stop_ts` and may be shorter.
+    """
 
     kind = "TIME_WINDOW_EVENT"
     _bounds_settings: Mapping[str, Any] = {}  # Those of the report that it was last added to.

@@ -22,8 +22,9 @@ CROSSINGS = ViewValue("hist_value", "Crossings", holds="count")
 
 
 class LevelCrossings(Binned):
-    """Per level, how often the signal goes from below it to at or above it ("rising"), back ("falling"), or "both".
+    """How often a signal crosses each of several levels.
 
+    `direction` is from below a level to at or above it ("rising"), back ("falling"), or "both".
     It writes the histogram tables, with a bin per level whose two bounds are that level.
     """
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from impulse.entities.aggregations.binned.weights import Weighted, by_distance, by_duration, by_signal
 from impulse.entities.events import Event
-from impulse.entities.parameters import Bins
+from impulse.entities.parameters import Bins, TimeWord
 from impulse.expr import TimeSeriesExpression
 from impulse.series.histograms import Closed
 
@@ -21,7 +21,10 @@ class Histogram(Weighted):
 
 
 class HistogramDuration(Histogram):
-    """The time spent in each bin: in `values_unit` (seconds by default) if silver declares its tick, else in ticks."""
+    """Time histogram: how long a signal stays in each range of values.
+
+    The time is in `values_unit` (seconds by default) if silver declares its tick, else in ticks.
+    """
 
     def __init__(
         self,
@@ -41,7 +44,9 @@ class HistogramDuration(Histogram):
 
 
 class HistogramCustomWeights(Histogram):
-    """The sum of `weights_expr` in each bin: once per piece, or times its length with `weight_type="time"`.
+    """Weighted histogram: the sum of a second signal in each range of values, such as the energy per speed.
+
+    `weights_expr` counts once per piece, or times its length with `weight_type="time"`.
 
     `math_fct_for_weights` names a SampleSeries method that is applied to the weight's pieces first; "diff" takes the
     changes of the whole signal. The two `interp_kind` arguments have no effect.
@@ -72,8 +77,9 @@ class HistogramCustomWeights(Histogram):
 
 
 class HistogramDistance(Histogram):
-    """The distance covered in each bin, from an odometer (`weights_expr`) or from `speed_expr` and its unit of time.
+    """Distance histogram: how far a vehicle goes while a signal is in each range of values.
 
+    The distance comes from an odometer (`weights_expr`), or from `speed_expr` and its unit of time, `per`.
     An odometer's increases count, each at its instant. A decrease, as at a reset, adds nothing.
     """
 
@@ -91,7 +97,7 @@ class HistogramDistance(Histogram):
         bins_unit: str | None = None,
         *,
         speed_expr: TimeSeriesExpression | None = None,
-        per: str | None = None,
+        per: TimeWord | None = None,
         closed: Closed = "left",
     ) -> None:
         super().__init__(by_distance, locals() | {"agg_type": "histogram_distance"})

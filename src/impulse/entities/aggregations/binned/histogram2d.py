@@ -5,7 +5,7 @@ from typing import Any
 
 from impulse.entities.aggregations.binned.weights import Weighted, by_distance, by_duration, by_signal
 from impulse.entities.events import Event
-from impulse.entities.parameters import Bins
+from impulse.entities.parameters import Bins, TimeWord
 from impulse.expr import TimeSeriesExpression
 from impulse.series.histograms import Closed
 
@@ -17,7 +17,7 @@ class Histogram2D(Weighted):
 
 
 class Histogram2DDuration(Histogram2D):
-    """The time spent in each cell."""
+    """Time map: how long two signals stay in each cell, such as of engine speed and torque."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Histogram2DDuration(Histogram2D):
 
 
 class Histogram2DCustomWeights(Histogram2D):
-    """The sum of `weights_expr` in each cell."""
+    """Weighted map: the sum of a third signal in each cell of two others, as in `HistogramCustomWeights`."""
 
     def __init__(
         self,
@@ -72,7 +72,10 @@ class Histogram2DCustomWeights(Histogram2D):
 
 
 class Histogram2DDistance(Histogram2D):
-    """The distance covered in each cell."""
+    """Distance map: how far a vehicle goes while two signals are in each cell.
+
+    The distance comes from an odometer (`weights_expr`), or from `speed_expr` and its unit of time, `per`.
+    """
 
     def __init__(
         self,
@@ -94,7 +97,7 @@ class Histogram2DDistance(Histogram2D):
         math_fct_kwargs: Mapping[str, Any] | None = None,
         *,
         speed_expr: TimeSeriesExpression | None = None,
-        per: str | None = None,
+        per: TimeWord | None = None,
         closed: Closed = "left",
     ) -> None:
         super().__init__(by_distance, locals() | {"agg_type": "histogram2d_distance"})

@@ -7,7 +7,7 @@ import numpy as np
 from impulse.entities.aggregations.binned.base import BinAxis, Binned
 from impulse.entities.entity import RunContext
 from impulse.entities.events import Event
-from impulse.entities.parameters import Bins
+from impulse.entities.parameters import Bins, RangeBins
 from impulse.entities.views import ViewValue
 from impulse.expr import TimeSeriesExpression
 from impulse.expr.formula import label
@@ -21,8 +21,9 @@ CYCLES = ViewValue("hist_value", "Cycles", holds="count", log=True)
 
 
 class RainflowHistogram(Binned):
-    """Rainflow cycles per bin of their range; with `mean_bins`, per cell of range (x) and mean (y).
+    """A load spectrum, which counts a signal's rainflow cycles by their range.
 
+    With `mean_bins`, they are counted per cell of range (x) and mean (y).
     The readings of all the event's instances are counted as one load history.
     """
 
@@ -30,7 +31,7 @@ class RainflowHistogram(Binned):
         self,
         name: str,
         base_expr: TimeSeriesExpression,
-        bins: Bins,
+        bins: RangeBins,
         event: Event | None = None,
         desc: str | None = None,
         *,

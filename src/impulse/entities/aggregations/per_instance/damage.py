@@ -15,7 +15,9 @@ from impulse.series.statistics import Segments
 
 
 class DamageAggregator(PerInstance):
-    """Writes `pseudo_damage` per instance and input into the statistics tables. Each instance is counted on its own.
+    """Fatigue damage: what the rainflow cycles of some loads do to a part, by a `slope` or an S-N `curve`.
+
+    It writes `pseudo_damage` per instance and input into the statistics tables. Each instance is counted on its own.
 
     With a `curve`, it also writes `miner_damage`, and `slope` defaults to the curve's. With `equivalent_cycles`, it
     writes `equivalent_load`: the range of which that many cycles have the same pseudo-damage.

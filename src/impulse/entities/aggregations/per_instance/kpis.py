@@ -21,7 +21,7 @@ from impulse.series import SampleSeries
 
 
 class KpiTable(Labelled):
-    """A row per container, or per instance of `event`, with a formula for each column.
+    """Key figures: a table with a formula for each column, and a row per recording or per instance of `event`.
 
     `columns` has the formulas by name. Each gives a number, such as `speed.total(per="h")`, or a truth, which is
     stored as 1 or 0. What is not known is null, and a wait that never ends is infinite. `units` has labels by column;

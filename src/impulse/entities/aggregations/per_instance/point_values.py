@@ -14,7 +14,10 @@ from impulse.series import PointsInTime
 
 
 class PointValueAggregator(Labelled):
-    """One row per input and instant, labelled `value`. At an edge it is the new value; in a gap there is no row."""
+    """Values at instants: what some signals read at each instant of an event.
+
+    There is a row per input and instant, labelled `value`. At an edge it is the new value; in a gap there is no row.
+    """
 
     kind = "POINT_VALUE_AGGREGATOR"
     takes = ("points",)

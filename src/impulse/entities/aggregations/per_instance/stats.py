@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import repeat
-from typing import Any, Self
+from typing import Annotated, Any, Self, TypeAlias
 
 from impulse.entities.aggregations.per_instance.custom import (
     CrossChannelStatistic,
@@ -21,14 +21,17 @@ from impulse.expr import ChannelSet, TimeSeriesExpression
 from impulse.kernels._jit import Floats
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.series import SeriesSet
-from impulse.series.statistics import Segments, find_statistic
+from impulse.series.statistics import STATISTICS, Segments, find_statistic
 
 # Other built-in labels stay free for custom statistics, so that adding one breaks no script.
 _RESERVED = {"min", "max", "mean", "median", "start", "end"}
+StatisticName: TypeAlias = Annotated[str, (*STATISTICS, "p5", "p95")]
 
 
 class StatsAggregator(PerInstance):
-    """One row per instance, input and statistic. Each input is cut to each instance, and aligned with no other.
+    """Statistics: the minimum, mean, maximum and more of some signals, per recording or per instance of an event.
+
+    There is a row per instance, input and statistic. Each input is cut to each instance, and aligned with no other.
 
     The statistics are weighted by time and leave NaN samples out. Where nothing is left, the row holds null.
 
@@ -41,7 +44,7 @@ class StatsAggregator(PerInstance):
         name: str,
         input_expressions: Sequence[TimeSeriesExpression],
         channel_names: Sequence[str],
-        statistics: Sequence[str],
+        statistics: Sequence[StatisticName],
         event: Event | None = None,
         desc: str | None = None,
         agg_type: str = "stats_aggregator",

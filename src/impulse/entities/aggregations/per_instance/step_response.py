@@ -18,7 +18,7 @@ _UNITS = {"rise_time": "s", "overshoot": "%", "settling_time": "s"}  # The other
 
 
 class StepResponse(Labelled):
-    """Writes the rise time, the overshoot and the settling time of each step, up or down, into the statistics tables.
+    """The rise time, the overshoot and the settling time of each step, up or down, in the statistics tables.
 
     A step starts with an instance of `event`. It ends with that instance, or at the next one if they are points, or
     when the setpoint moves by more than `band`. Its size is from `initial`, the signal's value just before the start,

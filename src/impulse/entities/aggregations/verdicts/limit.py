@@ -20,7 +20,7 @@ from impulse.query.evaluation.rows import Columns, Container
 
 
 class Limit(Requirement):
-    """Holds a condition on a container's numbers, such as `coolant.max() < 110`, as "pass", "fail" or "no_data".
+    """Requires that a condition on a recording's numbers is met, such as `coolant.max() < 110`.
 
     A broken limit fails. One that holds passes only if each of its channels is known for `min_coverage` of the
     recording. Otherwise it is "no_data", as it is when it depends on a number that is NaN. If the condition is one
