@@ -24,6 +24,7 @@ from .entities.aggregations import Profile as Profile
 from .entities.aggregations import Profile2D as Profile2D
 from .entities.aggregations import RainflowHistogram as RainflowHistogram
 from .entities.aggregations import Response as Response
+from .entities.aggregations import Spectrum as Spectrum
 from .entities.aggregations import StatsAggregator as StatsAggregator
 from .entities.aggregations import StepResponse as StepResponse
 from .entities.calculated import CalculatedChannel as CalculatedChannel
@@ -49,6 +50,7 @@ from .entities.views import KpiColumn as KpiColumn
 from .entities.views import KpiView as KpiView
 from .entities.views import OverlayView as OverlayView
 from .entities.views import ProfileView as ProfileView
+from .entities.views import SpectrumView as SpectrumView
 from .entities.views import StatisticsView as StatisticsView
 from .entities.views import TableView as TableView
 from .entities.views import VerdictsView as VerdictsView

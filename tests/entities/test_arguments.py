@@ -42,6 +42,7 @@ EVERY_KIND = {
     im.StepResponse: {"signal": A, "setpoint": B, "event": EDGE, "rise": [0, 1]},
     im.KpiTable: {"columns": {"top": A.max(), "high": B.min() > 1}, "event": HIGH, "units": {"top": "V"}},
     im.Overlay: {"signal": A, "trigger": B.rising_edges(), "before": 0, "after": "2s", "channel_name": "a"},
+    im.Spectrum: {"x": A.order(2, B), "resolution": "0.5Hz", "event": HIGH, "rate": 100, "values_unit": "g"},
     im.Limit: {"condition": A.max() < 1, "min_coverage": 1, "event": HIGH},
     im.Response: {"trigger": A.rising_edges(), "response": B > 1, "within": "1s", "min_coverage": 0.5},
     im.Always: {"when": A > 1, "holds": B > 1, "tolerate": "1s"},

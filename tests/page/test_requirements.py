@@ -1,20 +1,13 @@
 """Requirements on the page and in the export, with the example of a controller."""
 
-import re
-import shlex
-import shutil
-import subprocess
-import sys
-
 import polars as pl
 import pytest
 from junitparser import JUnitXml
 
 import impulse as im
-from impulse.cli.main import main
 from tests.support.entities import outcome_of
+from tests.support.examples import run_example
 from tests.support.requirements import A, B, answers, record, timed
-from tests.support.shared import ROOT
 
 R1, R2, R3, R4 = "R1 Acknowledge", "R2 Supply", "R3 Overshoot", "R4 Settling"
 
@@ -23,14 +16,7 @@ R1, R2, R3, R4 = "R1 Acknowledge", "R2 Supply", "R3 Overshoot", "R4 Settling"
 def rig(tmp_path_factory):
     """A folder in which the example's commands have run."""
     folder = tmp_path_factory.mktemp("rig")
-    script = shutil.copytree(ROOT / "examples", folder / "examples") / "controller.py"
-    simulate, ingest, run = (shlex.split(line) for line in re.findall("(?m)^(?:python|impulse) .*", script.read_text()))
-    subprocess.run([sys.executable, *simulate[1:]], cwd=folder, check=True)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.delenv("IMPULSE_WAREHOUSE", raising=False)
-        patch.setattr(sys, "path", list(sys.path))
-        assert (main(ingest[1:]), main(run[1:])) == (0, 1)
+    assert run_example("controller.py", folder) == [0, 1]
     return folder
 
 

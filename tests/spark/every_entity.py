@@ -81,6 +81,8 @@ def every_entity(spark, warehouse, gold):
         im.KpiTable("drives", {"km": speed.total(per="h"), "turns": per_second(rpm).max(), "fast": speed.max() > 99}),
         im.KpiTable("legs", {"km": speed.total(per="h"), "steepest": speed.derivative().max()}, fast),
         im.Overlay("around", rpm, (speed > 80).becomes_true(), "5s", "20s", step="1s"),
+        im.Spectrum("swings", rpm, "0.25Hz", fast, rate="2Hz"),
+        im.Spectrum("order", speed.order(0.005, rpm, revolutions=200), "0.05Hz", rate="1Hz"),
         im.Response("revs", (speed > 50).becomes_true(), rpm > 2400, "3s"),
         im.Always("calm", speed > 80, rpm < 2900, "2s"),
         im.Limit("top", rpm.max() < 3000, event=fast),

@@ -58,6 +58,12 @@ FURTHER_KINDS = {
     "steps": lambda name, p: im.StepResponse(
         name, p.rpm, p.either(99, 60), p.fast, p.either((0.1, 0.9), (0, 0.5)), p.either(0.5, 0.9)
     ),
+    "spectrum": lambda name, p: im.Spectrum(
+        name, p.rpm.resample("500ms"), p.either(0.25, 0.5), p.either(None, p.fast), rate=p.either(None, "1.5Hz")
+    ),
+    "order": lambda name, p: im.HistogramDuration(
+        name, p.speed.resample("100ms").order(p.either(1, 0.5), p.rpm + p.either(60, 9), p.either(2, 3)), [0, 1, 9, 200]
+    ),
     "overlay": lambda name, p: im.Overlay(
         name, p.rpm, p.speed.rising_edges(), p.either("2s", "3s"), p.either("4s", "2s"), step=p.either("2s", "1s")
     ),

@@ -192,6 +192,26 @@ class CurveView(ChartView):
 
 
 @dataclass(frozen=True)
+class SpectrumView(ChartView):
+    """A density on logarithmic axes, with its RMS, from columns like those of `spectrum_fact`.
+
+    Each container has a row for every multiple of `resolution`, from 0 Hz up. `y` has the signal's name and unit.
+    """
+
+    stored_as = "spectrum"
+    resolution: float
+    y: ViewAxis
+
+    def columns(self) -> Sequence[str]:
+        return ["frequency", "density", "segments"]
+
+    def density_unit(self, signal_unit: str | None) -> str | None:
+        """Return the unit of the density, such as "g²/Hz", given that of the signal in case `y` has none."""
+        unit = self.y.unit or signal_unit
+        return None if not unit else f"{unit}²/Hz" if unit.isalpha() else f"({unit})²/Hz"
+
+
+@dataclass(frozen=True)
 class OverlayView(View):
     """Median, envelope and single instances, from columns like those of `overlay_fact`.
 
@@ -331,7 +351,7 @@ class FormulaView(View):
 
 
 _VIEWS = (BarsView, HeatMapView, CurveView, TableView, StatisticsView, VerdictsView, EventView, FormulaView)
-_MORE_VIEWS = (KpiView, OverlayView, ProfileView, ExposureView)
+_MORE_VIEWS = (KpiView, OverlayView, ProfileView, ExposureView, SpectrumView)
 VIEW_TYPES: Mapping[str, type[View]] = {view.stored_as: view for view in (*_VIEWS, *_MORE_VIEWS)}
 
 

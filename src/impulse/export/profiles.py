@@ -36,5 +36,4 @@ def profile_table(results: Results, entity: StoredEntity, by: Sequence[str] = ()
 
 
 def _slotted(results: Results, entity: StoredEntity, table: str, groups: ContainerGroups) -> pl.LazyFrame:
-    rows: pl.LazyFrame = results.scan(table).to_native().filter(visual_id=entity.id)
-    return rows.with_columns(slot=0) if groups.members is None else rows.join(groups.members.lazy(), on="container_id")
+    return groups.slotted(results.scan(table).to_native().filter(visual_id=entity.id))

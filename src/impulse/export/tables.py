@@ -10,11 +10,12 @@ import polars as pl
 from impulse.engines.protocol import CREATED_AT
 from impulse.entities.aggregations.verdicts.requirement import VERDICT_TABLE
 from impulse.entities.events.event import INSTANCE_TABLE
-from impulse.entities.views import EventView, KpiView, OverlayView, ProfileView, View
+from impulse.entities.views import EventView, KpiView, OverlayView, ProfileView, SpectrumView, View
 from impulse.errors import DefinitionError, TableNotFoundError, suggest
 from impulse.export.files import write_table, write_workbook
 from impulse.export.overlays import overlay_curves
 from impulse.export.profiles import profile_table
+from impulse.export.spectra import spectrum_table
 from impulse.export.units import with_signal_units
 from impulse.gold.contents import StoredEntity, stored_entities
 from impulse.gold.instances import instances, with_times
@@ -34,13 +35,17 @@ def export_tables(
     entities = stored_entities(results)
     facts, makers = {table for one in entities for table in one.fact_tables}, _makers(entities, by)
     own = {one.name: one for one in entities if type(one.view) in makers and one.fact_table in results.tables}
-    if by and not any(isinstance(one.view, ProfileView) for one in own.values()):
-        raise DefinitionError(f"--by groups profiles and what --exposure scales, and {results.name} has no profile.")
+    if by and not any(isinstance(one.view, ProfileView | SpectrumView) for one in own.values()):
+        raise DefinitionError(
+            f"--by groups profiles, spectra and what --exposure scales. {results.name} has no profile or spectrum."
+        )
     files = dict(zip(own, _file_names(own, results.tables), strict=True))
     for name in set(tables) - {*own, *results.tables}:
         raise TableNotFoundError(f"{results.name} has no table {name!r}. {suggest(name, [*own, *results.tables])}")
-    # A few thousand triggers fill a sheet.
-    too_long = {one.fact_table for one in entities if isinstance(one.view, OverlayView) and form == "xlsx"}
+    # A few thousand triggers fill a sheet, and so do a few hundred spectra.
+    too_long = {
+        one.fact_table for one in entities if isinstance(one.view, OverlayView | SpectrumView) and form == "xlsx"
+    }
     stored = tables or sorted(set(results.tables) - too_long, key=lambda name: (name not in facts, name))
     wanted = {name: one for name, one in own.items() if name in tables or not tables}
     frames = {files[name]: makers[type(one.view)](results, one) for name, one in wanted.items()}
@@ -54,6 +59,7 @@ def _makers(entities: Sequence[StoredEntity], by: Sequence[str]) -> Mapping[type
         KpiView: lambda results, one: wide_table(results, one, entities, with_units=True).lazy(),
         OverlayView: overlay_curves,
         ProfileView: partial(profile_table, by=by),
+        SpectrumView: partial(spectrum_table, by=by),
     }
 
 

@@ -22,6 +22,7 @@ from impulse.expr.calls import (
     lazy_methods,
 )
 from impulse.expr.nodes import Node, walk
+from impulse.expr.rotation import OrderCall
 from impulse.series.base import Series
 from impulse.series.histograms import Closed, Weighting, check_closed
 from impulse.series.operators import FUNCTIONS, Operators, is_number, unsupported
@@ -256,6 +257,8 @@ class TimeSeriesOp(Computed):
 
     def __init__(self, kind: type[Call], name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         slotted, children = arguments.split(args, kwargs, TimeSeriesExpression, snapshot=True)
+        if kind is MethodCall and name == "order":
+            kind, children = OrderCall, OrderCall.operands(slotted, children)
         self._call = kind(name, slotted)
         self._link(f"{kind.label} {name} {slotted.identity()}", children, slotted.is_fixed())
 

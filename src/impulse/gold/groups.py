@@ -19,6 +19,10 @@ class ContainerGroups(NamedTuple):
     names: pl.DataFrame  # The dimensions of each slot, in order. They have no column in common with the next.
     sizes: pl.DataFrame  # The `slot` and the `size` of each, in that order.
 
+    def slotted(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        """Add the `slot` of each row's container."""
+        return rows.with_columns(slot=0) if self.members is None else rows.join(self.members.lazy(), on="container_id")
+
     def named(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Put the dimensions in front of the rows, in place of their `slot`."""
         slots, rows = rows["slot"], rows.drop("slot")

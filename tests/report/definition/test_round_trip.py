@@ -77,6 +77,10 @@ EXCEPTIONS = {
     im.Profile2D: [{"x": A, "y": B, "z": A * B}],
     im.HistogramRevolutions: [{"torque": A, "rpm": one} for one in (B, B.clip(0, 9), B / 3.7)],
     im.Exposure: [{"number": A.total("h"), "target": one} for one in (300_000, 0.5)],
+    im.Spectrum: [
+        {"x": A.order(0.5, rpm=speed), "resolution": resolution, "rate": rate}
+        for speed, resolution, rate in [(B, "0.5Hz", "1kHz"), (B.clip(0, 9), 0.1, 30), (600, 2, None)]
+    ],
     im.HistogramDistance: DISTANCES,
     im.Histogram2DDistance: DISTANCES,
 }

@@ -25,6 +25,7 @@ from impulse.entities.aggregations.per_instance.overlay import Overlay
 from impulse.entities.aggregations.per_instance.point_values import PointValueAggregator
 from impulse.entities.aggregations.per_instance.stats import StatsAggregator
 from impulse.entities.aggregations.per_instance.step_response import StepResponse
+from impulse.entities.aggregations.spectrum import Spectrum
 from impulse.entities.aggregations.verdicts.always import Always
 from impulse.entities.aggregations.verdicts.limit import Limit
 from impulse.entities.aggregations.verdicts.response import Response
@@ -54,6 +55,7 @@ __all__ = [
     "Profile2D",
     "RainflowHistogram",
     "Response",
+    "Spectrum",
     "StatsAggregator",
     "StepResponse",
 ]

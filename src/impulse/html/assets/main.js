@@ -6,6 +6,7 @@ const CARDS = {
   profile: [profileCard, (card, view) => card.axes.length === 2 && view.groups.length > 1],
   exposure: [exposureCard, () => true],
   curve: [curveCard, () => false],
+  spectrum: [spectrumCard, () => false],
   overlay: [overlayCard, () => false],
   rows: [rowsCard, (card) => card.columns.length > (card.rows.start ? 2 : 4)],
   statistics: [statisticsCard, () => true],

@@ -16,6 +16,7 @@ from impulse.html.cards.limits import LimitCards
 from impulse.html.cards.overlays import OverlayCards
 from impulse.html.cards.profiles import ProfileCards
 from impulse.html.cards.rows import RowCards
+from impulse.html.cards.spectra import SpectrumCards
 from impulse.html.cards.statistics import StatisticsCards
 from impulse.html.cards.traces import EventCards
 
@@ -25,6 +26,7 @@ BY_VIEW: Mapping[type[views.View], type[Cards]] = {
     views.ProfileView: ProfileCards,
     views.ExposureView: ExposureCards,
     views.CurveView: CurveCards,
+    views.SpectrumView: SpectrumCards,
     views.OverlayView: OverlayCards,
     views.TableView: RowCards,
     views.StatisticsView: StatisticsCards,

@@ -13,17 +13,12 @@ from impulse.entities.events import Event
 from impulse.entities.parameters import Bins
 from impulse.entities.views import ViewValue
 from impulse.expr import TimeSeriesExpression
-from impulse.expr.calls import FunctionCall
-from impulse.expr.expression import Computed
-from impulse.expr.selectors import Leaf
+from impulse.expr.rotation import rpm_factor, speed_operands
 from impulse.kernels._jit import Floats
 from impulse.query.evaluation.rows import Container
 from impulse.series import Intervals, SampleSeries
 from impulse.series.histograms import Closed
 from impulse.series.profiles import sums_per_bin
-
-_KEEP_THE_UNIT = {"abs", "absolute", "neg", "where", "clip", "shift", "readings", "sparse", "resample", "fill_gaps"}
-_KEEP_THE_UNIT |= {"rolling_average", "moving_mean", "moving_median", "lowpass", "cfc", "despike"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +28,7 @@ class RevolutionsWeight(Weight):
     speed: Any
 
     def expressions(self) -> Sequence[Any]:
-        """Return the speed. If it has the unit of a channel, that follows, as it is stored and in rpm."""
-        if (channel := _channel_behind(self.speed)) is None:
-            return [self.speed]
-        in_rpm = channel.to("rpm", None if channel.target_unit else "rpm")
-        return [in_rpm] if channel is self.speed else [self.speed, channel, in_rpm]
+        return speed_operands(self.speed)
 
     def parameters(self, context: RunContext) -> Mapping[str, object]:
         return {}
@@ -58,21 +49,7 @@ class RevolutionsWeight(Weight):
     ) -> Floats:
         load, speed, *channel = signals
         minute, area = context.tick.per("min"), sums_per_bin([load], abs(speed), edges, within).area
-        return np.where(np.isnan(area), 0, area) / minute * (_factor(*channel) if channel else 1)
-
-
-def _channel_behind(speed: object) -> Leaf | None:
-    while isinstance(speed, Computed) and not isinstance(speed._call, FunctionCall):
-        if speed._call.name not in _KEEP_THE_UNIT:
-            break
-        speed = speed._children[0]
-    return speed if isinstance(speed, Leaf) and speed.value_type is None and not speed.is_set else None
-
-
-def _factor(stored: SampleSeries, in_rpm: SampleSeries) -> float:
-    """Return what takes a channel's unit to rpm. Converting it before a filter would change what a threshold means."""
-    turning = np.flatnonzero(np.isfinite(stored.values) & (stored.values != 0))[:1]
-    return float(in_rpm.values[turning[0]] / stored.values[turning[0]]) if len(turning) else 1.0
+        return np.where(np.isnan(area), 0, area) / minute * (rpm_factor(*channel) if channel else 1)
 
 
 class HistogramRevolutions(Histogram):
