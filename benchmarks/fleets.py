@@ -5,8 +5,9 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ import pyarrow.parquet as pq
 from deltalake import DeltaTable, convert_to_deltalake
 
 from benchmarks.make_fleet import FIRST_START, SECOND, list_containers, make_fleet, recording
-from benchmarks.packs import CELLS, pack
+from benchmarks.packs import AS_INGESTED, CELLS, packs
 
 Recording = tuple[pa.Table, int, int]
 MANY_CHANNELS = [(f"signal_{at}", "V") for at in range(2000)]
@@ -27,11 +28,13 @@ def linked_copy(source: Path, target: Path) -> Path:
     return target
 
 
-def _in_one_commit(out: Path, recordings: Iterable[Recording], **names: list[tuple[str, str]]) -> None:
+def _in_one_commit(
+    out: Path, recordings: Iterable[Recording], encodings: Mapping[str, Any] = {}, **names: list[tuple[str, str]]
+) -> None:
     silver, spans = out / "fleet" / "silver", {}
     (silver / "channels").mkdir(parents=True)
     for container_id, (samples, start, stop) in enumerate(recordings, 1):
-        pq.write_table(samples, silver / "channels" / f"{container_id}.parquet")
+        pq.write_table(samples, silver / "channels" / f"{container_id}.parquet", **encodings)
         spans[container_id] = start, stop
     convert_to_deltalake(silver / "channels")
     DeltaTable(silver / "channels").create_checkpoint()
@@ -71,9 +74,10 @@ class Fleets:
             "wide-warm-up": lambda out: _in_one_commit(out, [_wide(1, 10)], names=MANY_CHANNELS),
             "raw": lambda out: _in_one_commit(out, (_as_readings(at + 1, 25) for at in range(100))),
             "raw-warm-up": lambda out: _in_one_commit(out, [_as_readings(1, 10)]),
-            "packs": lambda out: _in_one_commit(out, (pack(at + 1, 30) for at in range(40)), names=CELLS),
-            "packs-in-turn": lambda out: _in_one_commit(out, (pack(at + 1, 30, 24) for at in range(40)), names=CELLS),
-            "packs-warm-up": lambda out: _in_one_commit(out, [pack(1, 1), pack(2, 1, 24)], names=CELLS),
+            "packs": lambda out: _in_one_commit(out, packs(40, 30), AS_INGESTED, names=CELLS),
+            "packs-dictionary": lambda out: _in_one_commit(out, packs(40, 30), names=CELLS),
+            "packs-in-turn": lambda out: _in_one_commit(out, packs(40, 30, 24), AS_INGESTED, names=CELLS),
+            "packs-warm-up": lambda out: _in_one_commit(out, packs(2, 1, 24), names=CELLS),
             "compacted": self._compacted,
         }
 

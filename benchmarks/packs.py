@@ -1,5 +1,7 @@
 """A fleet of battery packs with 96 cells each."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 
@@ -7,9 +9,18 @@ from benchmarks.make_fleet import FIRST_START, SECOND
 
 CELLS = [(f"Cell_{at:02}", "V") for at in range(1, 97)]
 RATE = 10
+# Ingest's encodings. With Parquet's defaults, the times that cells share go into a dictionary, which decodes sooner.
+AS_INGESTED = {
+    "use_dictionary": ["container_id", "channel_id"],
+    "column_encoding": dict.fromkeys(["tstart", "tend"], "DELTA_BINARY_PACKED"),
+}
 
 
-def pack(container_id: int, minutes: float, messages: int = 1) -> tuple[pa.Table, int, int]:
+def packs(count: int, minutes: float, messages: int = 1) -> Iterator[tuple[pa.Table, int, int]]:
+    return (_pack(at + 1, minutes, messages) for at in range(count))
+
+
+def _pack(container_id: int, minutes: float, messages: int) -> tuple[pa.Table, int, int]:
     """Return a drive's run-length encoded cell voltages in whole millivolts, its start and its stop.
 
     The cells are shared among so many `messages`, each with times of its own.

@@ -15,6 +15,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.bench import Bench, Figures, Row, at_most, faster, least, share, under
+from benchmarks.channel_sets import sets
 from benchmarks.checksums import disagreements
 from benchmarks.kpi_report import kpis
 from benchmarks.requirements_speed import requirements
@@ -165,4 +166,4 @@ def responses(bench: Bench) -> Iterator[Row]:
 
 SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
 SECTIONS |= {"responses": responses}
-SECTIONS |= {"requirements": requirements, "kpis": kpis}
+SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets}

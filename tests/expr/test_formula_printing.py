@@ -320,7 +320,7 @@ def test_labels_and_messages_name_channels():
     speed = QUERY.channel(name="Vehicle Speed", bus="CAN1")
     assert label((speed * 2 > A).alias("x")) == "Vehicle Speed (CAN1) * 2 > a"
     assert label(A.with_alias(speed)) == "a or Vehicle Speed (CAN1)"
-    assert selector_call(A.with_alias(B)) == 'channel(channel_name="a").with_alias(channel(channel_name="b"))'
+    assert selector_call(A.with_alias(B)) == 'channel(channel_name=["a", "b"])'
     assert "a + 1" in repr(A + 1)
 
 

@@ -50,7 +50,10 @@ def test_a_list_is_a_chain_of_fallbacks():
     assert fingerprint(SPEED) == fingerprint(first.with_alias(second))
     assert fingerprint(QUERY.channel(channel_name=["Speed"])) == fingerprint(first)
     assert maxima(QUERY, SPEED, solver=solver(mixed_units="allow")) == {1: 100, 2: 50, 3: 10, 4: None}
-    with pytest.raises(DataError, match=r"'kph' in container 1, 'MPH' in container 2.*\.to\(\"kph\"\)"):
+    with pytest.raises(
+        DataError,
+        match=r"\"VehSpd\"\]\) has different units: 'kph' in container 1, 'MPH' in container 2.*\.to\(\"kph\"\)",
+    ):
         maxima(QUERY, SPEED)
     with pytest.raises(DataError, match=r"matches no channel in any container.*Did you mean 'Speed'"):
         maxima(QUERY, QUERY.channel(channel_name=["Sped", "v"]).to("km/h"))
@@ -64,7 +67,7 @@ def test_a_round_reading_does_not_cross_a_limit_by_rounding():
 @pytest.mark.parametrize(
     ("unit", "cause", "assume"),
     [
-        (None, r'It has no unit\. .* to\("V", assume="V"\)', "mV"),
+        (None, r'It has no unit\. .* to\("V", assume="\.\.\."\)', "mV"),
         ("-", "It has no unit", "mV"),
         ("ADC", r"""'ADC' is not a known unit\. .* to\("V", assume=\{"ADC": "\.\.\."\}\)""", {"ADC": "0.001 V"}),
         ("MV", "'MV' can mean megavolt or millivolt", {"MV": "millivolt"}),

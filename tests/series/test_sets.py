@@ -1,7 +1,9 @@
 """The highest, lowest and average of a set, against a look-up of every member at every half tick."""
 
 import functools
+import itertools
 import math
+import statistics
 
 import numpy as np
 import pytest
@@ -33,24 +35,25 @@ def value_at(samples, time):
     return held[0] if held else None
 
 
-@pytest.mark.parametrize("min_count", [None, 1, 3])
 @pytest.mark.parametrize(
     ("count", "clock"),
     [
         (5, lambda at: (4, 0, 3)),
         (5, lambda at: (4 if at % 2 else 10, at, 50)),
         (40, lambda at: (20, at // 2, 50)),
+        (24, lambda at: (4, 0, 1 + at % 2)),
     ],
-    ids=["one clock", "two rates", "read in turn"],
+    ids=["one clock", "two rates", "read in turn", "rarely changing"],
 )
-def test_against_brute_force(count, clock, min_count):
+def test_against_brute_force(count, clock):
     rng = np.random.default_rng(count)
     members = [member(rng, *clock(at)) for at in range(count)]
     shifted = [[(EPOCH + int(start), EPOCH + int(end), value) for start, end, value in one] for one in members]
     cells = SeriesSet({str(at): signal(*one) for at, one in enumerate(shifted)})
     times = np.arange(-1, TICKS + 1, 0.5)
     held = [[value for one in members if (value := value_at(one, time)) is not None] for time in times]
-    for method, reduction in ((cells.highest, max), (cells.lowest, min), (cells.average, np.mean)):
+    methods = (cells.highest, max), (cells.lowest, min), (cells.average, statistics.fmean)
+    for (method, reduction), min_count in itertools.product(methods, [None, 1, 3]):
         found = [(start - EPOCH, end - EPOCH, value) for start, end, value in method(min_count).get_data()]
         assert len(signal(*found)) > 10  # The constructor refuses samples that overlap.
         for time, values in zip(times, held, strict=True):
@@ -74,6 +77,33 @@ def test_repeated_timestamps_pair_off_in_order():
     a = SampleSeries.from_timestamps([0, 1, 1, 2], [1, 9, 2, 3])
     b = SampleSeries.from_timestamps([0, 1, 1, 2], [5, 0, 4, 0])
     assert rows(SeriesSet({"a": a, "b": b}).highest()) == [(0, 1, 5), (1, 1, 9), (1, 2, 4), (2, 2, 3)]
+
+
+def test_members_that_repeat_and_skip_the_times_of_one_clock():
+    rng = np.random.default_rng(7)
+    for _ in range(200):
+        # How often each member has each time. All have the first, and close at the last.
+        counts = rng.choice(4, (rng.integers(1, 25), rng.integers(2, 30)), p=rng.dirichlet([1, 8, 1, 0.3]))
+        counts[:, 0], counts[:, -1] = np.maximum(counts[:, 0], 1), 1
+        values = [rng.random(own.sum()) for own in counts]
+        times = np.arange(counts.shape[1])
+        members = {
+            str(at): SampleSeries.from_timestamps(times.repeat(counts[at]), one) for at, one in enumerate(values)
+        }
+        before = counts.cumsum(axis=1) - counts
+        expected = [
+            (time, max(one[before[at, time] + min(turn, counts[at, time] - 1)] for at, one in enumerate(values)))
+            for time in times
+            for turn in range(counts[:, time].max())
+        ]
+        assert [(start, value) for start, _, value in rows(SeriesSet(members).highest())] == expected
+
+
+def test_a_member_that_is_changed_counts_as_it_is_now():
+    cells = SeriesSet({"a": signal((0, 1, 1))})
+    assert cells.highest().max() == 1
+    cells.members["a"].values[0] = 5
+    assert cells.highest().max() == 5
 
 
 def test_a_float_axis_and_infinite_values():

@@ -3,6 +3,7 @@
 import operator
 import os
 import pickle
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -12,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 
 from impulse.engines.protocol import Engine, Id, Snapshot
-from impulse.errors import DataError, StorageError, TableNotFoundError
+from impulse.errors import DataError, ImpulseWarning, StorageError, TableNotFoundError
 from impulse.expr import MetricSelector, Program, TagSelector, TimeSeriesExpression, TimeSeriesSelector
 from impulse.expr.formula import parse
 from impulse.gold.container_hashes import container_states
@@ -144,7 +145,8 @@ class PinnedSilver:
                 return {}
             query = _among(db, ids).select(cell)
             silver, solver = query._open(self.spark, self.solver, None)
-            rows = silver.collect(query._solve(silver, solver)[0])
+            with warnings.catch_warnings(action="ignore", category=ImpulseWarning):  # The run has given them.
+                rows = silver.collect(query._solve(silver, solver)[0])
             return {one: pickle.loads(cuts) for one, cuts in rows.select("container_id", cell.name).rows()}
 
         return self._read(read)

@@ -1,14 +1,14 @@
 """The highest, the lowest and the sum of many signals at each time.
 
-A tally has `times`, and `rows` of which each holds from its time until the next. A time is repeated where a sample
-has no length. The last row is always `NOTHING`.
+A tally has `times`, and `figures` with a column for each that holds until the next time. A time is repeated where a
+sample has no length. The last column is always `NOTHING`.
 """
 
 import numpy as np
 
-from impulse.kernels._jit import Floats, Times, kernel
+from impulse.kernels._jit import Floats, Indices, Times, kernel
 
-# The columns. Of the members that have a sample, those are known whose value is not NaN.
+# The rows. Of the members that have a sample, those are known whose value is not NaN.
 HIGHEST, LOWEST, SUM, KNOWN, SAMPLED = range(5)
 NOTHING = (-np.inf, np.inf, 0.0, 0.0, 0.0)
 
@@ -46,53 +46,103 @@ def union(a: Times, b: Times) -> Times:
 
 
 @kernel
-def add(tally: tuple[Times, Floats], starts: Times, ends: Times, values: Floats, ends_at_reading: bool) -> None:
-    """Add a signal to a tally whose times include its `bounds`. The tally is a tuple so that it stays writable."""
-    times, rows = tally
-    n, first, at = len(starts), 0, 0
-    while first < n:
-        last = first
-        while last + 1 < n and starts[last + 1] == ends[last]:
-            last += 1
-        while times[at] < starts[first]:
-            at += 1
-        i, row, final = np.uint64(first), np.uint64(at), np.uint64(last)
-        while i < final:  # No branch tells whether the member changes, since that cannot be predicted.
-            _count(rows, row, values[i])
-            row += np.uint64(1)
-            i += np.uint64(starts[i + np.uint64(1)] == times[row])
-        at = int(row)
-        _count(rows, at, values[last])
-        at += 1
-        while times[at] < ends[last]:
-            _count(rows, at, values[last])
-            at += 1
-        first = last + 1
-    if ends_at_reading:
-        _count(rows, at, values[-1])
+def add(tally: tuple[Times, Floats], starts: Times, ends: Times, values: Floats, ends_at_reading: bool) -> bool:
+    """Add a signal to a tally, unless its times lack one of the signal's `bounds`. Tell whether it was added.
+
+    The tally is a tuple so that it stays writable. Of `KNOWN` and `SAMPLED` it this notes only the changes, which the
+    caller sums up once all members are in.
+    """
+    times, figures = tally
+    held, edges = _held_at(times, starts, ends, values, ends_at_reading)
+    for first, stop in edges:
+        highest, lowest, total = figures[HIGHEST, first:stop], figures[LOWEST, first:stop], figures[SUM, first:stop]
+        stretch, unknown = held[first:stop], 0
+        for at in range(len(stretch)):
+            value = stretch[at]
+            highest[at] = value if value > highest[at] else highest[at]
+            lowest[at] = value if value < lowest[at] else lowest[at]
+            total[at] += value if value == value else 0.0
+            unknown += value != value
+        for row in (KNOWN, SAMPLED):
+            figures[row, first] += 1
+            figures[row, stop] -= 1
+        for at in range(first, stop if unknown else first):
+            if held[at] != held[at]:
+                figures[KNOWN, at] -= 1
+                figures[KNOWN, at + 1] += 1
+    return len(edges) > 0
 
 
 @kernel
-def _count(rows: Floats, at: int | np.uint64, value: float) -> None:
-    rows[at, SAMPLED] += 1
-    if value == value:
-        rows[at, HIGHEST] = value if value > rows[at, HIGHEST] else rows[at, HIGHEST]
-        rows[at, LOWEST] = value if value < rows[at, LOWEST] else rows[at, LOWEST]
-        rows[at, SUM] += value
-        rows[at, KNOWN] += 1
+def _held_at(times: Times, starts: Times, ends: Times, values: Floats, ends_at_reading: bool) -> tuple[Floats, Indices]:
+    """Return a signal's value at each time, and the first and the stop of each stretch in which it has samples.
+
+    There are no stretches if the times lack one of its `bounds`. Outside the stretches, the values mean nothing.
+    """
+    n, gaps = len(starts), 0
+    for i in range(n - 1):
+        gaps += starts[i + 1] != ends[i]
+    held, edges, first = np.empty(len(times)), np.empty((gaps + 1, 2), np.int64), 0
+    for stretch in range(gaps + 1):
+        stop = first + 1 if stretch < gaps else n
+        while stop < n and starts[stop] == ends[stop - 1]:
+            stop += 1
+        end = ends[stop - 1]
+        instants = stop - first - np.searchsorted(starts[first:stop], end)
+        begin, finish = np.searchsorted(times, starts[first]), np.searchsorted(times, end) + instants
+        closed = finish + (ends_at_reading and stop == n)
+        if closed >= len(times) or times[closed] != end or times[begin] != starts[first]:
+            return held, edges[:0]
+        if not _hold(times[begin + 1 : finish + 1], ends[first:stop], values[first:stop], (held[begin:finish],)):
+            return held, edges[:0]
+        held[finish] = values[stop - 1]
+        edges[stretch], first = (begin, closed), stop
+    return held, edges
+
+
+@kernel
+def _hold(until: Times, ends: Times, values: Floats, out: tuple[Floats]) -> bool:
+    """Write the value of touching samples up to each time. Tell whether all their ends are among those times.
+
+    Whether a sample ends cannot be predicted, so there is no branch. Each step then waits for the one before it, and
+    four quarters side by side take hardly longer than one.
+    """
+    held, size = out[0], len(until) // 4
+    second, third, fourth = _ended(until, ends, size), _ended(until, ends, 2 * size), _ended(until, ends, 3 * size)
+    a, b, c, d = np.uint64(0), np.uint64(second), np.uint64(third), np.uint64(fourth)
+    b_until, c_until, d_until = until[size:], until[2 * size :], until[3 * size :]
+    b_held, c_held, d_held = held[size:], held[2 * size :], held[3 * size :]
+    for at in range(size):
+        held[at], a = values[a], a + np.uint64(ends[a] == until[at])
+        b_held[at], b = values[b], b + np.uint64(ends[b] == b_until[at])
+        c_held[at], c = values[c], c + np.uint64(ends[c] == c_until[at])
+        d_held[at], d = values[d], d + np.uint64(ends[d] == d_until[at])
+    for at in range(4 * size, len(until)):
+        held[at], d = values[d], d + np.uint64(ends[d] == until[at])
+    return bool(a == second and b == third and c == fourth and d == len(ends))
+
+
+@kernel
+def _ended(until: Times, ends: Times, steps: int) -> int:
+    """Return how many samples end within so many steps. Of those that end at one time, each takes a step."""
+    if not steps:
+        return 0
+    time = until[steps - 1]
+    repeats = steps - np.searchsorted(until, time)
+    return int(min(np.searchsorted(ends, time) + repeats, np.searchsorted(ends, time, "right")))
 
 
 @kernel
 def joined(a_times: Times, a: Floats, b_times: Times, b: Floats) -> tuple[Times, Floats]:
     """Return the tally of the members of both."""
     times = union(a_times, b_times)
-    rows = np.empty((len(times), 5))
-    i = j = -1  # Before its first time, a tally has what its last row has.
+    figures = np.empty((len(NOTHING), len(times)))
+    i = j = -1  # Before its first time, a tally has what its last column has.
     for at in range(len(times)):
-        i += i + 1 < len(a) and a_times[i + 1] == times[at]
-        j += j + 1 < len(b) and b_times[j + 1] == times[at]
-        rows[at, HIGHEST] = max(a[i, HIGHEST], b[j, HIGHEST])
-        rows[at, LOWEST] = min(a[i, LOWEST], b[j, LOWEST])
-        for column in (SUM, KNOWN, SAMPLED):
-            rows[at, column] = a[i, column] + b[j, column]
-    return times, rows
+        i += i + 1 < len(a_times) and a_times[i + 1] == times[at]
+        j += j + 1 < len(b_times) and b_times[j + 1] == times[at]
+        figures[HIGHEST, at] = max(a[HIGHEST, i], b[HIGHEST, j])
+        figures[LOWEST, at] = min(a[LOWEST, i], b[LOWEST, j])
+        for row in (SUM, KNOWN, SAMPLED):
+            figures[row, at] = a[row, i] + b[row, j]
+    return times, figures

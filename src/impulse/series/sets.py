@@ -1,6 +1,6 @@
 """A set of signals, such as the cell voltages of a battery, and the signals that sum it up."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from numbers import Integral
 from typing import Any, NamedTuple, Self
@@ -17,8 +17,8 @@ from impulse.series.ticks import Tick, tick_for
 from impulse.series.valued import lacks_values
 
 ONE_SIGNAL = "Make one signal of a set with highest(), lowest() or average()."
-# Members are added up on the times of them all while those are at most so many times as many as their own.
-_MOST_ROWS_PER_SAMPLE = 6
+_MEMBERS_FOR_A_CLOCK = 16  # Storage joins equal readings, so it takes several members to show every beat.
+_MOST_TIMES_PER_SAMPLE = 8  # Beyond this, merging is quicker than a pass over all the times for each member.
 
 
 class SeriesSet:
@@ -61,11 +61,11 @@ class SeriesSet:
         It is known while at least `min_count` members are: by default, all that the set has in this container.
         Elsewhere it has a gap if too few have a sample, and is NaN if too many hold NaN.
         """
-        return self._signal(lambda rows: rows[:, kernels.HIGHEST], min_count)
+        return self._signal(lambda figures: figures[kernels.HIGHEST], min_count)
 
     def lowest(self, min_count: int | None = None) -> SampleSeries:
         """Return the least of the members' values at each time. It is known where `highest` is."""
-        return self._signal(lambda rows: rows[:, kernels.LOWEST], min_count)
+        return self._signal(lambda figures: figures[kernels.LOWEST], min_count)
 
     def average(self, min_count: int | None = None) -> SampleSeries:
         """Return the mean of the known members' values at each time. It is known where `highest` is."""
@@ -87,59 +87,73 @@ class SeriesSet:
     def _new_tally(self) -> "_Tally":
         if not (filled := [one for one in self.members.values() if len(one)]):
             blank = next(iter(self.members.values()), self._blank)
-            return _Tally(blank.tstarts, np.empty((0, len(kernels.NOTHING))))
+            return _Tally(blank.tstarts, np.empty((len(kernels.NOTHING), 0)))
         if any(is_float(one.tstarts) for one in filled):
             filled = [one._closed()._map_times(to_float) for one in filled]
-        return _combined(filled).tally()
+        return _joined(list(_by_clock(filled)))
 
     def _signal(self, values_of: Callable[[Floats], Floats], min_count: int | None) -> SampleSeries:
         if min_count is not None and (not isinstance(min_count, Integral) or min_count is True or min_count < 1):
             raise DefinitionError(f"min_count is a whole number of members, at least 1, not {min_count!r}.")
-        (times, rows), needed = self._tally(), min_count or len(self)
-        kept = np.flatnonzero(rows[:, kernels.SAMPLED] >= needed)
-        values = np.where(rows[:, kernels.KNOWN] >= needed, values_of(rows), np.nan)[kept]
+        (times, figures), needed = self._tally(), min_count or len(self)
+        kept = np.flatnonzero(figures[kernels.SAMPLED] >= needed)
+        values = np.where(figures[kernels.KNOWN] >= needed, values_of(figures), np.nan)[kept]
         clocks = {clock: None for one in self.members.values() for clock in one._origin.clocks}
         origin = Origin(lacks_values(values), clocks or self._blank._origin.clocks)
         return SampleSeries.trusted(times[kept], times[kept + 1], values, self.tick)._from(origin)
 
 
 @np.errstate(all="ignore")
-def _means(rows: Floats) -> Floats:
-    highest, lowest, total, known, _ = rows.T
+def _means(figures: Floats) -> Floats:
+    highest, lowest, total, known, _ = figures
     # Rounding must not take the mean of equal values past them.
     return np.asarray(np.minimum(np.maximum(total / known, lowest), highest))
 
 
 class _Tally(NamedTuple):
     times: Times
-    rows: Floats
-
-    def tally(self) -> "_Tally":
-        return self
+    figures: Floats
 
 
-class _OnOneClock(NamedTuple):
-    """Members that mostly change at the same times."""
+def _by_clock(members: Sequence[SampleSeries]) -> Iterator[_Tally]:
+    """Yield a tally for each run of members that share their times, in which each takes one pass and no merging."""
+    at = 0
+    while at < len(members):
+        times, shown = _clock_of(members[at : at + _MEMBERS_FOR_A_CLOCK])
+        figures = np.repeat(np.array(kernels.NOTHING)[:, None], len(times), axis=1)
+        count = samples = 0
+        for one in members[at:]:
+            count, samples = count + 1, samples + len(one)
+            if count > shown and not _is_dense(times, count, samples):
+                break
+            if not kernels.add((times, figures), one.tstarts, one.tends, one.values, one._ends_joined()):
+                break
+            at += 1
+        figures[kernels.KNOWN :] = figures[kernels.KNOWN :].cumsum(axis=1)
+        yield _Tally(times, figures)
 
-    times: Times  # Those of them all.
-    members: Sequence[SampleSeries]
-    samples: int
 
-    def tally(self) -> _Tally:
-        rows = np.tile(kernels.NOTHING, (len(self.times), 1))
-        for one in self.members:
-            kernels.add((self.times, rows), one.tstarts, one.tends, one.values, one._ends_joined())
-        return _Tally(self.times, rows)
+def _clock_of(members: Sequence[SampleSeries]) -> tuple[Times, int]:
+    """Return the times of the first members, until one adds none or too many, and how many members those are."""
+    times, samples = members[0].tstarts[:0], 0
+    for count, one in enumerate(members):
+        wider = kernels.union(times, kernels.bounds(one.tstarts, one.tends, one._ends_joined()))
+        samples += len(one)
+        if count and not _is_dense(wider, count + 1, samples):
+            return times, count
+        if len(wider) == len(times):
+            return times, count + 1
+        times = wider
+    return times, len(members)
 
 
-def _combined(members: Sequence[SampleSeries]) -> _OnOneClock | _Tally:
-    """Join by halves, so that a sample is copied once per halving and not once per member."""
-    if len(members) == 1:
-        [one] = members
-        return _OnOneClock(kernels.bounds(one.tstarts, one.tends, one._ends_joined()), members, len(one))
-    a, b = _combined(members[: len(members) // 2]), _combined(members[len(members) // 2 :])
-    if isinstance(a, _OnOneClock) and isinstance(b, _OnOneClock):
-        both = _OnOneClock(kernels.union(a.times, b.times), members, a.samples + b.samples)
-        if len(both.times) * len(members) <= _MOST_ROWS_PER_SAMPLE * both.samples:
-            return both
-    return _Tally(*kernels.joined(*a.tally(), *b.tally()))
+def _is_dense(times: Times, members: int, samples: int) -> bool:
+    return len(times) * members <= _MOST_TIMES_PER_SAMPLE * samples
+
+
+def _joined(tallies: Sequence[_Tally]) -> _Tally:
+    """Join by halves, so that a time is copied once per halving and not once per tally."""
+    if len(tallies) == 1:
+        return tallies[0]
+    half = len(tallies) // 2
+    return _Tally(*kernels.joined(*_joined(tallies[:half]), *_joined(tallies[half:])))

@@ -137,7 +137,7 @@ class _Printer:
         if isinstance(node, TimeSeriesSelector):
             return self._selector(node)
         if isinstance(node, TimeSeriesAliasSelector):
-            return _method("with_alias", node.selectors, {})
+            return self._fallbacks(node.selectors)
         if isinstance(node, ChannelSetSelector):
             return self._set(node._keywords())
         if isinstance(node, ConvertedSelector):
@@ -182,6 +182,9 @@ class _Printer:
             return _function(function, [node.condition], dtype)
         return self._by_keywords(function, keywords | dtype)
 
+    def _fallbacks(self, selectors: Sequence[TimeSeriesSelector]) -> _Layout:
+        return _method("with_alias", selectors, {})
+
     def _set(self, keywords: dict[str, Any]) -> _Layout:
         if all(map(is_name, keywords)):
             return self._by_keywords("channels", keywords)
@@ -197,6 +200,12 @@ class _Printer:
 
 
 class _CallPrinter(_Printer):
+    def _fallbacks(self, selectors: Sequence[TimeSeriesSelector]) -> _Layout:
+        found = [{} if one.uses_alias or one.value_type else _keywords(one.condition) or {} for one in selectors]
+        if any(list(keywords) != ["channel_name"] for keywords in found):
+            return super()._fallbacks(selectors)
+        return _function("channel", [], {"channel_name": [keywords["channel_name"] for keywords in found]})
+
     def _by_keywords(self, function: str, keywords: dict[str, str]) -> _Layout:
         return _function(function, [], keywords)
 
@@ -213,6 +222,9 @@ class _LabelPrinter(_Printer):
             for side in (node.left, node.right)
         )
         return _Layout(binding, [left, f" {_SYMBOLS[node.op]} ", right])
+
+    def _fallbacks(self, selectors: Sequence[TimeSeriesSelector]) -> _Layout:
+        return _Layout(_ATOM, [f"({' or '.join(map(label, selectors))})"])
 
     def _set(self, keywords: dict[str, Any]) -> _Layout:
         return _named([value if isinstance(value, str) else f"[{', '.join(value)}]" for value in keywords.values()])

@@ -23,11 +23,11 @@ function setSection(card, view, set, { held, total, noun }) {
   if (!members.length) return nothing(`The chosen containers have no channels of ${set.name}.`);
   const rows = members.flatMap((member) => groups.filter((group) => isIn(member, group)).map((group) => ({ member, group })));
   const measures = total > 1 ? RANGE : ["Average"];
-  const hint = total > 1 && el("span", { class: "hint" }, `the average over ${counted(total, noun)}, with the lowest and the highest`);
+  const hint = total > 1 && el("span", { class: "hint" }, `each one's average over its ${noun}s, with the lowest and the highest`);
   return el("div", { class: "members" },
     el("h4", {}, `${set.name}: ${counted(members.length, "channel")} `, hint),
     legend(view),
-    set.labels.slice(0, CHARTED_LABELS).map((label) => chart(190, () => memberChart(view, members, label))),
+    set.labels.slice(0, CHARTED_LABELS).map((label) => chart(210, (width) => memberChart(view, members, label, width))),
     el("div", { class: "whole by-member" }, memberSummary(view, set, rows, measures)),
     total > 1 && folded(`Each ${noun} and channel`, () => memberRows(card, view, set, members, held)));
 }
@@ -37,18 +37,38 @@ function measureOf(member, label, group, measure) {
   return column ? MEASURES[measure](column.results[group], column) : NaN;
 }
 
-function memberChart(view, members, label) {
+// Members stand at whole numbers, with their groups side by side.
+function memberChart(view, members, label, width) {
   const names = members.map(({ name }) => literal(name));
-  const traces = drawnGroups(view).map(({ name, color }, group) => {
+  const groups = drawnGroups(view);
+  const traces = groups.map(({ name, color }, group) => {
     const [lowest, y, highest] = RANGE.map((measure) => members.map((member) => measureOf(member, label, group, measure)));
     const reach = { array: highest.map((value, at) => value - y[at]), arrayminus: lowest.map((value, at) => y[at] - value) };
     return {
-      x: names, y, name: literal(name), hoverinfo: view.dimension ? "x+y+name" : "x+y", type: "scatter", mode: "markers",
+      x: names.map((_, at) => at + (0.6 * (group - (groups.length - 1) / 2)) / groups.length), y, text: names, name: literal(name),
+      hoverinfo: view.dimension ? "text+y+name" : "text+y", type: "scatter", mode: "markers",
       marker: { color, size: 5 }, error_y: { ...reach, symmetric: false, color, thickness: 1, width: 0 },
     };
   });
-  const across = { type: "category", showline: true, showgrid: false, nticks: 12, range: [-1, names.length] };
-  return [traces, { scattermode: "group", xaxis: axis("", across), yaxis: axis(withUnit(label.title, label.unit)) }];
+  const { every, ...ticks } = memberTicks(members, width - 80);
+  const across = axis("", { ...ticks, tickangle: 0, showline: true, showgrid: false, range: [-0.7, names.length - 0.3] });
+  return [traces, { xaxis: across, yaxis: axis(withUnit(label.title, label.unit)), annotations: every > 1 ? extremes(traces) : [] }];
+}
+
+// As many names as there is room for, each in up to three lines.
+function memberTicks(members, room) {
+  const lines = members.map(({ name }) => name.match(/\S.{0,15}(?=\s|$)|\S{1,24}/g)?.slice(0, 3) ?? []);
+  const every = Math.ceil((members.length * (largest(lines.flat().map((line) => line.length)) + 3) * 7) / room);
+  const tickvals = indices(members.length).filter((at) => at % every === 0);
+  return { every, tickvals, ticktext: tickvals.map((at) => lines[at].map(literal).join("<br>")) };
+}
+
+// Names the members with the lowest and the highest average, since the axis has no room for all.
+function extremes(traces) {
+  const points = traces.flatMap(({ x, y, text }) => y.map((value, at) => ({ x: x[at], y: value, text: text[at] })));
+  const sorted = points.filter(({ y }) => Number.isFinite(y)).sort((one, other) => one.y - other.y);
+  const ends = sorted.length && sorted[0].y < sorted.at(-1).y ? [[sorted[0], -11], [sorted.at(-1), 11]] : [];
+  return ends.map(([point, yshift]) => ({ ...point, yshift, showarrow: false, font: { size: 11 } }));
 }
 
 function memberSummary(view, set, rows, measures) {
@@ -62,7 +82,7 @@ function memberSummary(view, set, rows, measures) {
     const titles = measures.length > 1 ? { title: measure, group: label.title } : { title: label.title };
     return { ...titles, unit: label.unit, value, show: alignedNumbers(rows.map(value)) };
   }));
-  return [splitColumns(numbers).map((part) => table([...present(front), ...part], rows, { noun: "row" })), undrawnNote(view)];
+  return [splitColumns(numbers).map((part) => table([...present(front), ...part], rows)), undrawnNote(view)];
 }
 
 function memberRows(card, view, set, members, held) {

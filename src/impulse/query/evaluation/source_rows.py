@@ -61,14 +61,9 @@ def _spans(frame: pl.DataFrame, only: Id) -> dict[tuple[Id, Id], tuple[int, int]
     if frame.is_empty():
         return {}
     keys = [frame[name] for name in ("container_id", "channel_id") if name in frame]
-    codes = [_Chunks(key if key.dtype.is_integer() else key.rle_id()).between(0, len(frame)) for key in keys]
-    changes = reduce(np.logical_or, (code[1:] != code[:-1] for code in codes))
-    starts = [0, *(np.flatnonzero(changes) + 1).tolist()]
-    firsts = (
-        code[starts] if key.dtype.is_integer() else key[starts].to_numpy()
-        for key, code in zip(keys, codes, strict=True)
-    )
-    heads = [[only] * len(starts), *(first.tolist() for first in firsts)][-2:]
+    changes = (_Chunks(key if key.dtype.is_integer() else key.rle_id()).changes() for key in keys)
+    starts = [0, *reduce(np.union1d, changes).tolist()]
+    heads = [[only] * len(starts), *(key.gather(starts).to_list() for key in keys)][-2:]
     spans = dict(zip(zip(*heads, strict=True), pairwise([*starts, len(frame)]), strict=True))
     return spans if len(spans) == len(starts) else {}
 
@@ -91,6 +86,16 @@ class _Chunks:
     def __init__(self, column: pl.Series) -> None:
         self._arrays = [chunk.to_numpy() for chunk in column.get_chunks()]
         self._offsets = [0, *accumulate(map(len, self._arrays))]
+
+    def changes(self) -> Array:
+        """Return the rows that differ from the row before."""
+        found, before = [], self._arrays[0][:0]
+        for array, offset in zip(self._arrays, self._offsets, strict=False):
+            if len(before) and len(array) and array[0] != before[-1]:
+                found.append(np.array([offset]))
+            found.append(np.flatnonzero(array[1:] != array[:-1]) + (offset + 1))
+            before = array if len(array) else before
+        return np.concatenate(found)
 
     def between(self, start: int, stop: int) -> Array:
         if start == stop:

@@ -64,8 +64,8 @@ def _conversion(one: ConvertedSelector, channel: dict[str, Any], table: UnitTabl
     is_missing = not meanings(stored)
     unit = one.assumed.get(stored) or (one.assumed.get("") if is_missing else stored)
     if unit is None:
-        way_out = f"to({quoted(one.target_unit)}, assume={quoted(one.target_unit)})"
-        raise _refusal(one, channel, f"It has no unit. Name the unit of such channels, as in {way_out}.")
+        way_out = f'to({quoted(one.target_unit)}, assume="...")'
+        raise _refusal(one, channel, f"It has no unit. Name the one that such channels are in: {way_out}.")
     if listed := table.conversion(unit, one.target_unit):
         return Conversion(*listed)
     try:
