@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 PATIENCE = 90  # Seconds. Only a failure takes so long, or the first compilation on a busy machine.
+PROBE = Path(__file__).with_name("probe.py")
 MARKUP = "<img src=x onerror=alert(1)><b>{{7*7}}</b>${x}`'\"&amp;"
 
 

@@ -9,6 +9,7 @@ def ingest(folder, name, schema="fleet.silver", **channels):
         ",".join([f"2025-03-01T12:{at // 60:02}:{at % 60:02}Z", *map(str, row)])
         for at, row in enumerate(zip(*channels.values(), strict=True))
     ]
-    (file := folder / name).write_text("\n".join([",".join(["time", *channels]), *rows]) + "\n")
+    header = ",".join('"{}"'.format(title.replace('"', '""')) for title in ["time", *channels])
+    (file := folder / name).write_text("\n".join([header, *rows]) + "\n")
     impulse.ingest(file, schema, warehouse=folder / "warehouse")
     file.unlink()

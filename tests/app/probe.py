@@ -1,4 +1,4 @@
-"""Two parts that use each shared piece as simply as can be. The server takes them in with --import."""
+"""Parts that use each shared piece as simply as can be. The server takes them in with --import."""
 
 import time
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 import polars as pl
 from nicegui import ui
 
-from impulse.app.common import ErrorNote, FrameTable, TableColumn, Work, button, confirm, field, toolbar
+import impulse
+from impulse.app.common import ErrorNote, FormulaField, FrameTable, TableColumn, Work, button, confirm, field, toolbar
 from impulse.app.parts import PARTS, AppPart
 from impulse.errors import warn
 from impulse.progress import progress
@@ -73,4 +74,17 @@ async def second(screen):
     table.show(pl.select(n=pl.int_range(1_000_000), name=pl.lit(screen.address.get("name", "row"))))
 
 
+async def third(screen):
+    def submit():
+        submitted.text = formula.value
+
+    with toolbar():
+        signals = {"power": impulse.formula("speed * 2")}
+        formula = FormulaField(screen, signals=lambda: signals, on_submit=submit).classes("grow")
+        button("Set", lambda: setattr(formula, "value", "power > 1"))
+        button("Blame", lambda: formula.show_error("It is the power.", 0, 5))
+    submitted = ui.label().classes("submitted")
+
+
+PARTS[:0] = [AppPart("third", "looks_3", third)]
 PARTS[:0] = [AppPart("first", "looks_one", first), AppPart("second", "looks_two", second, needs_data=False)]

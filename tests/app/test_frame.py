@@ -1,16 +1,13 @@
 """What all parts share, as the parts of probe.py use it."""
 
 import time
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 import impulse
-from tests.app.harness import MARKUP, PATIENCE
+from tests.app.harness import MARKUP, PATIENCE, PROBE
 from tests.app.logs import ingest
-
-PROBE = Path(__file__).with_name("probe.py")
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ import polars as pl
 from impulse.engines.protocol import Id
 from impulse.errors import OperandError
 from impulse.explore import display, names
+from impulse.explore.formula_help import FormulaHelp
 from impulse.explore.hits import find_hits
 from impulse.explore.reading import OpenSchema
 from impulse.explore.recording import RecordingView
@@ -70,6 +71,10 @@ class Explorer:
         """
         reading = self._schema.read(*(where if isinstance(where, list | tuple) else [where]))
         return find_hits(reading, names.expression_of(condition, reading))
+
+    def formula_help(self) -> FormulaHelp:
+        """Return what completes and checks formulas against these recordings' channels, as the app's fields do."""
+        return FormulaHelp(self._schema.read())
 
     def __getitem__(self, name_or_id: Id) -> RecordingView:
         return RecordingView(self._schema, names.container_of(name_or_id, self._schema.read()))

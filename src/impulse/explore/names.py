@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -16,19 +16,21 @@ from impulse.expr.formula import FormulaError, is_name, parse, write
 _FORMULA_SIGNS = re.compile(r"""[<>=&|~*+"']|\w\(| [-/] """)
 
 
-def expression_of(signal: object, reading: SilverReading) -> TimeSeriesExpression:
-    """Take text for a channel's name if there is such a channel, and otherwise for a formula."""
+def expression_of(
+    signal: object, reading: SilverReading, signals: Mapping[str, TimeSeriesExpression] | None = None
+) -> TimeSeriesExpression:
+    """Take text for a channel's name if there is such a channel, and otherwise for a formula. `signals` come first."""
     if isinstance(signal, TimeSeriesExpression):
         return signal
     if not isinstance(signal, str):
         hint = " Write *signals to pass a list." if isinstance(signal, list | tuple) else ""
         raise OperandError(f"Give an expression, a formula or a channel's name, not {type(signal).__name__}.{hint}")
-    known = reading.channel_names
-    if (name := signal if signal in known else signal.strip()) in known:
+    known, signals = reading.channel_names, signals or {}
+    if (name := signal if signal in known else signal.strip()) in known and name not in signals:
         return channel_of(reading, known[name], channel_name=name)
     points = {name: channel_of(reading, True, channel_name=name) for name, is_points in known.items() if is_points}
     try:
-        return parse(signal, {name: one for name, one in points.items() if is_name(name)})
+        return parse(signal, {name: one for name, one in points.items() if is_name(name)} | dict(signals))
     except FormulaError as error:
         if _FORMULA_SIGNS.search(signal):
             raise _with_advice(error, reading) from None

@@ -133,11 +133,14 @@ class SilverReading:
             rows = self._solver.filter_container_metrics(self._spark, query, tagged)
         return self._silver.collect(rows).sort("container_id")
 
+    def tags(self) -> pl.DataFrame:
+        """Return `container_id`, `key` and `value`."""
+        if self._silver.has("container_tags"):
+            return self._silver.container_tags.drop_nulls()
+        return self.containers.clear().select("container_id", key=pl.lit(""), value=pl.lit(""))
+
     def containers_with_tags(self) -> pl.DataFrame:
-        rows = self.containers
-        if not self._silver.has("container_tags"):
-            return rows
-        tags = self._silver.container_tags.drop_nulls()
+        rows, tags = self.containers, self.tags()
         keys = [key for key in tags["key"].unique().sort() if not find_column(key, rows.columns)]  # Ingest stores both.
         texts = tags.filter(pl.col("key").is_in(keys)).group_by("container_id", "key")
         texts_of = texts.agg(pl.col("value").unique().sort().str.join(", ")).partition_by("key", as_dict=True)

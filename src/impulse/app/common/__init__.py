@@ -2,6 +2,7 @@
 
 from impulse.app.common.address import Address, link
 from impulse.app.common.controls import button, confirm, empty_state, field, toast, toolbar
+from impulse.app.common.formula_field import FormulaField, formula_source
 from impulse.app.common.notes import ErrorNote
 from impulse.app.common.screen import Screen
 from impulse.app.common.tab import BrowserTab, Drafts
@@ -14,6 +15,7 @@ __all__ = [
     "BrowserTab",
     "Drafts",
     "ErrorNote",
+    "FormulaField",
     "FrameTable",
     "Screen",
     "TableColumn",
@@ -24,6 +26,7 @@ __all__ = [
     "duration_text",
     "empty_state",
     "field",
+    "formula_source",
     "link",
     "moment_text",
     "number_text",

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable, Iterable, MutableMapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from nicegui import app, ui
 from starlette.requests import Request
@@ -14,6 +14,9 @@ from impulse.app.common import endpoints, jobs
 from impulse.app.common.address import link
 from impulse.app.setup import AppSetup
 from impulse.engines.protocol import Id
+from impulse.explore.formula_help import FormulaHelp
+
+T = TypeVar("T")
 
 
 class Drafts:
@@ -40,7 +43,7 @@ class BrowserTab:
         self.refresh = refresh  # Notices changed tables now, and not within a second.
         self.versions: dict[str, tuple[int, int]] = {}  # Of silver's tables.
         self._client, self._store = ui.context.client, app.storage.tab
-        self._db: impulse.Explorer | None = None
+        self._opened: dict[str, Any] = {}  # What holds for these versions.
         self._on_choose: list[Callable[[], object]] = []
         self._on_close: list[Callable[[], object]] = []
         chosen = self.drafts("tab").get("choice")
@@ -57,13 +60,21 @@ class BrowserTab:
 
     def db(self) -> impulse.Explorer:
         """Return the schema's recordings. Like its methods, this reads tables, so call it off the event loop."""
-        self._db = self._db if self._db is not None else self.setup.open(self.schema)
-        return self._db
+        return self._kept("db", partial(self.setup.open, self.schema))
+
+    def formula_help(self) -> FormulaHelp:
+        return self._kept("formula_help", lambda: self.db().formula_help())
+
+    def _kept(self, key: str, make: Callable[[], T]) -> T:
+        opened = self._opened  # Silver may change meanwhile, and what was made before must then not be kept.
+        if key not in opened:
+            opened[key] = make()
+        return cast(T, opened[key])
 
     async def read_versions(self) -> None:
         versions = await jobs.in_thread(partial(impulse.table_versions, self.schema, self.warehouse))
         if versions != self.versions:
-            self.versions, self._db = versions, None
+            self.versions, self._opened = versions, {}
             await self._forget_removed()
 
     async def _forget_removed(self) -> None:

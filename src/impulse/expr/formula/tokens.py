@@ -15,7 +15,7 @@ MAX_BRACKETS = 100
 NAME, LITERAL = "name", "literal"
 _CONSTANTS: dict[str, Any] = {"None": None, "inf": float("inf"), "nan": float("nan"), "NaN": float("nan")}
 _CONSTANTS |= dict.fromkeys(["True", "true", "TRUE"], True) | dict.fromkeys(["False", "false", "FALSE"], False)
-_LOGIC = ("and", "or", "not")
+LOGIC_WORDS = ("and", "or", "not")
 # What people type for Python's operators. So `&` and `|` bind as loosely as `and` and `or`, and `^` as tightly as `**`.
 _SPELLINGS = {
     "&": "and", "&&": "and", "|": "or", "||": "or", "~": "not", "!": "not", "^": "**", "<>": "!=", "~=": "!=",
@@ -32,7 +32,7 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _CURLY = "“”„\N{LEFT SINGLE QUOTATION MARK}’\N{SINGLE LOW-9 QUOTATION MARK}"
 _SYMBOLS = [*_SPELLINGS, *_ADVICE, "**", "//", "==", "!=", "<=", ">=", ":=", *"+-*/%<>=.,:()[]{}"]
 _ESCAPED = [re.escape(symbol) for symbol in sorted(_SYMBOLS, key=len, reverse=True)]
-_TOKEN = re.compile(
+TOKEN = re.compile(
     rf"""(?P<blank>[\s\ufeff\u200b]+|\\\r?\n|(?:^\#|(?<!\S)\#(?!\S)).*)
     |(?P<text>[rb]?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|[{_CURLY}][^{_CURLY}\n]*[{_CURLY}])
     |(?P<number>0[xb][0-9A-Fa-f_]+|(?:[0-9][0-9_]*(?:\.[0-9_]*)?|\.[0-9][0-9_]*)(?:[eE][+-]?[0-9]+)?)
@@ -70,8 +70,8 @@ def is_name(text: str) -> bool:
     >>> is_name("µ_road"), is_name("Vehicle Speed"), is_name("OR"), is_name("inf")
     (True, False, False, False)
     """
-    match = _TOKEN.fullmatch(text)
-    reserved = keyword.iskeyword(text) or text in _CONSTANTS or text.lower() in _LOGIC
+    match = TOKEN.fullmatch(text)
+    reserved = keyword.iskeyword(text) or text in _CONSTANTS or text.lower() in LOGIC_WORDS
     return bool(match and match["word"]) and text.isidentifier() and not reserved
 
 
@@ -106,7 +106,7 @@ class Tokens:
             raise FormulaError(f"{reason} Define parts of it as signals.", text, MAX_LENGTH, len(text))
         self.all = [Token("(", "", 0)]  # Within brackets, a formula may run over several lines.
         self._open = [_Bracket(self.all[0])]
-        for match in _TOKEN.finditer(text):
+        for match in TOKEN.finditer(text):
             if not match["blank"]:
                 self._add(self._token(match))
         last = self.all[-1]
@@ -143,7 +143,7 @@ class Tokens:
     def _word(self, token: Token) -> Token:
         if token.text in _CONSTANTS and self.all[-1].kind != ".":
             return token._replace(value=_CONSTANTS[token.text])
-        if token.text.lower() in _LOGIC:
+        if token.text.lower() in LOGIC_WORDS:
             return token._replace(kind=token.text.lower())
         if token.text.isidentifier() or self._follows_operand():  # The second gets better advice later.
             return token._replace(kind=NAME)
@@ -176,7 +176,7 @@ class Tokens:
             )
         elif token.kind == ",":
             self._open[-1].logic.clear()
-        elif token.kind in _LOGIC:
+        elif token.kind in LOGIC_WORDS:
             self._check_logic(token)
         self.all.append(token)
 
