@@ -2,21 +2,29 @@
 
 import math
 
+import numpy as np
 import pytest
 
 import impulse as im
+from tests.page.drives import data_of
 from tests.support import gold
 from tests.support.entities import channels, outcome_of
+from tests.support.fleet import Fleet
 from tests.support.lifetimes import CYCLES, DAMAGE, KM, TARGET, lifetime_report, record_drives
 
 NAN = math.nan
 
 
 @pytest.fixture(scope="module")
-def report(module_fleet):
-    record_drives(module_fleet)
-    (report := lifetime_report(module_fleet)).run()
-    return report
+def warehouse(tmp_path_factory):
+    record_drives(fleet := Fleet(tmp_path_factory.mktemp("warehouse")))
+    lifetime_report(fleet).run()
+    return fleet.warehouse
+
+
+@pytest.fixture
+def report(warehouse):
+    return lifetime_report(Fleet(warehouse))
 
 
 def figures(report, name, *columns, **options):
@@ -77,6 +85,17 @@ def test_each_input_and_column_has_its_own_containers_and_only_sums_are_scaled(r
             report.scaled(name, "Distance")
 
 
+def test_each_engine_adds_gold_up(warehouse, session, tmp_path):
+    report = lifetime_report(Fleet(warehouse, session))
+    assert figures(report, "crossings", "vehicle", by="vehicle")[2] == ("car", TARGET / KM[2], 1, 2)
+    cards = {card["name"]: card for card in data_of(report.to_html(tmp_path / "page.html"))["pages"][0]["cards"]}
+    cycles, bases = cards["cycles"], cards["cycles"]["scaling"]["bases"]
+    # Slots count from 0. The car with no speed counts for the second exposure only.
+    assert dict(zip(cycles["slots"], cycles["counted"], strict=True)) == {0: 0b11, 1: 0b11, 5: 0b10, 6: 0b11}
+    assert (bases["slot"][:4], bases["amount"][:4]) == ([0, 1, 2, 6], [KM[1], KM[2], KM[3], KM[7]])
+    assert cards["profile"]["highest"] == [200, 7, 100]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -100,6 +119,19 @@ def test_members_of_a_set_and_an_exposure_that_cannot_be(embedded_fleet):
         exposure = im.Exposure("Distance", odometer.last() - odometer.first(), "km", 100)
         outcome_of(report, exposure, im.StatsAggregator("charge", [cells], ["cells"], ["max", "integral"]))
     assert figures(report, "charge", "channel_name") == approx(("cell_1", 20, 2, 1), ("cell_2", 40, 1, 2))
+
+
+def test_an_exposure_can_leave_out_dropouts_and_a_signal_of_only_nan_is_lacking(embedded_fleet, tmp_path):
+    embedded_fleet.record(1, {"time_unit": "s"}, speed=[1] * 4, load=[(0, 1, 9), (1, 2, NAN), (3, 4, 4)])
+    embedded_fleet.record(2, {"time_unit": "s"}, speed=[1] * 4, load=[-9] * 4)
+    report = embedded_fleet.report(measurement_dimensions=["start_ts"])
+    load, speed = channels(report, "load", "speed")
+    exposure = im.Exposure("Distance", speed.where(~np.isnan(load)).total(), "m", 100)
+    nowhere = im.HistogramDuration("nowhere", np.sqrt(-abs(load)), [0, 9])
+    outcome_of(report, exposure, im.HistogramDuration("roots", np.sqrt(load), [0, 9]), nowhere)
+    assert figures(report, "roots", "exposure")[0] == (2, 100, 1, 1)
+    assert figures(report, "nowhere", "exposure")[0] == (None, None, 0, 2)
+    assert data_of(report.to_html(tmp_path / "page.html"))["pages"][0]["cards"][2]["scaling"]["bases"]["slot"] == []
 
 
 @pytest.mark.filterwarnings("ignore:Last-modified")
