@@ -149,4 +149,5 @@ def test_a_speed_is_converted_once_however_it_is_written(fleet, speed):
     record_shaft(fleet, 1, "rad/s", np.pi / 30)
     assert second_order(fleet, speed) == pytest.approx([3])
     written = im.formula(f"x.order(2, {speed})")
+    assert written.formula() == f"x.order(2, {speed})".replace("'", '"').replace("Hz", "rpm")
     assert im.formula(written.formula()).digest == written.digest

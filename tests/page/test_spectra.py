@@ -119,8 +119,10 @@ def test_spark_makes_the_same_card(fleet, spark, tmp_path, little_room):
 
 
 def test_the_export_has_the_pooled_curves(fleet, command, tmp_path):
-    run(fleet)
+    run(fleet, im.Spectrum("Filtered", X.despike("1s", 9).highpass(2)), im.Spectrum("Squared", X * X))
     command("export fleet.gold.r -o out")
+    units = [set(pl.read_csv(tmp_path / "out" / f"{name}.csv")["density_unit"]) for name in ("Filtered", "Squared")]
+    assert units == [{"(m/s²)²/Hz"}, {None}]
     curve = pl.read_csv(tmp_path / "out" / "Housing.csv")
     assert_allclose(curve["frequency", "density", "segments"].to_numpy().T, [np.arange(201) / 2, *expected(1, 2, 3, 4)])
     assert (curve["containers"].to_list(), set(curve["density_unit"])) == ([4] * 51 + [3] * 150, {"(m/s²)²/Hz"})

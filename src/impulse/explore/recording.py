@@ -125,7 +125,7 @@ def _units(reading: SilverReading, named: Mapping[str, TimeSeriesExpression]) ->
 
 
 def unit_of(expression: TimeSeriesExpression, units: Mapping[int, str | None]) -> str | None:
-    """Only a channel has a unit, and what sums up a set. What is computed from those may have any."""
+    """A channel has a unit, also if it is cut or filtered, and so has what sums up a set. All else may have any."""
     if (leaf := leaf_behind(expression)) is None:
         return None
     return leaf.target_unit or next((units[one.selector_id] for one in chain(leaf) if one.selector_id in units), None)

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 
 from impulse.expr.arguments import Arguments, Slot
-from impulse.expr.calls import CallContext, FunctionCall, MethodCall
+from impulse.expr.calls import CallContext, MethodCall
+from impulse.expr.same_unit import unit_source
 from impulse.series import SampleSeries
-
-_KEEP_THE_UNIT = {"abs", "absolute", "neg", "where", "clip", "shift", "readings", "sparse", "resample", "fill_gaps"}
-_KEEP_THE_UNIT |= {"rolling_average", "moving_mean", "moving_median", "lowpass", "cfc", "despike"}
 
 
 def speed_operands(speed: Any) -> list[Any]:
     """Return the speed to evaluate. If it is computed and has a channel's unit, the operands of `rpm_factor` follow."""
-    if (channel := _channel_behind(speed)) is None:
+    channel = unit_source(speed)
+    if hasattr(channel, "_call") or getattr(channel, "value_type", "") is not None or channel.is_set:
         return [speed]
     in_rpm = _in_rpm(channel)
     return [in_rpm] if channel is speed else [speed, channel, in_rpm]
@@ -29,14 +28,6 @@ def rpm_factor(stored: SampleSeries, in_rpm: SampleSeries) -> float:
 
 def _in_rpm(channel: Any) -> Any:
     return channel.to("rpm", None if channel.target_unit else "rpm")
-
-
-def _channel_behind(speed: Any) -> Any:
-    while (
-        (call := getattr(speed, "_call", None)) and not isinstance(call, FunctionCall) and call.name in _KEEP_THE_UNIT
-    ):
-        speed = speed._children[0]
-    return speed if call is None and getattr(speed, "value_type", "") is None and not speed.is_set else None
 
 
 class OrderCall(MethodCall):

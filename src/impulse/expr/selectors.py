@@ -11,6 +11,7 @@ from impulse.expr.conditions import TagOp
 from impulse.expr.expression import Computed, TimeSeriesExpression
 from impulse.expr.keywords import all_equal, all_matching, alternatives, is_pattern
 from impulse.expr.nodes import Node
+from impulse.expr.same_unit import unit_source
 from impulse.expr.typed import ChannelSet, PointSeries, Signal
 from impulse.series import PointsInTimeSeries, SampleSeries, SeriesSet, SeriesValueType
 from impulse.series.ticks import Tick
@@ -219,8 +220,9 @@ def set_behind(expression: TimeSeriesExpression) -> Leaf | None:
 
 
 def leaf_behind(expression: TimeSeriesExpression) -> Leaf | None:
-    """Return the selector whose unit it has: itself, or the set that it sums up."""
-    return expression if isinstance(expression, Leaf) else set_behind(expression)
+    """Return the selector whose unit it has: itself or the set that it sums up, also if those are cut or filtered."""
+    source = unit_source(expression)
+    return source if isinstance(source, Leaf) else set_behind(source)
 
 
 def is_source(expression: TimeSeriesExpression) -> bool:

@@ -12,6 +12,7 @@ from impulse.expr.formula.constants import constant_text
 from impulse.expr.formula.functions import FUNCTIONS, NAME_KEYS
 from impulse.expr.formula.tokens import is_name, quoted
 from impulse.expr.nodes import Node, walk
+from impulse.expr.rotation import OrderCall
 from impulse.expr.selectors import ChannelSetSelector, ConvertedSelector, TimeSeriesAliasSelector, TimeSeriesSelector
 from impulse.series.operators import COMPARISONS, SYMBOLS
 
@@ -150,8 +151,9 @@ class _Printer:
         if isinstance(node, TagOp | MetricOp):
             return self._condition(node)
         call = node._call
-        args = [_filled(item, node) for item in call.arguments.args]
-        kwargs = {name: _filled(item, node) for name, item in call.arguments.kwargs.items()}
+        operands = call.as_written(node._children) if isinstance(call, OrderCall) else node._children
+        args = [_filled(item, operands) for item in call.arguments.args]
+        kwargs = {name: _filled(item, operands) for name, item in call.arguments.kwargs.items()}
         if isinstance(call, OperatorCall) and call.name in _BINDING:
             return _operator(call.name, args)
         if isinstance(call, MethodCall):
@@ -256,11 +258,11 @@ def _keywords(condition: Any, any_key: bool = False) -> dict[str, str] | None:
     return keywords
 
 
-def _filled(item: Any, node: Node) -> Any:
+def _filled(item: Any, operands: Sequence[Node]) -> Any:
     if isinstance(item, Nest):
-        items = [_filled(inner, node) for inner in item.items]
+        items = [_filled(inner, operands) for inner in item.items]
         return dict(zip(item.keys, items, strict=True)) if item.kind is dict else item.kind(items)
-    return node._children[item.index] if isinstance(item, Slot) else item
+    return operands[item.index] if isinstance(item, Slot) else item
 
 
 def _operator(name: str, operands: Sequence[Any]) -> _Layout:
