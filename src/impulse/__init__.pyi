@@ -25,8 +25,10 @@ from .entities.aggregations import Profile2D as Profile2D
 from .entities.aggregations import RainflowHistogram as RainflowHistogram
 from .entities.aggregations import Response as Response
 from .entities.aggregations import Spectrum as Spectrum
+from .entities.aggregations import StateDuration as StateDuration
 from .entities.aggregations import StatsAggregator as StatsAggregator
 from .entities.aggregations import StepResponse as StepResponse
+from .entities.aggregations import Transitions as Transitions
 from .entities.calculated import CalculatedChannel as CalculatedChannel
 from .entities.entity import Entity as Entity
 from .entities.entity import Facts as Facts
@@ -48,6 +50,7 @@ from .entities.views import ExposureView as ExposureView
 from .entities.views import HeatMapView as HeatMapView
 from .entities.views import KpiColumn as KpiColumn
 from .entities.views import KpiView as KpiView
+from .entities.views import LabelsView as LabelsView
 from .entities.views import OverlayView as OverlayView
 from .entities.views import ProfileView as ProfileView
 from .entities.views import SpectrumView as SpectrumView

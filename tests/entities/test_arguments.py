@@ -41,6 +41,8 @@ EVERY_KIND = {
     im.DamageAggregator: {**INPUTS, "curve": CURVE, "equivalent_cycles": 10, "mean_stress_sensitivity": 0.3},
     im.StepResponse: {"signal": A, "setpoint": B, "event": EDGE, "rise": [0, 1]},
     im.KpiTable: {"columns": {"top": A.max(), "high": B.min() > 1}, "event": HIGH, "units": {"top": "V"}},
+    im.StateDuration: {"x": A.classify([0, 1, 2], ["low", "high"]), "event": HIGH, "channel_name": "a"},
+    im.Transitions: {"x": A.stable("2s"), "event": HIGH},
     im.Overlay: {"signal": A, "trigger": B.rising_edges(), "before": 0, "after": "2s", "channel_name": "a"},
     im.Spectrum: {"x": A.order(2, B), "resolution": "0.5Hz", "event": HIGH, "rate": 100, "values_unit": "g"},
     im.Limit: {"condition": A.max() < 1, "min_coverage": 1, "event": HIGH},

@@ -80,6 +80,8 @@ def every_entity(spark, warehouse, gold):
         im.StepResponse("speeding", speed, 110, fast),
         im.KpiTable("drives", {"km": speed.total(per="h"), "turns": per_second(rpm).max(), "fast": speed.max() > 99}),
         im.KpiTable("legs", {"km": speed.total(per="h"), "steepest": speed.derivative().max()}, fast),
+        im.StateDuration("roads", speed.classify([0, 60, 90], ["town", "country"]).stable("3s")),
+        im.Transitions("shifts", speed // 20, fast),
         im.Overlay("around", rpm, (speed > 80).becomes_true(), "5s", "20s", step="1s"),
         im.Spectrum("swings", rpm, "0.25Hz", fast, rate="2Hz"),
         im.Spectrum("order", speed.order(0.005, rpm, revolutions=200), "0.05Hz", rate="1Hz"),

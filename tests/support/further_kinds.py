@@ -64,6 +64,10 @@ FURTHER_KINDS = {
     "order": lambda name, p: im.HistogramDuration(
         name, p.speed.resample("100ms").order(p.either(1, 0.5), p.rpm + p.either(60, 9), p.either(2, 3)), [0, 1, 9, 200]
     ),
+    "states": lambda name, p: im.StateDuration(
+        name, p.rpm.classify([0, p.either(50, 90), 200], p.either(["a", "b"], ["b", "a"])), p.either(None, p.fast)
+    ),
+    "changes": lambda name, p: im.Transitions(name, (p.rpm // 50).stable(p.either("0s", "3s")), p.either(None, p.fast)),
     "overlay": lambda name, p: im.Overlay(
         name, p.rpm, p.speed.rising_edges(), p.either("2s", "3s"), p.either("4s", "2s"), step=p.either("2s", "1s")
     ),

@@ -94,9 +94,13 @@ class ChartView(View):
 
     def check(self, table: str, columns: pa.Schema) -> None:
         super().check(table, columns)
-        for name in self.columns():
-            if not (pa.types.is_integer(kind := columns.field(name).type) or pa.types.is_floating(kind)):
-                raise DefinitionError(f"Its view needs numbers in the column {name!r}, not {kind}. Use a TableView.")
+        _require_numbers(self.columns(), columns)
+
+
+def _require_numbers(names: Sequence[str], columns: pa.Schema) -> None:
+    for name in names:
+        if not (pa.types.is_integer(kind := columns.field(name).type) or pa.types.is_floating(kind)):
+            raise DefinitionError(f"Its view needs numbers in the column {name!r}, not {kind}. Use a TableView.")
 
 
 class BinnedView(ChartView):
@@ -176,6 +180,34 @@ class ExposureView(ChartView):
 
     def columns(self) -> Sequence[str]:
         return [self.column]
+
+
+@dataclass(frozen=True)
+class LabelsView(View):
+    """A bar per text in the column `label`, as long as the sum of `value` over the chosen containers.
+
+    With `to`, a second column of texts, it is a matrix. Labels are sorted by their least number in the column `order`.
+    """
+
+    stored_as = "labels"
+    label: str
+    value: ViewValue
+    to: str | None = None
+    order: str | None = None
+    name: str | None = None  # Of what the labels stand for.
+    signal: int | None = None  # The place of the signal that gives the name, if that is None.
+
+    @property
+    def label_columns(self) -> list[str]:
+        """`label`, and `to` if it has one."""
+        return [self.label, *([self.to] if self.to else [])]
+
+    def columns(self) -> Sequence[str]:
+        return [*self.label_columns, self.value.column, *([self.order] if self.order else [])]
+
+    def check(self, table: str, columns: pa.Schema) -> None:
+        super().check(table, columns)
+        _require_numbers(self.columns()[len(self.label_columns) :], columns)
 
 
 @dataclass(frozen=True)
@@ -351,7 +383,7 @@ class FormulaView(View):
 
 
 _VIEWS = (BarsView, HeatMapView, CurveView, TableView, StatisticsView, VerdictsView, EventView, FormulaView)
-_MORE_VIEWS = (KpiView, OverlayView, ProfileView, ExposureView, SpectrumView)
+_MORE_VIEWS = (KpiView, LabelsView, OverlayView, ProfileView, ExposureView, SpectrumView)
 VIEW_TYPES: Mapping[str, type[View]] = {view.stored_as: view for view in (*_VIEWS, *_MORE_VIEWS)}
 
 

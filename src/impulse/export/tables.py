@@ -10,9 +10,10 @@ import polars as pl
 from impulse.engines.protocol import CREATED_AT
 from impulse.entities.aggregations.verdicts.requirement import VERDICT_TABLE
 from impulse.entities.events.event import INSTANCE_TABLE
-from impulse.entities.views import EventView, KpiView, OverlayView, ProfileView, SpectrumView, View
+from impulse.entities.views import EventView, KpiView, LabelsView, OverlayView, ProfileView, SpectrumView, View
 from impulse.errors import DefinitionError, TableNotFoundError, suggest
 from impulse.export.files import write_table, write_workbook
+from impulse.export.labels import label_table
 from impulse.export.overlays import overlay_curves
 from impulse.export.profiles import profile_table
 from impulse.export.spectra import spectrum_table
@@ -57,6 +58,7 @@ def _makers(entities: Sequence[StoredEntity], by: Sequence[str]) -> Mapping[type
     """Return, by view, what makes the table that is named after an entity."""
     return {
         KpiView: lambda results, one: wide_table(results, one, entities, with_units=True).lazy(),
+        LabelsView: label_table,
         OverlayView: overlay_curves,
         ProfileView: partial(profile_table, by=by),
         SpectrumView: partial(spectrum_table, by=by),

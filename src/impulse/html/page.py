@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _MAX_ROWS = 500_000
 _SCRIPTS: tuple[str, ...] = ("format", "dom", "data", "table", "charts", "choice")
-_SCRIPTS += ("histogram", "curve", "overlay", "rows", "statistics", "members", "kpis")
+_SCRIPTS += ("histogram", "labels", "curve", "overlay", "rows", "statistics", "members", "kpis")
 _SCRIPTS += ("profile", "exposure", "spectrum", "traces", "limits", "event", "main")
 
 

@@ -40,3 +40,23 @@ def steadied(starts: Times, ends: Times, values: Floats, firsts: Indices, lasts:
                 held = values[i]
             steady[i] = held
     return steady
+
+
+@kernel
+def numbered(values: Floats, most: int) -> tuple[Floats, Indices]:
+    """Return the distinct values as they appear, and each value's place among them. Stops at one more than `most`."""
+    distinct, places = np.empty(most + 1), np.empty(len(values), np.int64)
+    slots, count = np.full(4 * (most + 1), -1), 0  # A hash table, so that the time is linear.
+    words = (values + 0.0).view(np.uint64)  # Adding turns -0 into 0.
+    for i in range(len(values)):
+        mixed = (words[i] ^ (words[i] >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+        slot = np.int64(((mixed >> np.uint64(32)) * np.uint64(len(slots))) >> np.uint64(32))
+        while slots[slot] >= 0 and distinct[slots[slot]] != values[i]:
+            slot = (slot + 1) % len(slots)
+        if slots[slot] < 0:
+            slots[slot], distinct[count] = count, values[i]
+            count += 1
+            if count > most:
+                break
+        places[i] = slots[slot]
+    return distinct[:count], places

@@ -123,7 +123,7 @@ class Series(Operators[Any]):
         """Return the time of which it tells something, or None if that is all time."""
         return self._origin.known
 
-    def _take(self, which: NDArray[Any], tick: Tick | None = None) -> Self:
+    def _take(self, which: NDArray[Any] | slice, tick: Tick | None = None) -> Self:
         return self._map(lambda array: array[which], tick)
 
     def _frozen(self, tick: Tick) -> Self:

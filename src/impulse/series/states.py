@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from impulse.errors import DefinitionError, OperandError
 from impulse.kernels import binning
@@ -25,12 +26,12 @@ class Stretches(NamedTuple):
 
     starts: Times
     ends: Times
-    values: Floats
+    values: NDArray[Any]
 
-    def changes(self) -> tuple[Times, Floats, Floats]:
+    def changes(self) -> tuple[Times, NDArray[Any], NDArray[Any]]:
         """Return where one follows another with no unknown time between, and the values before and after."""
-        at = np.flatnonzero(self.starts[1:] == self.ends[:-1])
-        return self.ends[at], self.values[at], self.values[at + 1]
+        touch = self.starts[1:] == self.ends[:-1]
+        return self.starts[1:][touch], self.values[:-1][touch], self.values[1:][touch]
 
 
 def stretches_of(signal: "SampleSeries", by_text: bool = True) -> Stretches:

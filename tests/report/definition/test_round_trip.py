@@ -70,6 +70,8 @@ EXCEPTIONS = {
     im.TimeWindowEvent: [{"window_length": one} for one in ("5min", 300, 300.0, pd.Timedelta("1s"))],
     im.StepResponse: [{"signal": A, "setpoint": one, "rise": (0, 0.95), "band": 0.05} for one in (B, 80, 0.5)],
     im.KpiTable: [{"columns": {ODD: A.max(), name: B.total("h") > 1}, "units": {name: ODD}} for name in ("a", "name")],
+    im.StateDuration: [{"x": A.classify([-np.inf, 0, 1], [ODD, "b"]).stable("1s")}],
+    im.Transitions: [{"x": A.where(B != ODD)}],
     im.Overlay: [{"signal": A, "trigger": B.rising_edges(), "before": 0, "after": timedelta(hours=1), "step": "5s"}],
     im.Response: [{"trigger": A.rising_edges(), "response": B > 1, "within": one} for one in ("1s", timedelta(1))],
     im.Always: [{"when": (A > 1).shrink_left("2s"), "holds": (B >= 11) & (B <= 15), "tolerate": "5ms"}],

@@ -26,6 +26,7 @@ from impulse.entities.aggregations.per_instance.point_values import PointValueAg
 from impulse.entities.aggregations.per_instance.stats import StatsAggregator
 from impulse.entities.aggregations.per_instance.step_response import StepResponse
 from impulse.entities.aggregations.spectrum import Spectrum
+from impulse.entities.aggregations.states import StateDuration, Transitions
 from impulse.entities.aggregations.verdicts.always import Always
 from impulse.entities.aggregations.verdicts.limit import Limit
 from impulse.entities.aggregations.verdicts.response import Response
@@ -56,6 +57,8 @@ __all__ = [
     "RainflowHistogram",
     "Response",
     "Spectrum",
+    "StateDuration",
     "StatsAggregator",
     "StepResponse",
+    "Transitions",
 ]

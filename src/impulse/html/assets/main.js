@@ -5,6 +5,7 @@ const CARDS = {
   histogram: [histogramCard, (card, view) => card.axes.length === 2 && view.groups.length > 1],
   profile: [profileCard, (card, view) => card.axes.length === 2 && view.groups.length > 1],
   exposure: [exposureCard, () => true],
+  labels: [labelsCard, (card, view) => card.isMatrix && (view.groups.length > 1 || card.labels.length > 12)],
   curve: [curveCard, () => false],
   spectrum: [spectrumCard, () => false],
   overlay: [overlayCard, () => false],

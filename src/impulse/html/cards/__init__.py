@@ -12,6 +12,7 @@ from impulse.html.cards.exposures import ExposureCards
 from impulse.html.cards.formulas import FormulaCards
 from impulse.html.cards.histograms import HistogramCards
 from impulse.html.cards.kpis import KpiCards
+from impulse.html.cards.labels import LabelCards
 from impulse.html.cards.limits import LimitCards
 from impulse.html.cards.overlays import OverlayCards
 from impulse.html.cards.profiles import ProfileCards
@@ -25,6 +26,7 @@ BY_VIEW: Mapping[type[views.View], type[Cards]] = {
     views.HeatMapView: HistogramCards,
     views.ProfileView: ProfileCards,
     views.ExposureView: ExposureCards,
+    views.LabelsView: LabelCards,
     views.CurveView: CurveCards,
     views.SpectrumView: SpectrumCards,
     views.OverlayView: OverlayCards,
