@@ -153,6 +153,11 @@ def rainflow(bench: Bench) -> Iterator[Row]:
         yield at_most(f"Rainflow count of 10 million samples of {signal} / pyLife", ours, theirs, 1)
 
 
+def profile(bench: Bench) -> Iterator[Row]:
+    run = bench.call("profile_speed")
+    yield at_most("Profile2D of 10 million readings / SciPy's binned mean", run["seconds"], run["scipy_seconds"], 1)
+
+
 def responses(bench: Bench) -> Iterator[Row]:
     rounds = [bench.call("responses_speed", bench.folder) for _ in range(bench.repeats)]
     runs = {name: least([one[name] for one in rounds]) for name in rounds[0]}
@@ -165,5 +170,5 @@ def responses(bench: Bench) -> Iterator[Row]:
 
 
 SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
-SECTIONS |= {"responses": responses}
+SECTIONS |= {"profile": profile, "responses": responses}
 SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets}

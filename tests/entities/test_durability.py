@@ -5,6 +5,7 @@ import pytest
 
 import impulse as im
 from tests.support.entities import channels, outcome_of
+from tests.support.examples import run_example
 from tests.support.shared import ROOT
 
 NAN = math.nan
@@ -129,10 +130,9 @@ def test_incremental_runs_follow_new_drives_and_new_arguments(embedded_fleet):
 
 
 def test_the_example_finds_the_planted_lifetimes(tmp_path, monkeypatch):
+    assert run_example("durability.py", tmp_path) == [0, 0, 0]
     monkeypatch.setenv("IMPULSE_WAREHOUSE", str(tmp_path / "warehouse"))
-    runpy.run_path(str(ROOT / "examples" / "durability_logs.py"))["write_drives"](tmp_path / "logs")
-    im.ingest(tmp_path / "logs", "shaft.silver", name_pattern="{vehicle}_{route}.csv")
-    report = runpy.run_path(str(ROOT / "examples" / "durability.py"), run_name="__main__")["report"]
+    report = runpy.run_path(str(ROOT / "examples" / "durability.py"))["report"]
     # Each drive has 60 cycles. Each vehicle covers 6 km with a sensor, and a turn of the shaft is 2 m.
     amplitudes = {"car": [1.3 * (20 + 6) / 1.1, 70 - 6], "van": [1.3 * (30 + 9) / 1.1, 90 + 18]}
     lives = [sum(60 * (one / 150) ** 5 / 1e6 for one in own) / 6 * 300_000 for own in amplitudes.values()]

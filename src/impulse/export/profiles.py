@@ -13,7 +13,7 @@ from impulse.gold.results import Results
 
 def profile_table(results: Results, entity: StoredEntity, by: Sequence[str] = ()) -> pl.LazyFrame:
     """Return a row per group and bin, and rows with the time that no bin holds."""
-    view, results = entity.view, without_outdated(results)
+    view, results = entity.view, without_outdated(results, repr(entity.name))
     assert isinstance(view, ProfileView)
     groups = groups_by(results, by)
     rows = _slotted(results, entity, entity.fact_table, groups)

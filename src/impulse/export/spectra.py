@@ -15,7 +15,7 @@ def spectrum_table(results: Results, entity: StoredEntity, by: Sequence[str] = (
     """Return a row per group and frequency, with the `containers` and the `segments` that its density is of."""
     view = entity.view
     assert isinstance(view, SpectrumView)
-    results = without_outdated(results)
+    results = without_outdated(results, repr(entity.name))
     groups, segments = groups_by(results, by), pl.sum("segments")
     rows = groups.slotted(results.scan(entity.fact_table).to_native().filter(visual_id=entity.id))
     density = (pl.col("density") * pl.col("segments")).sum() / segments

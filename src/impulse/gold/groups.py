@@ -16,8 +16,8 @@ class ContainerGroups(NamedTuple):
     """A group is known by its number, `slot`."""
 
     members: pl.DataFrame | None  # The `slot` of each `container_id`. None if all are in slot 0.
-    names: pl.DataFrame  # The dimensions of each slot, in order. They have no column in common with the next.
-    sizes: pl.DataFrame  # The `slot` and the `size` of each, in that order.
+    names: pl.DataFrame  # The dimensions of each slot, in order.
+    sizes: pl.DataFrame  # The `slot` and the `size` of each, in order.
 
     def slotted(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         """Add the `slot` of each row's container."""

@@ -46,10 +46,11 @@ class ScaledTables:
             rows, shown = self._joined(entity, keys, sums, ["column"]), ["channel_name"] * bool(declared.value)
             return self._scaled(rows, [*shown, pl.col("label").alias("figure")])
         labels = self._labels(entity, declared)
-        parts = [self._cells(entity, self._facts(entity, entity.fact_table), labels, declared.value, declared)]
+        parts = [self._cells(entity, self._facts(entity, entity.fact_table), labels, str(declared.value))]
         if declared.outside in self.results.tables:
-            parts += self._outside(entity, declared, labels)
-        return self._scaled(pl.concat(parts, how="diagonal").sort("slot", maintain_order=True), self._shown(labels))
+            parts += self._outside(entity, str(declared.outside), labels)
+        rows = pl.concat(parts, how="diagonal").sort("slot", maintain_order=True)
+        return self._scaled(rows, [pl.col(f"key {name}").alias(name) for name in labels])
 
     def _facts(self, entity: StoredEntity, table: str) -> nw.LazyFrame[Any]:
         return self.results.scan(table).filter(nw.col("visual_id") == entity.id)
@@ -60,26 +61,20 @@ class ScaledTables:
         prefixes = [name.removesuffix("bin_id") for name in declared.by if name.endswith("bin_id")]
         return [*declared.by, *(one + name for one in prefixes for name in _BIN_LABELS if one + name in stored)]
 
-    @staticmethod
-    def _shown(labels: Sequence[str]) -> list[pl.Expr]:
-        return [pl.col(f"key {name}").alias(name) for name in labels]
-
-    def _cells(
-        self, entity: StoredEntity, facts: nw.LazyFrame[Any], labels: Sequence[str], value: str | None, declared: Sums
-    ) -> pl.DataFrame:
+    def _cells(self, entity: StoredEntity, facts: nw.LazyFrame[Any], labels: Sequence[str], value: str) -> pl.DataFrame:
         names = {f"key {name}": name for name in labels}  # A user's column may be named as one of ours is.
-        cells = facts.select("container_id", value=nw.col(str(value)).cast(nw.Float64), **names)
+        cells = facts.select("container_id", value=nw.col(value).cast(nw.Float64), **names)
         keys = self.results.collect(cells.select(*names).unique()).sort(*names)
         sums = self._scaling.sums(entity, cells.with_columns(channel_name=nw.lit("")), list(names))
-        keys = keys.with_columns(channel_name=pl.lit(""), unit=pl.lit(declared.unit, pl.String), power=1.0)
+        keys = keys.with_columns(channel_name=pl.lit(""), unit=pl.lit(sums_of(entity).unit, pl.String), power=1.0)
         return self._joined(entity, keys, sums, list(names))
 
-    def _outside(self, entity: StoredEntity, declared: Sums, labels: Sequence[str]) -> list[pl.DataFrame]:
+    def _outside(self, entity: StoredEntity, table: str, labels: Sequence[str]) -> list[pl.DataFrame]:
         """Return rows for what no bin holds, with its place where the name of a bin is."""
         names = [name for name in labels if name.endswith("bin_name")]
-        facts = self._facts(entity, str(declared.outside))
+        facts = self._facts(entity, table)
         return [
-            self._cells(entity, facts.with_columns(nw.lit(one).alias(name) for name in names), names, one, declared)
+            self._cells(entity, facts.with_columns(nw.lit(one).alias(name) for name in names), names, one)
             for one in (["below", "above"] if len(names) == 1 else ["outside"])
             if names
         ]

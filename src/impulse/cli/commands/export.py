@@ -44,12 +44,16 @@ def run(arguments: argparse.Namespace) -> int:
 
     target, form = _target(arguments)
     results = stored_results(arguments.prefix, arguments.warehouse).with_tick(arguments.time_unit)
-    scaled = None if arguments.exposure is None else ScaledTables(results, arguments.exposure, arguments.by)
-    for note in (scaled.results if scaled else results).notes:
+    for note in results.notes:
         print(plain(f"note: {note}"))
     if arguments.event is None:
-        wanted = target, form, arguments.table
-        for path in export_scaled(scaled, *wanted) if scaled else export_tables(results, *wanted, arguments.by):
+        if arguments.exposure is None:
+            paths = export_tables(results, target, form, arguments.table, arguments.by)
+        else:
+            paths = export_scaled(
+                ScaledTables(results, arguments.exposure, arguments.by), target, form, arguments.table
+            )
+        for path in paths:
             print(plain(path))
         return 0
     options = {"margin": _margin(arguments.margin), "channels": arguments.channel, "longest": arguments.longest}
