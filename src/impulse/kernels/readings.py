@@ -32,13 +32,13 @@ def unjoin(
             held[at] = value
         if more:
             first, listed = first_steps[i], step_counts[i]
-            if (listed != more and listed != 1) or not 0 <= first <= len(steps) - listed:
+            if ((listed != more) & (listed != 1)) | (first < 0) | (first > len(steps) - listed):
                 return breaks[:0], break_ends[:0]
-            for k in range(more):
-                time += steps[first + (k if listed > 1 else 0)]
-                times[at + k + 1] = time
+            for k in range(more):  # Unsigned places need no test for counting from the end.
+                time += steps[np.uint64(first + k * (listed > 1))]
+                times[np.uint64(at + k + 1)] = time
                 if len(values):
-                    held[at + k + 1] = value
+                    held[np.uint64(at + k + 1)] = value
         at += more + 1
         following = values[min(i + 1, n - 1)] if len(values) else 0.0
         if time >= ends[i] or i + 1 == n or starts[i + 1] != ends[i] or not abs(following - value) < np.inf:

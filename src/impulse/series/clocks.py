@@ -113,21 +113,25 @@ class StoredClock(Clock):
         return super().shifted(by)
 
     def unjoined(self, starts: Times, ends: Times, values: Floats) -> Unjoined | None:
-        if not (_same(starts, self.starts) and _same(ends, self.ends) and self.repeats[:-1].any()):
+        if not (self._added > self.repeats[-1] and same(starts, self.starts) and same(ends, self.ends)):
             return None
         return self._unjoined(values) if (self.steps > 0).all() else None
 
     def _beats(self) -> Beats:
-        if not self.repeats.any():
+        if not self._added and not self.repeats.any():
             return RawClock(self.starts, self.values).beats
         if not (self.steps >= 0).all() or (found := self._unjoined(np.empty(0))) is None:
             return LostClock(self.starts, self.ends).beats  # Someone has edited the rows, or rescaled their times.
-        if self.repeats[:-1].any() or self.repeats[-1] > 1:
+        if self._added > min(self.repeats[-1], 1):
             return Beats(found.bounds[:-1])
         return RawClock(found.bounds[:-1], np.append(self.values, self.values[-1])).beats
 
+    @cached_property
+    def _added(self) -> int:
+        return int(self.repeats.sum())
+
     def _unjoined(self, values: Floats) -> Unjoined | None:
-        count = len(self.starts) + max(self.repeats.sum(), 0)
+        count = len(self.starts) + max(self._added, 0)
         bounds, held = np.empty(count + 1, self.starts.dtype), np.empty(count if len(values) else 0)
         bounds[-1] = self.ends[-1]
         listed = self.repeats, self.first_steps, self.step_counts, self.steps.astype(bounds.dtype, copy=False)
@@ -192,8 +196,8 @@ def _joint_beats(every: list[Beats], start: float, end: float) -> tuple[Beats, b
     return Beats(distinct(np.append(made_up(certain, last, step), times[-1])), certain, step), True
 
 
-def _same(a: Times, b: Times) -> bool:
-    """Views of one array are not compared."""
+def same(a: Times, b: Times) -> bool:
+    """Tell whether the times are equal. Views of one array need no comparing."""
     return a.dtype == b.dtype and len(a) == len(b) and (a.ctypes.data == b.ctypes.data or np.array_equal(a, b))
 
 

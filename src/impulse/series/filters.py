@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MAX_ORDER = 20
 MAX_READINGS_PER_PERIOD = 1_000_000  # Beyond it, the rounding of the coefficients shows in the gain.
 _CFC_FACTOR = 2.0775
-_BLOCK = 1 << 17
+_BLOCK = 1 << 18
 
 
 class _Butterworth(NamedTuple):
@@ -71,7 +71,7 @@ def _filtered(signal: "SampleSeries", design: _Butterworth, rate: Frequency | No
         design.check(float(hertz(rate, "rate")))
     even = even_readings(signal, rate, fewest=design.padding + 1)
     is_new = len(even.values) and not np.may_share_memory(even.values, signal.values)
-    values = even.values if is_new else even.values.copy()
+    values = even.values if is_new else np.empty_like(even.values)
     values[_outside(even)] = np.nan
     if len(even.firsts):
         design.check(even.rate)
@@ -89,16 +89,16 @@ def _outside(even: EvenReadings) -> Indices:
     return np.asarray(np.arange(counts.sum()) + np.repeat(firsts + counts - counts.cumsum(), counts))
 
 
-def _run(design: _Butterworth, even: EvenReadings, values: Floats) -> None:
-    """Filter each stretch of the values in its place."""
+def _run(design: _Butterworth, even: EvenReadings, into: Floats) -> None:
     run = partial(_forth_and_back, *_designed(design, even.rate), design.padding)
     for firsts, length in _equally_long(even):
         if len(firsts) == 1:
-            run(values[None, firsts[0] : firsts[0] + length])
+            stretch = np.s_[None, firsts[0] : firsts[0] + length]
+            run(even.values[stretch], into[stretch])
         else:
             places = firsts[:, None] + np.arange(length)
-            run(rows := values[places])
-            values[places] = rows
+            run(rows := even.values[places], rows)
+            into[places] = rows
 
 
 def _equally_long(even: EvenReadings) -> Iterator[tuple[Indices, int]]:
@@ -123,16 +123,16 @@ def _designed(design: _Butterworth, rate: float) -> tuple[Floats, Floats]:
 
 
 @np.errstate(all="ignore")
-def _forth_and_back(sections: Floats, at_rest: Floats, padding: int, rows: Floats) -> None:
-    """Do to each row exactly what `sosfiltfilt` does, but in place and in blocks, which spares three copies."""
+def _forth_and_back(sections: Floats, at_rest: Floats, padding: int, rows: Floats, into: Floats) -> None:
+    """Do to each row exactly what `sosfiltfilt` does, but in blocks, which spares its copies. `into` may be `rows`."""
     from scipy.signal import sosfilt
 
-    def run(lead: Floats, rest: Floats) -> Any:
+    def run(lead: Floats, source: Floats, target: Floats) -> Any:
         _, state = sosfilt(sections, lead, zi=at_rest * lead[:, :1])
-        for at in range(0, rest.shape[1], _BLOCK):
-            rest[:, at : at + _BLOCK], state = sosfilt(sections, rest[:, at : at + _BLOCK], zi=state)
+        for at in range(0, source.shape[1], _BLOCK):
+            target[:, at : at + _BLOCK], state = sosfilt(sections, source[:, at : at + _BLOCK], zi=state)
         return state
 
     head, tail = 2 * rows[:, :1] - rows[:, padding:0:-1], 2 * rows[:, -1:] - rows[:, -2 : -padding - 2 : -1]
-    tail, _ = sosfilt(sections, tail, zi=run(head, rows))
-    run(tail[:, ::-1], rows[:, ::-1])
+    tail, _ = sosfilt(sections, tail, zi=run(head, rows, into))
+    run(tail[:, ::-1], into[:, ::-1], into[:, ::-1])

@@ -10,7 +10,7 @@ from impulse.kernels._jit import Floats, Indices, Mask, Times, read_only
 from impulse.kernels.even import finite_stretches
 from impulse.kernels.readings import spread
 from impulse.series.arrays import distinct, is_float
-from impulse.series.clocks import Unjoined, beats_between
+from impulse.series.clocks import Unjoined, beats_between, same
 from impulse.series.origin import Origin
 
 _STEADY_SHARE = 0.9
@@ -44,7 +44,7 @@ class Readings:
             return
         if is_reading and starts[-1] < ends[-1]:
             starts, ends, values = closed(starts, ends, values)
-        if times is starts or np.array_equal(times, starts):
+        if same(times, starts):
             self.starts, self.ends, self.values, self.times = starts, ends, values, starts
         elif _changes_only_at(times, starts, ends, values):  # Otherwise a user has moved its samples.
             inside = distinct(times[(times > starts[0]) & (times < ends[-1])])
