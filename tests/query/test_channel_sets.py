@@ -96,8 +96,7 @@ def test_all_means_the_members_that_a_container_has(embedded_fleet, recwarn):
         assert solved(embedded_fleet.report().query, cells.lowest().total()) == {1: 4, 2: 6, 3: None, 4: 2}
 
 
-@pytest.fixture(scope="module")
-def ingested(module_fleet):
+def test_the_law_of_readings(embedded_fleet):
     """Coarse cells at 10 Hz that mostly repeat, with a pause of the logger, some NaN and a channel of text."""
     rng = np.random.default_rng(5)
     seconds = np.delete(np.arange(600), slice(300, 400)) / 10
@@ -105,12 +104,8 @@ def ingested(module_fleet):
     volts[3, 50:60] = np.nan
     columns = {f"Cell_{at} [V]": one for at, one in enumerate(volts)} | {"Cell_State": "ok"}
     frame = pl.DataFrame({"time [s]": 1_700_000_000 + seconds} | columns)
-    impulse.ingest(frame, "fleet.silver", warehouse=module_fleet.warehouse)
-    return module_fleet.report().query, volts
-
-
-def test_the_law_of_readings(ingested):
-    query, volts = ingested
+    impulse.ingest(frame, "fleet.silver", warehouse=embedded_fleet.warehouse)
+    query = embedded_fleet.report().query
     cells = query.channels(channel_name="Cell_*")
     signals = {"max": cells.highest(), "mean": cells.average(), "nanmin": cells.lowest(min_count=11)}
     found = query.select(*(one.readings().alias(name) for name, one in signals.items())).toPandas()

@@ -38,8 +38,8 @@ def one_channel(*units):
 
 
 @pytest.mark.parametrize("layout", [lambda _: {}, as_tags], ids=["columns", "tags"])
-def test_each_container_gives_the_first_name_that_it_has_in_one_unit(fleet, layout):
-    query = query_of(store(fleet, LOGGERS | layout(LOGGERS["channel_metrics"])))
+def test_each_container_gives_the_first_name_that_it_has_in_one_unit(embedded_fleet, layout):
+    query = query_of(store(embedded_fleet, LOGGERS | layout(LOGGERS["channel_metrics"])))
     coolant = query.channel(channel_name="Coolant").to("°C")
     expected = {1: (100, 100), 2: (pytest.approx(50 * MILE), 90), 3: (36, 100), 4: (None, None)}
     assert maxima(query, SPEED.to("km/h"), coolant) == expected

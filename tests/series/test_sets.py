@@ -104,6 +104,9 @@ def test_a_member_that_is_changed_counts_as_it_is_now():
     assert cells.highest().max() == 1
     cells.members["a"].values[0] = 5
     assert cells.highest().max() == 5
+    cells.members["a"].tstarts[0] = 2
+    with pytest.raises(DefinitionError, match="ends before it starts"):
+        cells.highest()
 
 
 def test_a_float_axis_and_infinite_values():

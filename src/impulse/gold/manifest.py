@@ -107,8 +107,10 @@ def _signal(expression: TimeSeriesExpression, inputs: Mapping[int, Mapping[str, 
         return {"text": label(expression), "unit": None}
     known = inputs.get(leaf.selector_id, {})
     members = {"members": known.get("members", [])} if leaf is expression and leaf.is_set else {}
-    named = expression.source if isinstance(expression, ConvertedSelector) else expression  # The unit stands beside it.
-    return {"text": label(named), "unit": leaf.target_unit or known.get("unit"), **members}
+    text = label(expression)
+    if isinstance(leaf, ConvertedSelector):  # The unit stands beside the text.
+        text = text.replace(label(leaf), label(leaf.source))
+    return {"text": text, "unit": leaf.target_unit or known.get("unit"), **members}
 
 
 def _channel(source: Any, inputs: Mapping[int, Mapping[str, Any]]) -> dict[str, Any]:

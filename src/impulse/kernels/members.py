@@ -49,7 +49,7 @@ def union(a: Times, b: Times) -> Times:
 def add(tally: tuple[Times, Floats], starts: Times, ends: Times, values: Floats, ends_at_reading: bool) -> bool:
     """Add a signal to a tally, unless its times lack one of the signal's `bounds`. Tell whether it was added.
 
-    The tally is a tuple so that it stays writable. Of `KNOWN` and `SAMPLED` it this notes only the changes, which the
+    The tally is a tuple so that it stays writable. Of `KNOWN` and `SAMPLED` this notes only the changes, which the
     caller sums up once all members are in.
     """
     times, figures = tally

@@ -88,6 +88,8 @@ class SeriesSet:
         if not (filled := [one for one in self.members.values() if len(one)]):
             blank = next(iter(self.members.values()), self._blank)
             return _Tally(blank.tstarts, np.empty((len(kernels.NOTHING), 0)))
+        for one in () if self._is_frozen else filled:  # A user may have edited its times, and the kernels trust them.
+            one._check_spans()
         if any(is_float(one.tstarts) for one in filled):
             filled = [one._closed()._map_times(to_float) for one in filled]
         return _joined(list(_by_clock(filled)))
