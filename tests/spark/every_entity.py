@@ -64,6 +64,7 @@ def every_entity(spark, warehouse, gold):
     for event in (fast, starts, sequence, im.ContainerEvent("drive"), im.TimeWindowEvent("minutes", "60s")):
         report.add_event(event)
     report.add_calculated_channel(im.CalculatedChannel("turns", per_second(rpm), {"channel_name": "turns"}))
+    speeds = report.query.channels(channel_name="*Speed*").to("mph")
     custom = [im.PerChannelStatistic(time_span, ["span"])]
     mapped = im.lookup2d(rpm, speed, [0, 4000], [0, 200], [[0, 500], [3000, 4000]])
     return add_page(
@@ -75,6 +76,7 @@ def every_entity(spark, warehouse, gold):
         im.Histogram2DDistance("map_km", rpm, speed, x_bins=RPM_BINS, y_bins=SPEED_BINS, speed_expr=speed, per="h"),
         im.Histogram2DCustomWeights("map_weighted", rpm, speed, speed, RPM_BINS, SPEED_BINS),
         im.StatsAggregator("stats", [rpm], ["rpm"], ["min", "mean"], fast, per_channel_custom_statistics=custom),
+        im.StatsAggregator("set", [speeds, speeds.average()], ["each", "average"], ["max"]),
         im.PointValueAggregator("at_start", [rpm], ["rpm"], starts),
         im.HistogramDuration("chosen", im.choose(speed.hysteresis(50, 40), mapped, rpm.shift("1s")), RPM_BINS),
         im.StepResponse("speeding", speed, 110, fast),
