@@ -17,6 +17,7 @@ from unittest.mock import patch
 from benchmarks.bench import Bench, Figures, Row, at_most, faster, least, share, under
 from benchmarks.channel_sets import sets
 from benchmarks.checksums import disagreements
+from benchmarks.filters_speed import filters
 from benchmarks.kpi_report import kpis
 from benchmarks.requirements_speed import requirements
 
@@ -170,5 +171,5 @@ def responses(bench: Bench) -> Iterator[Row]:
 
 
 SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
-SECTIONS |= {"profile": profile, "responses": responses}
+SECTIONS |= {"filters": filters, "profile": profile, "responses": responses}
 SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets}

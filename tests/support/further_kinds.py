@@ -52,6 +52,11 @@ FURTHER_KINDS = {
         im.choose(p.speed.hysteresis(p.either(60, 99), 30), p.rpm.lookup([0, 99], [0, p.either(99, 9)]), 0),
         [0, 5, 50, 200],
     ),
+    "filtered": lambda name, p: im.HistogramDuration(
+        name,
+        p.rpm.despike("6s", p.either(99, 9)).lowpass(p.either("2Hz", "0.2Hz"), rate=p.either("10Hz", "5Hz")),
+        [-99, 30, 60, 90, 200],
+    ),
     "kpis": lambda name, p: im.KpiTable(
         name, {p.either("a", "b"): p.rpm.percentile(p.either(9, 90))}, p.either(None, p.fast)
     ),
