@@ -167,6 +167,7 @@ def test_all_that_decides_the_values_is_in_the_hash():
     [
         (lambda: QUERY.channel(channel_name=[]), DefinitionError, "a list of names"),
         (lambda: QUERY.channel(channel_name=[SPEED]), DefinitionError, "a list of names"),
+        (lambda: QUERY.channel(channel_name=[*range(10_001)]), DefinitionError, "takes 10,000 names"),
         (lambda: QUERY.channel(channel_name={"a", "b"}), OperandError, "a set has no order"),
         (lambda: QUERY.channel(channel_name=["a"], group=["b"]), DefinitionError, "not for both"),
         (lambda: SPEED.to("km/hh"), DefinitionError, "'km/hh' is not a known unit"),

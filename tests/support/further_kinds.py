@@ -57,6 +57,15 @@ FURTHER_KINDS = {
         p.rpm.despike("6s", p.either(99, 9)).lowpass(p.either("2Hz", "0.2Hz"), rate=p.either("10Hz", "5Hz")),
         [-99, 30, 60, 90, 200],
     ),
+    "sets": lambda name, p: im.StatsAggregator(
+        name,
+        [
+            speeds := im.formula(p.either('channels("*speed")', 'channels("gps*")')).to(p.either("m/s", "mph")),
+            speeds.lowest(min_count=p.either(2, 1)),
+        ],
+        ["each", "lowest"],
+        ["mean"],
+    ),
     "kpis": lambda name, p: im.KpiTable(
         name, {p.either("a", "b"): p.rpm.percentile(p.either(9, 90))}, p.either(None, p.fast)
     ),
