@@ -26,8 +26,11 @@ def report(fleet):
     mode, classes = im.formula("mode"), im.formula("speed.classify([0, 1, 2, 3], ['z', 'y', 'x'])")
     mixed = im.StateDuration("Classes", im.formula("choose(mode == 'Run', 2, 0).classify([0, 1, 3], ['z', 'y'])"))
     never = im.Transitions("Never", classes)
+    unknown = im.Transitions("Unknown", mode.stable("1h"))
     odd = im.BasicEvent("odd", mode == ODD)
-    return outcome_of(report, im.StateDuration("Time", mode), im.Transitions("Changes", mode), mixed, never, odd).report
+    return outcome_of(
+        report, im.StateDuration("Time", mode), im.Transitions("Changes", mode), mixed, never, unknown, odd
+    ).report
 
 
 def labels(tab, name):
@@ -76,6 +79,10 @@ def test_the_export_has_them_pooled_and_cuts_have_the_texts(report, command, tmp
     ]
     assert changes.columns == ["from_state", f"to {ODD}", "to Off", "to Run"]
     assert changes.rows() == [(ODD, 0, 1, 0), ("Off", 0, 0, 2), ("Run", 1, 2, 0)]
+    assert pl.read_parquet(tmp_path / "out/Unknown.parquet").is_empty()
+    command("export fleet.gold.r --format parquet --by car --table Time -o cars")
+    cars = pl.read_parquet(tmp_path / "cars/Time.parquet").filter(state="Run")
+    assert cars.rows() == [("car-a", "Run", 6, 0.6), ("car-b", "Run", 2, 1)]
     command("export fleet.gold.r --event odd --margin 1s -o cuts")
     assert pl.read_csv(next(tmp_path.glob("cuts/odd*.csv")))["mode"].to_list() == ["Run", f"'{ODD}", "Off"]
 

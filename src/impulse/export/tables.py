@@ -36,9 +36,9 @@ def export_tables(
     entities = stored_entities(results)
     facts, makers = {table for one in entities for table in one.fact_tables}, _makers(entities, by)
     own = {one.name: one for one in entities if type(one.view) in makers and one.fact_table in results.tables}
-    if by and not any(isinstance(one.view, ProfileView | SpectrumView) for one in own.values()):
+    if by and not any(isinstance(one.view, ProfileView | SpectrumView | LabelsView) for one in own.values()):
         raise DefinitionError(
-            f"--by groups profiles, spectra and what --exposure scales. {results.name} has no profile or spectrum."
+            f"--by groups profiles, spectra, states and what --exposure scales. {results.name} has none of those."
         )
     files = dict(zip(own, _file_names(own, results.tables), strict=True))
     for name in set(tables) - {*own, *results.tables}:
@@ -58,7 +58,7 @@ def _makers(entities: Sequence[StoredEntity], by: Sequence[str]) -> Mapping[type
     """Return, by view, what makes the table that is named after an entity."""
     return {
         KpiView: lambda results, one: wide_table(results, one, entities, with_units=True).lazy(),
-        LabelsView: label_table,
+        LabelsView: partial(label_table, by=by),
         OverlayView: overlay_curves,
         ProfileView: partial(profile_table, by=by),
         SpectrumView: partial(spectrum_table, by=by),

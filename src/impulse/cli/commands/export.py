@@ -26,7 +26,7 @@ def add_parser(subparsers: Subparsers) -> None:
         "--exposure", metavar="NAME", help="write histograms, counts and damage instead, scaled to this Exposure"
     )
     parser.add_argument(
-        "--by", action="append", default=[], metavar="DIMENSION", help="group those, profiles or spectra; repeatable"
+        "--by", action="append", default=[], metavar="DIMENSION", help="group those, and pooled tables; repeatable"
     )
     cuts = parser.add_argument_group("with --event")
     cuts.add_argument("--margin", metavar="DURATION", help="how much to add before and after, such as 5s")
