@@ -48,6 +48,8 @@ def test_a_true_zero_counts_and_a_missing_channel_or_exposure_does_not(report):
         ("below", 0, 4, 4),
         ("above", 0, 4, 4),
     )
+    assert figures(report, "states", "state") == approx(("high", 14_400 * factor, 4, 4), ("low", 36_000 * factor, 4, 4))
+    assert figures(report, "changes", "from_state", "to_state")[2] == pytest.approx(("low", "high", 4 * factor, 4, 4))
     assert figures(report, "crossings", "lower_bound") == approx((50, 4 * factor, 4, 4), (250, factor, 4, 4))
     assert figures(report, "time", "bin_name", "values_unit") == approx(
         ("[0.0, 100.0]", "h", 12 * factor, 4, 4),

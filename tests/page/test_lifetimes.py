@@ -54,6 +54,8 @@ def test_the_switch_scales_what_adds_up(report, browse, tmp_path, monkeypatch, s
     assert tab.card("cycles").locator(".ytitle").text_content() == "Cycles per 300,000 km"
     assert f"In no bin: {int(FACTOR):,} h 51 min (7.14 %) above 200 Nm" in tab.card("time").inner_text()
     assert tab.traces("map")[0]["z"] == [pytest.approx([12 * FACTOR, FACTOR])]
+    assert tab.traces("states")[0]["x"] == pytest.approx([10 * FACTOR, 4 * FACTOR])
+    assert tab.traces("changes")[0]["z"] == [[None, pytest.approx(4 * FACTOR)], [pytest.approx(4 * FACTOR), None]]
     assert tab.rows("peaks", ".scaled") == [
         pytest.approx(["Instances", 4 * FACTOR, 4, 260, 4, 4]),
         pytest.approx(["Total time", 14_400 * FACTOR, 14_400, 260, 4, 4]),
@@ -72,6 +74,8 @@ def test_the_switch_scales_what_adds_up(report, browse, tmp_path, monkeypatch, s
     tab.compare("vehicle")
     drawn = {one["name"]: one["y"] for one in tab.traces("cycles")}
     assert drawn == {"car": scaled_bins(report, "cycles", [2]), "van": scaled_bins(report, "cycles", [1, 3])}
+    assert [one["z"][0][1] for one in tab.traces("changes")] == pytest.approx([TARGET / 150, 2 * TARGET / 110])
+    assert f"{8 * FACTOR:,.0f} changes in all" in tab.card("changes").inner_text()
     assert "Nothing can be scaled for bus, rig." in tab.card("cycles").inner_text()
     assert f"{4 * FACTOR:,.0f} cycles in all bins" in tab.card("cycles").inner_text()
     assert [row[1:3] for row in tab.rows("peaks", ".scaled")[:4]] == [
@@ -129,7 +133,7 @@ def export(report, folder, *options, status=0):
 
 def test_the_export_scales_per_group(report, tmp_path):
     export(report, tmp_path, "--exposure", "Distance", "--by", "vehicle")
-    names = ["crossings", "cycles", "damage", "in_peaks", "map", "numbers", "peaks", "time"]
+    names = ["changes", "crossings", "cycles", "damage", "in_peaks", "map", "numbers", "peaks", "states", "time"]
     assert sorted(path.name for path in tmp_path.iterdir()) == [f"scaled_{name}.csv" for name in names]
     rows = pl.read_csv(tmp_path / "scaled_cycles.csv").drop_nulls("bin_id")
     assert rows.filter(vehicle="van")["scaled"].to_list() == scaled_bins(report, "cycles", [1, 3])

@@ -38,7 +38,7 @@ def lifetime_report(fleet):
     report.add_event(peaks := im.BasicEvent("peaks", load > 50))
     report.add_event(im.TimeWindowEvent("minutes", "90min"))
     report.add_page(page := im.Page(1))
-    km = speed.total(per="h")
+    km, level = speed.total(per="h"), load.classify([0, 50, 400], ["low", "high"])
     numbers = {"peaks": (load > 50).count(), "km": km, "top": load.max(), "per km": im.ratio(load.total(), km)}
     for aggregation in (
         im.Exposure("Distance", km, "km", TARGET),
@@ -48,6 +48,8 @@ def lifetime_report(fleet):
         im.HistogramDuration("time", load, [0, 100, 200], values_unit="h", closed="right"),
         im.Histogram2DDuration("map", load, speed, [0, 150, 250], [0, 100], values_unit="h"),
         im.DamageAggregator("damage", [load, speed], ["load", "speed"], 3, equivalent_cycles=1000),
+        im.StateDuration("states", level),
+        im.Transitions("changes", level),
         im.KpiTable("numbers", numbers),
         im.KpiTable("in peaks", {"km": km}, peaks),
         im.StatsAggregator("levels", [load], ["load"], ["mean", "max"]),

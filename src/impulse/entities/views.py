@@ -209,6 +209,9 @@ class LabelsView(View):
         super().check(table, columns)
         _require_numbers(self.columns()[len(self.label_columns) :], columns)
 
+    def sums(self) -> Sums | None:
+        return Sums(self.value.column, self.label_columns, self.value.unit)
+
 
 @dataclass(frozen=True)
 class CurveView(ChartView):

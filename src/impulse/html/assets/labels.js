@@ -11,15 +11,17 @@ function labelsCard(card, view) {
   const found = new Set(rows.flatMap((at) => places(card.cells[at])));
   const shown = indices(size).filter((place) => found.has(place));
   const measured = new Set(rows.map((at) => card.slots[at]));
-  const hasData = drawnGroups(view).map((group) => group.slots.some((slot) => measured.has(slot)));
-  const lacking = view.containers.pooled ? 0 : view.all.slots.length - measured.size;
+  const [whole, chosen] = card.together ?? [card, view];
+  // A scaled card has only groups with data, and says itself what is left out.
+  const hasData = drawnGroups(view).map((group) => card.together || group.slots.some((slot) => measured.has(slot)));
+  const lacking = view.containers.pooled || card.together ? 0 : view.all.slots.length - measured.size;
   const parts = { card, view, scale, shown, hasData };
   return [
     heading,
     card.isMatrix ? labelMatrices(parts) : labelBars(parts),
     undrawnNote(view),
     note(
-      `${scale.amount(sum(rows.map((at) => card.values[at])))} in all. `,
+      `${scale.amount(sum(chosenRows(chosen, card.slots).map((at) => whole.values[at])))} in all. `,
       lacking > 0 && `${counted(lacking, "container")} ${lacking === 1 ? "has" : "have"} no data${card.event ? " in the event" : ""}. `,
       card.others > 0 && found.has(size - 1) && `The ${number(card.others)} smallest are shown as one.`,
     ),
@@ -64,7 +66,7 @@ function labelMatrices(parts) {
     const trace = {
       type: "heatmap", zmin: 0, zmax, colorscale: HEAT, hoverinfo: "text", hoverongaps: false, xgap: 2, ygap: 2,
       z: grid((cell) => scale.drawn[at][cell] || null),
-      text: grid((cell) => (scale.totals[at][cell] ? number(scale.drawn[at][cell], view.shares ? 3 : 9) : "")),
+      text: grid((cell) => (scale.totals[at][cell] ? number(scale.drawn[at][cell], view.shares ? 3 : card.together ? 4 : 9) : "")),
       hovertext: grid((cell, from, to) => [`${card.labels[from]} → ${card.labels[to]}`, scale.text(at, cell)].map(literal).join("<br>")),
       colorbar: { title: { text: literal(scale.title), side: "right", font: { size: 12.5 } }, thickness: 10, outlinewidth: 0, xpad: 4, ypad: 0 },
     };
@@ -86,7 +88,7 @@ function labelTable({ card, view, scale, shown, hasData }, places) {
   const names = (card.isMatrix ? ["From", "To"] : [card.title]).map((title, which) => ({ title, isText: true, value: (cell) => card.labels[places(cell)[which]] }));
   const values = drawnGroups(view).map((group, at) => ({
     title: view.dimension ? group.name : card.quantity.name,
-    unit: view.shares ? "share" : card.quantity.unit,
+    unit: view.shares ? "share" : valuesUnit(card.quantity),
     value: (cell) => (hasData[at] ? (view.shares ? scale.shares : scale.totals)[at][cell] : NaN),
     show: (value) => (view.shares ? percent(value) : number(value, 7)),
   }));
