@@ -8,6 +8,7 @@ from scipy.signal import welch
 
 import impulse as im
 from tests.support.entities import outcome_of
+from tests.support.fleet import Fleet
 from tests.support.vibration import EPOCH, lines_of, pooled, read_at, rows_at, stamps
 
 X, FLAG = im.formula("x"), im.formula("flag")
@@ -33,7 +34,8 @@ def raw(fleet, seconds, **columns):
 
 
 @pytest.mark.parametrize("store", [ingested, raw])
-def test_a_coarsely_quantised_signal_is_taken_reading_by_reading(fleet, store):
+def test_a_coarsely_quantised_signal_is_taken_reading_by_reading(tmp_path, store):
+    fleet = Fleet(tmp_path)
     seconds = np.arange(51_200) / 5120
     x, rpm = np.round(2.4 * np.sin(2 * np.pi * (10 * seconds + seconds**2))), 20 * np.floor(30 + 6 * seconds)
     assert (np.diff(x) == 0).mean() > 0.9 and x[-1] == x[-2]
@@ -85,7 +87,8 @@ def test_segments_lie_inside_the_instances(fleet):
     assert found.rows("spectrum_fact", "flag", 2).is_empty()
 
 
-def test_pooling_two_containers_equals_both_together(fleet):
+def test_pooling_two_containers_equals_both_together(tmp_path):
+    fleet = Fleet(tmp_path)
     first, second = rows_at(100, NOISE[:2150]), rows_at(100, 5 * NOISE[2150:], start=60)
     for container, rows in enumerate([first, second, first + second, first[:99]], 1):
         fleet.record(container, x=rows)
@@ -97,7 +100,8 @@ def test_pooling_two_containers_equals_both_together(fleet):
     assert set(found.table("spectrum_fact")["container_id"]) == {1, 2, 3}
 
 
-def test_a_container_that_is_too_slow_is_named(fleet):
+def test_a_container_that_is_too_slow_is_named(tmp_path):
+    fleet = Fleet(tmp_path)
     fleet.record(7, x=rows_at(2, NOISE[:50]))
     with pytest.raises(im.ImpulseError, match=r"Spectrum 'x', for container 7: .* 1 Hz must be below half .* of 2 Hz"):
         outcome_of(fleet.report(query_engine=NANOSECONDS), im.Spectrum("x", X))
@@ -145,7 +149,8 @@ def test_an_order_converts_each_containers_speed(fleet):
 @pytest.mark.parametrize(
     "speed", ["rpm=n", "n.to('Hz')", "abs(n).clip(60, 70)", "n.to('rpm') * 1", "n * 30 / 3.14159265"]
 )
-def test_a_speed_is_converted_once_however_it_is_written(fleet, speed):
+def test_a_speed_is_converted_once_however_it_is_written(tmp_path, speed):
+    fleet = Fleet(tmp_path)
     record_shaft(fleet, 1, "rad/s", np.pi / 30)
     assert second_order(fleet, speed) == pytest.approx([3])
     written = im.formula(f"x.order(2, {speed})")
