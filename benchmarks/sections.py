@@ -20,6 +20,7 @@ from benchmarks.checksums import disagreements
 from benchmarks.filters_speed import filters
 from benchmarks.kpi_report import kpis
 from benchmarks.requirements_speed import requirements
+from benchmarks.spectra_speed import spectra
 
 GENERAL = ("--query-engine", json.dumps({"measurement_db": "Reshaping"}))
 
@@ -171,5 +172,5 @@ def responses(bench: Bench) -> Iterator[Row]:
 
 
 SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
-SECTIONS |= {"filters": filters, "profile": profile, "responses": responses}
+SECTIONS |= {"filters": filters, "spectra": spectra, "profile": profile, "responses": responses}
 SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets}
