@@ -1,4 +1,14 @@
 from . import schema as schema
+from .draft import DraftCheck as DraftCheck
+from .draft import DraftItem as DraftItem
+from .draft import DraftMistake as DraftMistake
+from .draft import DraftPreview as DraftPreview
+from .draft import EntityKind as EntityKind
+from .draft import FormField as FormField
+from .draft import OverwriteError as OverwriteError
+from .draft import ReportDraft as ReportDraft
+from .draft import ReportFolder as ReportFolder
+from .draft import entity_kinds as entity_kinds
 from .engines.spark import local_spark as local_spark
 from .entities.aggregations import Aggregation as Aggregation
 from .entities.aggregations import Always as Always
@@ -102,6 +112,8 @@ from .expr.functions import choose as choose
 from .expr.functions import lookup2d as lookup2d
 from .expr.functions import ratio as ratio
 from .html import write_gold_html as write_gold_html
+from .html.hosted import HostedPage as HostedPage
+from .html.hosted import InstancePlace as InstancePlace
 from .ingestion import IngestOptions as IngestOptions
 from .ingestion import IngestSummary as IngestSummary
 from .ingestion import ingest as ingest

@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from types import NoneType, UnionType
@@ -97,6 +97,8 @@ def _annotated(annotation: Any) -> dict[str, Any]:
         if inner[1] == "bins":
             return {"role": "bins", "of_ranges": "of ranges" in inner}
         return _annotated(inner[0]) | ({"examples": inner[1]} if isinstance(inner[1], tuple) else {})
+    if origin is Callable:
+        return {"type": Callable}
     if origin is Literal:
         return {"type": type(inner[0]), "choices": inner}
     if origin in (list, tuple, Sequence):

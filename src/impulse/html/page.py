@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -51,35 +51,52 @@ def write_gold_html(
 def write_page(results: Results, path: Path) -> Path:
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise StorageError(f"{path} exists and is not named like a page, so it is left as it is. Name an .html file.")
-    results = without_outdated(results)
-    entities = [one for one in stored_entities(results) if one.fact_table in results.tables]
-    groups = cards_for(results, entities)
-    room = max(1, _MAX_ROWS // max(1, sum(group.rows_per_slot() for group in groups)))
-    containers = Containers(results, lambda count: min([room, *(group.capacity(count) for group in groups)]))
-    events = Events(results, containers, entities)
-    drawn = {card["key"]: (group.section, card) for group in groups for card in group.draw(containers, events)}
-    sections = defaultdict(list)
-    for entity in entities:
-        section, card = drawn[entity.key]
-        sections[section].append(card | scaling_of(containers.scaling, entity))
-    data = {
-        "containers": containers.data(),
-        "exposures": targets(containers.scaling),
-        "limits": sections["limits"],
-        "pages": _pages(entities, sections["pages"]),
-        "events": sections["events"],
-    }
-    text = TEMPLATES.get_template("page.html").render(
-        data=data,
-        calculated=sections["calculated"],
-        **overview.facts(results, containers),
-        style=Markup(asset("page.css")),
-        plotly=Markup(files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")),
-        script=Markup("\n".join(asset(f"{name}.js") for name in _SCRIPTS)),
-    )
+    text = PageContent(results).html()
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
     return path
+
+
+class PageContent:
+    """The cards of all entities, or of those whose keys are `only`."""
+
+    def __init__(self, results: Results, only: Collection[str] | None = None) -> None:
+        self.results = results = without_outdated(results)
+        self.entities = [one for one in stored_entities(results) if one.fact_table in results.tables]
+        shown = [one for one in self.entities if only is None or one.key in only]
+        groups = cards_for(results, shown)
+        room = max(1, _MAX_ROWS // max(1, sum(group.rows_per_slot() for group in groups)))
+        containers = Containers(results, lambda count: min([room, *(group.capacity(count) for group in groups)]))
+        events = Events(results, containers, self.entities)
+        drawn = {card["key"]: (group.section, card) for group in groups for card in group.draw(containers, events)}
+        sections = defaultdict(list)
+        for entity in shown:
+            section, card = drawn[entity.key]
+            sections[section].append(card | scaling_of(containers.scaling, entity))
+        self.containers, self._calculated = containers, sections["calculated"]
+        self.data: dict[str, Any] = {
+            "containers": containers.data(),
+            "exposures": targets(containers.scaling),
+            "limits": sections["limits"],
+            "pages": _pages(shown, sections["pages"]),
+            "events": sections["events"],
+        }
+
+    def html(self, *further_scripts: str) -> str:
+        return TEMPLATES.get_template("page.html").render(
+            data=self.data,
+            calculated=self._calculated,
+            **overview.facts(self.results, self.containers),
+            **embedded_files(*further_scripts),
+        )
+
+
+def embedded_files(*further_scripts: str) -> dict[str, Markup]:
+    return {
+        "style": Markup(asset("page.css")),
+        "plotly": Markup(files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")),
+        "script": Markup("\n".join(asset(f"{name}.js") for name in (*_SCRIPTS, *further_scripts))),
+    }
 
 
 def _pages(entities: Sequence[StoredEntity], cards: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

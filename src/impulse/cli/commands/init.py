@@ -25,7 +25,7 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from impulse.cli.starter import starter
+    from impulse.draft.starter import starter
 
     path: Path = arguments.output
     text = starter(arguments.schema, arguments.warehouse, path)

@@ -24,7 +24,7 @@ function limitEntry(limit, view) {
   const elsewhere = sum(limit.totals.fail) - counts.fail;
   const containers = missedTable(limit, view, counts.fail + counts.no_data);
   const condition = [el("code", {}, limit.condition), limit.event && el("span", { class: "hint" }, `during ${limit.event}`)];
-  return el("div", { class: "limit", "data-name": limit.name },
+  return el("div", { class: "limit", "data-name": limit.name, "data-key": limit.key },
     el("div", { class: "line" }, badge(verdict(counts)), el("h3", {}, limit.name), condition,
       !limit.instances && el("span", { class: "tally" }, tally(counts), present([range, coverage]).map((hint) => el("span", { class: "hint" }, ` · ${hint}`)))),
     limit.description && el("p", { class: "about" }, limit.description),
@@ -62,7 +62,7 @@ function limitGroups(limit, view) {
 
 function verdictColumns(limit, missed, valueTitle) {
   return [
-    { title: "Container", isText: true, value: (at) => missed.label[at] },
+    { title: "Container", isText: true, value: (at) => missed.label[at], span: () => [] },
     { title: "Result", isText: true, value: (at) => missed.status[at], show: (status) => el("span", { class: status }, STATUS[status]) },
     { title: valueTitle, value: (at) => missed.value[at], show: measured(limit) },
     { title: "Coverage", value: (at) => missed.coverage[at], show: percent },
@@ -97,7 +97,8 @@ function missedInstances(limit, view, containers) {
     traceChart(card, row, card.windows ? "trigger" : "start of the instance", failureShades(card, row)),
   ];
   const title = `${counted(total, "instance")} that did not pass`;
-  return tracedList(card, title, [container, time, ...results], rows, pane, { noun: "instance", above: containers, remark: partial });
+  const span = (row) => (card.timed ? [at(missed.offset, row), missed.failedFor[row] || missed.length[row]] : []);
+  return tracedList(card, title, [{ ...container, span }, time, ...results], rows, pane, { noun: "instance", above: containers, remark: partial });
 }
 
 const moment = (seconds) => new Date(Math.round(seconds * 1000)).toISOString().slice(0, 23).replace("T", " ");

@@ -47,15 +47,21 @@ function containerTable(view) {
   return [el("h3", {}, "Containers"), table(present(columns), view.all.slots, { first: 15, noun: pooled ? "pool" : "container" })];
 }
 
+const cardElement = (item) => el("article", { class: `card ${item.kind}`, "data-name": item.name, "data-key": item.key });
+
+function cardContent(item, view) {
+  if (view.all.size) return scaledCard(CARDS[item.kind][0], item, view);
+  return [cardHeading(item), nothing(view.containers.count ? "No container is chosen." : "There are no containers.")];
+}
+
 // Returns each part of the page as its element and a function from a view to its content.
 function makeParts(data) {
   const card = (section, item) => {
-    const [draw, isWide] = CARDS[item.kind];
-    const element = el("article", { class: `card ${item.kind}`, "data-name": item.name });
+    const [[, isWide], element] = [CARDS[item.kind], cardElement(item)];
     byId(section).querySelector(".cards").append(element);
     return [element, (view) => {
       element.classList.toggle("wide", isWide(item, view));
-      return view.all.size ? scaledCard(draw, item, view) : [cardHeading(item), nothing(data.containers.count ? "No container is chosen." : "There are no containers.")];
+      return cardContent(item, view);
     }];
   };
   const limits = () => byId("limits").appendChild(el("div", { class: "card" }));
@@ -115,5 +121,3 @@ async function main() {
   addEventListener("beforeprint", () => redraw(true));
   addEventListener("afterprint", () => redraw(false));
 }
-
-main();

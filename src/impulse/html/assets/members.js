@@ -88,8 +88,8 @@ function memberSummary(view, set, rows, measures) {
 function memberRows(card, view, set, members, held) {
   const hasNumbers = ({ at, member }) => [...member.columns.values()].some(({ values }) => !Number.isNaN(values[at]));
   const rows = held.flatMap((at) => members.map((member) => ({ at, member }))).filter(hasNumbers);
-  const front = instanceColumns(view, card.rows, card.instants).map(({ value, show, ...rest }) => (
-    { ...rest, value: ({ at }) => value(at), show: show && ((held, { at }) => show(held, at)) }));
+  const front = instanceColumns(view, card.rows, card.instants).map(({ value, show, span, ...rest }) => (
+    { ...rest, value: ({ at }) => value(at), show: show && ((held, { at }) => show(held, at)), span: span && (({ at }) => span(at)) }));
   const numbers = set.labels.map(({ title, unit }) => {
     const value = ({ at, member }) => member.columns.get(title)?.values[at];
     return { title, unit, value, show: alignedNumbers(rows.map(value)) };

@@ -3,6 +3,9 @@
 const collator = new Intl.Collator("en", { numeric: true });
 const isMissing = (value) => value === null || value === undefined || Number.isNaN(value);
 
+// Given a container and a span of its time, returns a link. Only hosted.js has anywhere to link to.
+let linkTo = () => null;
+
 // Calls `draw(count)` with a growing count. Returns the line that says how much is shown.
 function paged(total, first, noun, draw) {
   const line = el("p", { class: "note more" });
@@ -17,6 +20,7 @@ function paged(total, first, noun, draw) {
 }
 
 // A column has a `title`, a `value(row)` to sort by, and may have `show(value, row)`, `unit`, `group` and `isText`.
+// One that names a container has `span(row)`: the seconds from its start to the row, and how long that lasts.
 function table(columns, rows, { first = 10, noun = "row", decorate } = {}) {
   const body = el("tbody");
   let count;
@@ -50,11 +54,11 @@ function sortedBy(column, rows, descending) {
 }
 
 function tableRow(columns, row, decorate) {
-  const cells = columns.map(({ value, show, isText }) => {
+  const cells = columns.map(({ value, show, isText, span }) => {
     const held = value(row);
     const content = isMissing(held) ? MISSING : show ? show(held, row) : isText ? held : number(held);
     const exact = !isMissing(held) && { title: held, "data-value": held };
-    return el("td", { class: isText ? "name" : "number", ...exact }, content);
+    return el("td", { class: isText ? "name" : "number", ...exact }, span && linkTo(held, span(row)), content);
   });
   return el("tr", decorate?.(row) ?? {}, cells);
 }
@@ -76,7 +80,8 @@ function groupColumn(view) {
 
 // The columns that tell which instance a row of `rows` is.
 function instanceColumns(view, rows, instants) {
-  const columns = [{ title: "Container", isText: true, value: (at) => rows.label?.[at] ?? view.containers.labels[rows.slot[at]] }];
+  const span = (at) => (rows.timed && rows.offset ? [rows.offset[at], rows.length[at]] : []);
+  const columns = [{ title: "Container", isText: true, span, value: (at) => rows.label?.[at] ?? view.containers.labels[rows.slot[at]] }];
   if (!rows.start) return columns;
   const dated = rows.timed && rows.start.some(isDate);
   const start = (value, at) => {

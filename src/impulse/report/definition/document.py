@@ -75,11 +75,7 @@ class Document:
     def __init__(self, path: Path, stored: bytes) -> None:
         self.path, self.stored = path, stored
         self.folder, self.target = path.absolute().parent, path.resolve()  # The current folder may change.
-        try:
-            self.text = re.sub(r"\r\n?", "\n", stored.decode("utf-8-sig"))
-        except UnicodeDecodeError as error:
-            self.text = error.object[: error.start].decode()
-            raise self.error_at("This is not UTF-8. Save the file in that encoding.", len(self.text)) from None
+        self.text = plain_text(path, stored)
         try:
             self.data: dict[str, Any] = tomllib.loads(self.text)
         except tomllib.TOMLDecodeError as error:
@@ -87,18 +83,12 @@ class Document:
         except (RecursionError, ValueError):
             raise self.error_at("The file has brackets too deep, or a number too long, to be read.", 0) from None
 
-    def encoded(self, text: str) -> bytes:
-        """Return other text with this file's byte order mark and line ends."""
-        text = text.replace("\n", "\r\n") if b"\r\n" in self.stored else text
-        return text.encode("utf-8-sig" if self.stored.startswith(codecs.BOM_UTF8) else "utf-8")
-
     @cached_property
     def layout(self) -> TomlLayout:
         return TomlLayout(self.text)
 
     def error_at(self, reason: str, offset: int, **details: Any) -> ReportFileError:
-        line, column = self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
-        error = ReportFileError(reason, self.path, line, column)
+        error = ReportFileError(reason, self.path, *_position(self.text, offset))
         vars(error).update(details)
         return error
 
@@ -149,6 +139,25 @@ class Document:
             return self.error_at(f"{key} is given twice. Keep one, or add the header that is missing.", before.last_key)
         advice = next((text for start, text in _ADVICE.items() if reason.startswith(start)), "")
         return self.error_at(f"This is not valid TOML: {reason}. {advice}".strip(), offset)
+
+
+def plain_text(path: Path, stored: bytes) -> str:
+    """Return a file's text without a byte order mark, and with plain line ends."""
+    try:
+        return re.sub(r"\r\n?", "\n", stored.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        before, reason = error.object[: error.start].decode(), "This is not UTF-8. Save the file in that encoding."
+        raise ReportFileError(reason, path, *_position(before, len(before))) from None
+
+
+def encoded_like(stored: bytes, text: str) -> bytes:
+    """Return text with the byte order mark and the line ends of a file."""
+    text = text.replace("\n", "\r\n") if b"\r\n" in stored else text
+    return text.encode("utf-8-sig" if stored.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def _position(text: str, offset: int) -> tuple[int, int]:
+    return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
 
 
 def has_type(value: Any, kind: Any) -> bool:

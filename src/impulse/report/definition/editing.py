@@ -95,15 +95,17 @@ class _Editor:
         elif is_entries and (isinstance(value[0], Entry) or (*(old or ()), 0) in self.slots):
             for at, item in enumerate(value):
                 origin = item.origin if isinstance(item, Entry) else (*(old or ()), at)
-                yield from self._table(item, origin if origin in self.slots else None, keys, f"[[{_key(keys)}]]\n")
+                yield from self._table(item, origin if origin in self.slots else None, keys, f"[[{toml_key(keys)}]]\n")
         elif isinstance(value, dict) and value and old in self.dotted:
             for key, inner in value.items():
                 yield from self._member(inner, (*old, key), (*keys, key), host, (*dotted, key))
-        elif isinstance(value, dict) and (old in self.layout.places or len(keys) == 1 or len(_text(value)) > _WIDTH):
-            block, *inner = self._table(value, old, keys, f"[{_key(keys)}]\n")
+        elif isinstance(value, dict) and (
+            old in self.layout.places or len(keys) == 1 or len(toml_value(value)) > _WIDTH
+        ):
+            block, *inner = self._table(value, old, keys, f"[{toml_key(keys)}]\n")
             yield from [block, *inner] if block.old or block.added or not inner else inner
         else:
-            host.added.append(f"{_key(dotted)} = {_lines(value)}\n")
+            host.added.append(f"{toml_key(dotted)} = {_lines(value)}\n")
 
     def _table(self, table: Mapping[str, Any], old: KeyPath | None, keys: tuple[str, ...], header: str) -> list[_Block]:
         blocks = [_Block(self.layout.tables[self.slots[old]] if old in self.slots else None, header)]
@@ -146,7 +148,7 @@ def _updated(statement: Statement, new: Any) -> str:
 def _updated_item(item: Any, old: Any, new: Any) -> Any:
     """Change an array in place, since there may be comments between its items."""
     if not (isinstance(old, list) and isinstance(new, list)):
-        return tomlkit.value(_text(new))
+        return tomlkit.value(toml_value(new))
     changes = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new))).get_opcodes()
     for _, start, stop, first, last in reversed([change for change in changes if change[0] != "equal"]):
         shared = min(stop - start, last - first)
@@ -154,30 +156,31 @@ def _updated_item(item: Any, old: Any, new: Any) -> Any:
             item[start + at] = _updated_item(item[start + at], old[start + at], new[first + at])
         del item[start + shared : stop]
         for at in range(shared, last - first):
-            item.insert(start + at, tomlkit.value(_text(new[first + at])))
+            item.insert(start + at, tomlkit.value(toml_value(new[first + at])))
     return item
 
 
 def _lines(value: Any) -> str:
     """Return a value's text, with a long list on several lines."""
-    if len(text := _text(value)) <= _WIDTH or not isinstance(value, list):
+    if len(text := toml_value(value)) <= _WIDTH or not isinstance(value, list):
         return text
     if all(isinstance(item, int | float) for item in value):
         lines = textwrap.wrap(f"{text[1:-1]},", _WIDTH, break_long_words=False, break_on_hyphens=False)
     else:
-        lines = [f"{_text(item)}," for item in value]
+        lines = [f"{toml_value(item)}," for item in value]
     return "".join(["[\n", *(f"    {line}\n" for line in lines), "]"])
 
 
-def _text(value: Any) -> str:
+def toml_value(value: Any) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(map(_text, value))}]"
+        return f"[{', '.join(map(toml_value, value))}]"
     if isinstance(value, dict):
-        return f"{{ {', '.join(f'{_key((key,))} = {_text(one)}' for key, one in value.items())} }}" if value else "{}"
+        pairs = (f"{toml_key((key,))} = {toml_value(one)}" for key, one in value.items())
+        return f"{{ {', '.join(pairs)} }}" if value else "{}"
     return toml_string(value) if isinstance(value, str) else tomlkit.item(value).as_string()
 
 
-def _key(keys: tuple[str, ...]) -> str:
+def toml_key(keys: tuple[str, ...]) -> str:
     return ".".join(key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml_string(key) for key in keys)
 
 

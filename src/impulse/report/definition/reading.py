@@ -25,6 +25,7 @@ from impulse.query.planning.typos import UnknownChannelError
 from impulse.query.silver.conditions import equalities
 from impulse.report.definition.content import FILE_FORMAT, ReportContent, settings_of
 from impulse.report.definition.document import Document, Mistakes, ReportFileError
+from impulse.report.definition.editing import same
 from impulse.report.definition.layout import KeyPath
 from impulse.report.definition.signals import bare_names, in_order_of_use, tokens_of
 from impulse.report.definition.values import PLAIN, ValueReader
@@ -35,7 +36,10 @@ HOMES: dict[type, str] = {
     CalculatedChannel: "calculated_channels",
     Aggregation: "pages.aggregations",
 }
-_KEYS = ("format", "name", "source", "sink", "warehouse", "where", "config", "signals", "events", "calculated_channels")
+TOP_KEYS = (
+    *("format", "name", "source", "sink", "warehouse", "where"),
+    *("config", "signals", "events", "calculated_channels", "pages"),
+)
 _FORMS = {"source": "catalog.schema", "sink": "catalog.schema.prefix"}
 _PAGE_KEYS = ("page_number", "title", "header", "footer", "aggregations")
 
@@ -44,9 +48,13 @@ class ReportFile:
     """A file as it was read. `config` is its table of that name, and `content` all of it.
 
     A mistake is an error. If `tolerant`, it is among `mistakes` instead, and `content` lacks the part that has it.
+    With `db_settings`, any other `measurement_db_config` is a mistake, and reaches no DB.
     """
 
-    def __init__(self, document: Document, tolerant: bool = False) -> None:
+    def __init__(
+        self, document: Document, tolerant: bool = False, db_settings: Mapping[str, Any] | None = None
+    ) -> None:
+        self._db_settings = db_settings
         self.document, self.mistakes, data = document, Mistakes(), document.data
         self._check_format()
         self.entities: dict[KeyPath, Entity] = {}  # By their place.
@@ -110,7 +118,7 @@ class ReportFile:
             if "aggregations" in data:
                 reason = "Write [[pages.aggregations]], below a [[pages]]."
                 raise document.error(reason, ("aggregations",), at_key=True)
-            document.check_keys(data, (*_KEYS, "pages"), (), "A report file")
+            document.check_keys(data, TOP_KEYS, (), "A report file")
         texts, settings = {}, {}
         for key in ("name", "source", "sink", "warehouse"):
             with noting():
@@ -119,6 +127,7 @@ class ReportFile:
             with noting():
                 table = document.typed(data.get("config", {}), dict, ("config",))
                 self.config = self.values.read(table, PLAIN, ("config",))
+                self._check_db_settings()
                 settings = self._settings(texts["source"], texts["sink"])
         return texts.get("name") or "", texts.get("source"), texts.get("sink"), texts.get("warehouse"), settings
 
@@ -132,6 +141,16 @@ class ReportFile:
             if text is not None and key in _FORMS:
                 split_name(text, _FORMS[key])
             return warehouse_root(text, self.document.folder) if text and key == "warehouse" else text
+
+    def _check_db_settings(self) -> None:
+        keys, engine = ("config", "query_engine", "measurement_db_config"), self.config.get("query_engine")
+        given = engine.get(keys[-1]) if isinstance(engine, dict) else None
+        if self._db_settings is not None and not any(same(given, one) for one in (None, {}, self._db_settings)):
+            reason = (
+                "measurement_db_config can name any folder or host, so it is not taken from here. Remove it, or use "
+                "`impulse run`. For a DB of your own, start the app on this file, with --import."
+            )
+            raise self.document.error(reason, keys, at_key=True)
 
     def _settings(self, source: str | None, sink: str | None) -> dict[str, Any]:
         if source is None and "source" not in self.config:

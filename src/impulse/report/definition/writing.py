@@ -1,6 +1,5 @@
 """From a report to its file. Where the file that it came from still says the same, that spelling stays."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,13 +11,13 @@ from impulse.errors import DefinitionError, ImpulseError, StorageError
 from impulse.expr import TimeSeriesExpression
 from impulse.expr.formula import is_name, parse, parse_filter, write
 from impulse.report.definition.content import FILE_FORMAT, ReportContent
-from impulse.report.definition.document import Document, ReportFileError
+from impulse.report.definition.document import Document, ReportFileError, encoded_like
 from impulse.report.definition.editing import Entry, edit, same
 from impulse.report.definition.layout import KeyPath
 from impulse.report.definition.reading import ReportFile, warehouse_root
 from impulse.report.definition.signals import others
 from impulse.report.definition.values import PLAIN, ValueReader, ValueWriter
-from impulse.report.replacing import replacing
+from impulse.report.replacing import write_whole
 
 _Tables = dict[KeyPath, dict[str, Any]]
 
@@ -30,10 +29,7 @@ def save(content: ReportContent, path: Path, loaded: ReportFile | None) -> Repor
     if old and path.resolve() == old.target and path.is_file() and path.read_bytes() != old.stored:
         raise StorageError(f"{path} has been changed since it was loaded. Load it again, or save under another name.")
     file = as_file(content, path, loaded)
-    with replacing(path) as draft, draft.open("wb") as stream:
-        stream.write(file.document.stored)
-        stream.flush()
-        os.fsync(stream.fileno())
+    write_whole(path, file.document.stored)
     return file
 
 
@@ -42,7 +38,7 @@ def as_file(content: ReportContent, path: Path, loaded: ReportFile | None) -> Re
     old = loaded.document if loaded else Document(path, b"")
     data = _Writer(content, old, loaded.content.settings if loaded else {}).data(path.absolute().parent)
     try:
-        file = ReportFile(Document(path, old.encoded(edit(old.text, data))))
+        file = ReportFile(Document(path, encoded_like(old.stored, edit(old.text, data))))
     except ReportFileError as error:
         raise DefinitionError(f"The report cannot be written down. {error.reason}") from None
     if not same(file.content.settings, content.settings):

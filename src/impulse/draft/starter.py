@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 import polars as pl
 
+from impulse.draft.bins import round_bins
 from impulse.engines.warehouse import Warehouse
 from impulse.errors import DataError
 from impulse.expr.formula import is_name, selector_call
@@ -18,7 +19,8 @@ from impulse.ingestion.catalog import Catalog
 from impulse.ingestion.tables import CHANNELS, CONTAINERS, SCHEMAS
 from impulse.query.builder import QueryBuilder
 from impulse.query.silver.discovery import find_tables
-from impulse.report.definition import GRID_KEYS, grid_code, toml_string, variable_name
+from impulse.report.definition import grid_code, toml_string, variable_name
+from impulse.report.definition.bins import grid_edges
 from impulse.report.report import Report
 
 _CHOSEN = 4
@@ -26,8 +28,11 @@ _FAMILIAR = ("(?i)speed|rpm|veloc", "(?i)torque", "(?i)coolant")
 _TAKEN = ("impulse", "report", "page", "is_high", "high", "rises", "math", "signals", "names", "columns")
 
 
-def starter(schema: str, warehouse: str | None, path: Path) -> str:
-    """Return the text for `path`: a report file if its name ends in .toml, and else a script."""
+def starter(schema: str, warehouse: str | None, path: Path, filled: bool = True) -> str:
+    """Return the text for `path`: a report file if its name ends in .toml, and else a script.
+
+    A report file that is not `filled` has only its settings.
+    """
     catalog = Catalog(schema, warehouse)
     catalog_name, name = catalog.schema.split(".")
     is_raw = "tstart" not in catalog.engine.schema(catalog.engine.scan(f"{catalog.schema}.{CHANNELS}")).names
@@ -35,8 +40,8 @@ def starter(schema: str, warehouse: str | None, path: Path) -> str:
     if "channel_tags_table" in find_tables(catalog.engine, catalog.schema):  # The names come from channel_metrics.
         config["source"] = {"channel_tags_table": None}
     query = Report("init", config=config, source=catalog.schema, warehouse=warehouse).query
-    channels = _with_ranges(_candidates(catalog).head(3 * _CHOSEN).to_dicts(), query)[:_CHOSEN]
-    if not channels:
+    channels = _with_ranges(_candidates(catalog).head(3 * _CHOSEN).to_dicts(), query)[:_CHOSEN] if filled else []
+    if filled and not channels:
         raise DataError(f"{catalog.schema} has no channel of numbers with a name of its own. See `impulse channels`.")
     taken = set(_TAKEN)
     for channel in channels:
@@ -44,7 +49,7 @@ def starter(schema: str, warehouse: str | None, path: Path) -> str:
     is_file = path.suffix.lower() == ".toml"
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters |= {"literal": toml_string if is_file else _literal, "code": grid_code}
-    template = files("impulse.cli").joinpath("starter.toml.txt" if is_file else "starter.py.txt")
+    template = files("impulse.draft").joinpath("starter.toml.txt" if is_file else "starter.py.txt")
     return environment.from_string(template.read_text("utf-8")).render(
         file=path.name if re.fullmatch(r"[\w.-]+", path.name) else "FILE",
         schema=catalog.schema,
@@ -106,19 +111,11 @@ def _with_ranges(rows: Sequence[dict[str, Any]], query: QueryBuilder) -> list[An
 def _bins(low: float, high: float) -> dict[str, Any]:
     """Return round edges that take in both values, and a round level near the top.
 
-    >>> _bins(-35, 412), _bins(0.02, 0.3)["bins"]
-    ({'bins': {'from': -50, 'to': 425, 'step': 25}, 'threshold': 300}, {'from': 0.02, 'to': 0.3, 'step': 0.02})
+    >>> _bins(-35, 412)["threshold"]
+    300
     """
-    width = max(high - low, abs(high) * 1e-9) if high > low else abs(high) or 1.0
-    power = math.floor(math.log10(width / 20))
-    factor = next(one for one in (1, 2, 2.5, 5, 10) if one * 10.0**power * 20 >= width and (one != 2.5 or power))
-    whole, parts = (round(factor * 10**power), 1) if factor * 10.0**power >= 1 else (1, round(10**-power / factor))
-    first = math.floor(low * parts / whole)
-    last = max(math.ceil(high * parts / whole), first + 1)
-    first, last = first - (first * whole / parts > low), last + (last * whole / parts < high)
-    level = first + (last - first) * 3 // 4
-    *grid, threshold = (count * whole if parts == 1 else count / parts for count in (first, last, 1, level))
-    return {"bins": dict(zip(GRID_KEYS, grid, strict=True)), "threshold": threshold}
+    edges = grid_edges(bins := round_bins(low, high))
+    return {"bins": bins, "threshold": edges[(len(edges) - 1) * 3 // 4]}
 
 
 def _variable(channel_name: str, taken: set[str]) -> str:
