@@ -334,7 +334,10 @@ def test_typed_columns_check_each_other(tmp_path, kind):
     if kind == "Parquet":
         source.write_parquet(source := tmp_path / "log.parquet")
     impulse.ingest(source, "my.silver", warehouse=tmp_path / "warehouse")
-    starts = pl.read_delta(f"{tmp_path}/warehouse/my/silver/channels")["tstart"].sort()
+    samples, listed = (
+        pl.read_delta(f"{tmp_path}/warehouse/my/silver/{one}") for one in ("channels", "channel_metrics")
+    )
+    starts = samples.join(listed.filter(channel_name="x"), on="channel_id")["tstart"].sort()
     assert starts.to_list() == [int(START) * 10**9 + row * 10**8 for row in range(200)]
 
 
