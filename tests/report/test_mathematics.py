@@ -80,3 +80,27 @@ def test_limits_on_a_wait(fleet):
     verdicts = fleet.gold("limit_fact").join(fleet.gold("limit_dimension"), "visual_id").sort("container_id")
     assert verdicts.filter(name="soon")["status"].to_list() == ["pass", "fail", "no_data"]
     assert verdicts.filter(name="measured")["status"].to_list() == ["pass", "pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    "wait",
+    [
+        lambda x: (x > 80).time_until(),
+        lambda x: (x.resample("2s") * 2 > 160).debounce("1s").time_until(),
+        lambda x: (im.choose(x > 0, x, 0) > 80).time_until(),
+        lambda x: (x > 25).becomes_true().time_to((x > 80).becomes_true()).max(),
+    ],
+)
+def test_a_sensor_that_falls_silent_does_not_say_never(embedded_fleet, wait):
+    for container, seconds in enumerate((100, 95, 40), 1):
+        embedded_fleet.record(container, coolant=[(0, 10, 20), (10, seconds, 30)], speed=[(0, 100, 50)])
+    report = embedded_fleet.report(query_engine={"solver_config": {"channel_time_unit": "s"}})
+    coolant, speed = (report.query.channel(channel_name=name) for name in ("coolant", "speed"))
+    driving, page = im.BasicEvent("driving", speed > 0), im.Page(1)
+    page.add_aggregation(im.KpiTable("whole", {"wait": wait(coolant)}))
+    page.add_aggregation(im.KpiTable("each", {"wait": wait(coolant)}, event=driving))
+    report.add_event(driving)
+    report.add_page(page)
+    report.run()
+    for table in ("whole", "each"):
+        assert report.kpis(table)["wait"].to_list() == [float("inf"), float("inf"), None]

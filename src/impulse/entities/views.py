@@ -385,9 +385,11 @@ class FormulaView(View):
     formula: str | None = None  # If None, the entity's expression.
 
 
-_VIEWS = (BarsView, HeatMapView, CurveView, TableView, StatisticsView, VerdictsView, EventView, FormulaView)
-_MORE_VIEWS = (KpiView, LabelsView, OverlayView, ProfileView, ExposureView, SpectrumView)
-VIEW_TYPES: Mapping[str, type[View]] = {view.stored_as: view for view in (*_VIEWS, *_MORE_VIEWS)}
+_VIEWS = (
+    BarsView, CurveView, EventView, ExposureView, FormulaView, HeatMapView, KpiView, LabelsView, OverlayView,
+    ProfileView, SpectrumView, StatisticsView, TableView, VerdictsView,
+)  # fmt: skip
+VIEW_TYPES: Mapping[str, type[View]] = {view.stored_as: view for view in _VIEWS}
 
 
 def view_to_json(view: View) -> dict[str, Any]:

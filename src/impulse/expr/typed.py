@@ -504,7 +504,8 @@ class Condition(_Spans):
     def time_until(self, per: str = "s") -> Number:
         """Return the wait, counted in `per`, from the first instant at which it is known until it is true.
 
-        It is NaN if unknown time comes first, and infinite if its channels end first, so "never" fails a limit.
+        It is NaN if unknown time comes first, and infinite if the recording ends first, so "never" fails a limit. A
+        channel that is silent for the last tenth of its container or more ends in unknown time.
         """
 
 
@@ -545,8 +546,8 @@ class Points(_Series):
     def time_to(self, condition: ConditionLike | PointsLike, per: str = "s") -> PointSeries:
         """Return for each instant the wait until the condition is true, counted in `per`: 0 if it is true already.
 
-        A wait is NaN if unknown time comes first, and infinite if the condition's channels end first. With points
-        in place of a condition, it lasts until the next of them.
+        A wait is NaN if unknown time comes first, and infinite if the recording ends first, as for `time_until`. With
+        points in place of a condition, it lasts until the next of them.
         """
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from impulse.engines.protocol import CREATED_AT
-from impulse.entities.events.bounds import BOUNDS
 from impulse.entities.views import EventView, KpiColumn, KpiView
 from impulse.errors import DefinitionError, listing, suggest, warn
 from impulse.gold.contents import StoredEntity, stored_entities
@@ -16,6 +15,7 @@ from impulse.gold.instances import as_date, instances, with_times
 from impulse.gold.results import Results
 from impulse.gold.tables import MEASUREMENTS
 from impulse.kernels._jit import Floats
+from impulse.query.planning.bounds import BOUNDS
 from impulse.series.ticks import NANOSECONDS
 
 ROW_KEY = ["container_id", "event_instance_id"]

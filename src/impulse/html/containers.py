@@ -11,13 +11,13 @@ import narwhals as nw
 import polars as pl
 
 from impulse.engines.protocol import CREATED_AT
-from impulse.entities.events.bounds import BOUNDS
 from impulse.errors import ImpulseError
 from impulse.gold.contents import stored_entities
 from impulse.gold.results import Results
 from impulse.gold.scaling import Scaling
 from impulse.gold.tables import MEASUREMENTS
 from impulse.html.packing import packed
+from impulse.query.planning.bounds import BOUNDS
 from impulse.series.ticks import EARLIEST_DATE, LATEST_DATE, seconds_in
 
 MAX_SLOTS = 2500

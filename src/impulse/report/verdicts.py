@@ -13,15 +13,14 @@ import polars as pl
 
 from impulse.engines.protocol import CREATED_AT
 from impulse.entities.aggregations import Aggregation
-from impulse.entities.aggregations.verdicts.coverage import stored_bounds
 from impulse.entities.entity import RunContext
-from impulse.entities.events.bounds import BOUNDS
 from impulse.entities.views import VerdictsView
 from impulse.errors import DefinitionError
 from impulse.gold.contents import StoredEntity, stored_entities
 from impulse.gold.instances import exact_bounds
 from impulse.gold.results import Results
 from impulse.gold.verdicts import first_missed, instance_counts, instance_verdicts, known_status, per_instance
+from impulse.query.planning.bounds import BOUNDS, stored_bounds
 from impulse.report.junit import JUnitCase, JUnitSuite, write_junit
 from impulse.report.last_results import results_of
 from impulse.report.run.resolve import ResolvedReport

@@ -26,7 +26,8 @@ def chosen(condition: Intervals, a: SampleSeries | float, b: SampleSeries | floa
     lacking = condition._origin.lacking or (len(true) and lacks[0]) or (len(false) and lacks[1])
     clocks = {clock: None for one in (condition, *signals) for clock in one._origin.clocks}
     own = _switches(result) if clocks else Clock(result.tstarts)
-    return result._from(Origin(bool(lacking), clocks | {own: None}))
+    falls_silent = any(one._origin.falls_silent for one in (condition, *signals))
+    return result._from(Origin(bool(lacking), clocks | {own: None}, falls_silent=falls_silent))
 
 
 def _branch(name: str, value: SampleSeries | float | None, condition: Intervals) -> SampleSeries | float:

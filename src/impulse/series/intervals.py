@@ -14,7 +14,6 @@ from impulse.series.arrays import as_times, check_lengths, distinct, later, shif
 from impulse.series.base import NAN, Series, Spans, closed_together, on_one_axis, shared, spark_types
 from impulse.series.matching import match
 from impulse.series.operators import type_name
-from impulse.series.origin import Origin
 from impulse.series.ticks import Duration, Tick, tick_for
 from impulse.series.waits import waits_for
 
@@ -150,7 +149,8 @@ class Intervals(Spans):
     def time_until(self, per: str = "s") -> np.float64:
         """Return the wait, counted in `per`, from the first instant at which it is known until it is true.
 
-        It is NaN if unknown time comes first, and infinite if its channels end first, so "never" fails a limit.
+        It is NaN if unknown time comes first, and infinite if the recording ends first, so "never" fails a limit. A
+        channel that is silent for the last tenth of its container or more ends in unknown time.
 
         >>> from impulse import SampleSeries
         >>> coolant = SampleSeries([0, 300], [300, 900], [20, 85], time_unit="s")
@@ -181,7 +181,7 @@ class Intervals(Spans):
     def _operate(self, name: str, other: Any, reflected: bool) -> Any:
         if name == "and_" and isinstance(other, PointsInTime):
             points, spans, tick = on_one_axis(other, self._closed()._disjoint())
-            origin = other._origin.plus(Origin(self._origin.lacking, known=self._known()))
+            origin = other._origin.plus(self._origin.handed_on(known=self._known()))
             return PointsInTime.trusted(match(points, spans).starts, tick)._from(origin)
         if name not in ("and_", "or_") or not isinstance(other, Intervals):
             return NotImplemented
@@ -403,8 +403,8 @@ class PointsInTime(Series):
     def time_to(self, condition: "Intervals | PointsInTime", per: str = "s") -> "PointsInTimeSeries":
         """Return for each instant the wait until the condition is true, counted in `per`: 0 if it is true already.
 
-        A wait is NaN if unknown time comes first, and infinite if the condition's channels end first. With points
-        in place of a condition, it lasts until the next of them.
+        A wait is NaN if unknown time comes first, and infinite if the recording ends first, as for `time_until`. With
+        points in place of a condition, it lasts until the next of them.
 
         >>> from impulse import SampleSeries
         >>> ack = SampleSeries([0, 5, 6], [5, 6, 9], [0, 1, 0], time_unit="s")
@@ -415,7 +415,7 @@ class PointsInTime(Series):
             raise OperandError(f"time_to takes a condition, such as ack > 0, or points, not {type_name(condition)}.")
         tick = self.tick.shared_with(condition.tick)
         waits = waits_for(condition, self.tstarts).until_true / tick.per(per)
-        origin = self._origin.plus(Origin(condition._origin.lacking))
+        origin = self._origin.plus(condition._origin.handed_on())
         return self._valued.trusted(shared(self.tstarts), waits, tick)._from(origin)
 
     def _decided(self) -> tuple[Intervals, Intervals | None]:
@@ -445,7 +445,7 @@ def compared(samples: Any, passing: Mask, other: Floats | float) -> Intervals:
     if nan_passes and len(doubted := (everywhere := merged(starts, ends, tick, passing))._without(true)):
         true, everywhere._doubted = everywhere, doubted
     end = ends[-1] if len(ends) else None
-    return true._from(Origin(origin.lacking, origin.clocks, origin.joined_ends, end=end))._false_in(false)
+    return true._from(origin._replace(known=None, end=end))._false_in(false)
 
 
 def merged(starts: Times, ends: Times, tick: Tick, keep: Mask | None = None) -> Intervals:

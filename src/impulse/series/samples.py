@@ -133,12 +133,12 @@ class SampleSeries(Spans, Valued):
         """Cut the series to intervals, or look up its value at points."""
         if isinstance(other, Intervals):
             spans = SampleSeries.trusted(*other._as_samples(), other.tick)
-            cutting = Origin(other._origin.lacking, joined_ends=other._origin.joined_ends)  # It adds no readings.
+            cutting = other._origin.handed_on(joined_ends=other._origin.joined_ends)  # It adds no readings.
             return self._paired(spans._from(cutting))[0]._with_texts(self._texts)
         if not isinstance(other, PointsInTime):
             raise not_a_condition(self, other)
         series, points, tick = on_one_axis(self._closed(), other)
-        matches, origin = match(series, points), points._origin.plus(Origin(self._origin.lacking))
+        matches, origin = match(series, points), points._origin.plus(self._origin.handed_on())
         found = PointsInTimeSeries.trusted(matches.starts, series.values[matches.left], tick)
         return found._from(origin)._with_texts(self._texts)
 
@@ -597,7 +597,7 @@ class SampleSeries(Spans, Valued):
         return SampleSeries.trusted(shared(found.starts), shared(found.ends), values, self.tick)._from(self._origin)
 
     def _on_own_clock(self, starts: Times, ends: Times, values: Floats) -> "SampleSeries":
-        origin = Origin(self._origin.lacking, {Clock(starts): None})
+        origin = self._origin.handed_on(clocks={Clock(starts): None})
         return SampleSeries.trusted(starts, ends, values, self.tick)._from(origin)
 
     def _unknown_if_all_nan(self) -> "SampleSeries":
@@ -617,7 +617,8 @@ class SampleSeries(Spans, Valued):
         return PointsInTime.trusted(self.tstarts[which], self.tick)._from(self._origin_of_instants(self._known()))
 
     def _origin_of_instants(self, known: Intervals | None = None) -> Origin:
-        return Origin(self._origin.lacking, self._origin.clocks, known=known, end=self.tends[-1] if len(self) else None)
+        end = self.tends[-1] if len(self) else None
+        return self._origin.handed_on(clocks=self._origin.clocks, known=known, end=end)
 
     def _statistic(self, statistic: "statistics.Statistic") -> np.float64:
         whole = statistics.Segments(self, self.tstarts[:1], self.tends[-1:], whole=True)

@@ -101,7 +101,8 @@ class SeriesSet:
         kept = np.flatnonzero(figures[kernels.SAMPLED] >= needed)
         values = np.where(figures[kernels.KNOWN] >= needed, values_of(figures), np.nan)[kept]
         clocks = {clock: None for one in self.members.values() for clock in one._origin.clocks}
-        origin = Origin(lacks_values(values), clocks or self._blank._origin.clocks)
+        falls_silent = sum(not one._origin.falls_silent for one in self.members.values()) < needed
+        origin = Origin(lacks_values(values), clocks or self._blank._origin.clocks, falls_silent=falls_silent)
         return SampleSeries.trusted(times[kept], times[kept + 1], values, self.tick)._from(origin)
 
 

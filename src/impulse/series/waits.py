@@ -30,6 +30,6 @@ def waits_for(awaited: Intervals | PointsInTime, times: Times) -> Waits:
         until_true = kernels.waits(times, starts, ends, times[:1], last, True)[0]
         return Waits(until_true, until_true)
     end = awaited._origin.end
-    ends_false = end is None or not len(false) or bool(false.tends[-1] >= end)
+    ends_false = not awaited._origin.falls_silent and (end is None or not len(false) or bool(false.tends[-1] >= end))
     times, starts, ends, *others = common_axis(times, true.tstarts, true.tends, false.tstarts, false.tends)
     return Waits(*kernels.waits(times, starts, ends, others[0], others[1], ends_false))

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from impulse.entities.entity import RunContext
-from impulse.entities.events.bounds import BOUNDS, bound_types, epoch_seconds
+from impulse.entities.events.bounds import bound_types
 from impulse.entities.events.event import Event
 from impulse.entities.ids import container_instance_id
 from impulse.entities.views import EventView, View
 from impulse.expr import TimeSeriesExpression
 from impulse.kernels._jit import Indices, Times
 from impulse.query.evaluation.rows import Container
+from impulse.query.planning.bounds import BOUNDS, epoch_seconds
 
 
 class ContainerEvent(Event):

@@ -10,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from impulse.entities.entity import RunContext
-from impulse.entities.events.bounds import BOUNDS, as_written, bound_types, recording_in_ticks
+from impulse.entities.events.bounds import bound_types
 from impulse.entities.events.event import Event, Instances
 from impulse.entities.views import EventView, View
 from impulse.errors import DataError, DefinitionError
 from impulse.expr import TimeSeriesExpression, udf
 from impulse.kernels._jit import Times
 from impulse.query.evaluation.rows import Container
+from impulse.query.planning.bounds import BOUNDS, as_written, recording_in_ticks
 from impulse.series import Intervals, SampleSeries
 from impulse.series.ticks import ANY_TICK, Duration, tick_for
 

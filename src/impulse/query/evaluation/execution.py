@@ -24,13 +24,14 @@ from impulse.query.planning.plan import QueryPlan, source_name
 from impulse.query.planning.texts import StoredTexts, require_known_texts, stored_texts
 from impulse.query.silver.table import find_column
 from impulse.query.silver.tables import CHANNEL_KEY
-from impulse.series import SeriesSet
+from impulse.series import SampleSeries, SeriesSet
 from impulse.series.text_series import as_text
 from impulse.series.ticks import Tick
 from impulse.series.value_texts import texts_from_json
 from impulse.series.valued import Valued
 from impulse.units.scaling import scaled
 
+_SILENT_SHARE = 0.1  # What a limit lets be unknown by default. Channels at different rates never end together.
 _WARNINGS = "_warnings"
 _WARNING_COLUMNS = pa.schema({"container": pa.string(), "message": pa.string()})
 
@@ -52,6 +53,7 @@ class _Payload(NamedTuple):
     # By input and member of a set, or else None: the channel, a scale, an offset and any `ReadingCounts`.
     bindings: Mapping[int, Mapping[Any, Sequence[Any]]]
     texts: Mapping[Id, StoredTexts]  # By channel.
+    bounds: tuple[Any, Any] | None  # Of the container, in ticks.
     metrics: Mapping[str, Any]
     tags: Mapping[str, str | None]
 
@@ -107,6 +109,8 @@ class _Evaluator:
             points = samples.points(stored, selector.value_type, self.encoding, self.tick, where)
             return self._converted(points, scale, offset) if selector.target_unit else points
         series = samples.samples(stored, self.encoding, self.tick, where, samples.ReadingCounts(*counts))
+        if _falls_silent(series, job.payload.bounds):
+            series._from(series._origin._replace(falls_silent=True))
         if texts := job.payload.texts.get(channel):
             series = series._with_texts(texts_from_json(texts.table))
             series = as_text(series, selector_call(selector)) if texts.is_text else series
@@ -118,6 +122,14 @@ class _Evaluator:
         """Also with no scale, this drops a value table and refuses text."""
         values = series.values if scale is None else scaled(series.values, scale, offset)
         return series._frozen(self.tick)._with_values(values)
+
+
+def _falls_silent(channel: SampleSeries, bounds: tuple[Any, Any] | None) -> bool:
+    """A channel that ends before its container starts is on another axis, so the bounds tell nothing of it."""
+    if bounds is None or not len(channel):
+        return False
+    (start, stop), end = bounds, channel.tends[-1].item()
+    return bool(start <= end and stop - end >= _SILENT_SHARE * (stop - start))
 
 
 def execute(plan: QueryPlan, consumers: Sequence[Consumer], outputs: Mapping[str, pa.Schema]) -> dict[str, Frame]:
@@ -200,6 +212,9 @@ def _jobs(plan: QueryPlan, program: Program, consumers: Sequence[Consumer], with
             _Payload(bound[container], texts.get(container, {}), *metadata),
         )
         for container, *metadata in zip(
-            plan.population["container_id"], *container_metadata(plan, program, consumers), strict=True
+            plan.population["container_id"],
+            plan.container_bounds(),
+            *container_metadata(plan, program, consumers),
+            strict=True,
         )
     ]

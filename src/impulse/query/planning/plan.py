@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
@@ -14,11 +15,12 @@ from impulse.errors import DataError, listing, warn
 from impulse.query.config import RawEncoder
 from impulse.query.planning import bindings, checks, members
 from impulse.query.planning.bindings import Input, selectors_of
+from impulse.query.planning.bounds import BOUNDS, stored_bounds
 from impulse.query.planning.containers import tick_of
 from impulse.query.planning.context import QueryOptions, StageContext
 from impulse.query.planning.encoding import Encoding
 from impulse.query.planning.typos import require_known
-from impulse.query.silver.table import FLAG, NUMBER, TEXT, TIME, Accepts, unique_rows
+from impulse.query.silver.table import FLAG, NUMBER, TEXT, TIME, Accepts, find_column, unique_rows
 from impulse.query.silver.tables import CHANNEL_KEY, ID_HOMES, Silver
 from impulse.series import SeriesValueType
 from impulse.series.ticks import Tick
@@ -65,6 +67,21 @@ class QueryPlan:
     @property
     def container_type(self) -> pa.DataType:
         return self.population.select("container_id").clear().to_arrow().schema[0].type
+
+    def container_bounds(self) -> list[tuple[Any, Any] | None]:
+        """Return each container's start and stop in ticks, or None where silver does not tell them in those."""
+        columns = [find_column(name, self.population.columns) for name in BOUNDS]
+        if None in columns:
+            return [None] * len(self.population)
+        config = self.silver.config
+        axes = SimpleNamespace(
+            tick=self.tick,
+            container_time_unit=config.container_time_unit,
+            channel_time_origin=config.channel_time_origin,
+        )
+        return [
+            stored_bounds(axes, dict(zip(BOUNDS, row, strict=True))) for row in self.population[columns].iter_rows()
+        ]
 
     def with_readings(self) -> SampleSource:
         """Return `channels` with the columns that tell the joined readings, if it has them."""

@@ -1,21 +1,19 @@
 """How much of a recording is known. A verdict that rests on too little of it is no pass."""
 
 import math
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from impulse.entities.aggregations.verdicts.periods import Periods
 from impulse.entities.entity import RunContext
-from impulse.entities.events.bounds import BOUNDS, recording_in_ticks
 from impulse.expr import TimeSeriesExpression
 from impulse.expr.numbers import signals_in
 from impulse.query.evaluation.rows import Container
+from impulse.query.planning.bounds import stored_bounds
 from impulse.series import SampleSeries
 from impulse.series.base import Series
-from impulse.series.operators import is_number
 
 Span = tuple[Any, Any]
 
@@ -72,10 +70,3 @@ def recording_of(context: RunContext, container: Container, signals: Sequence[Sa
     if stored and min(end, stored[1]) - max(start, stored[0]) >= (end - start) / 2:
         return type(start)(stored[0]), type(start)(stored[1])
     return start, end
-
-
-def stored_bounds(context: RunContext, metrics: Mapping[str, Any]) -> Span | None:
-    """Return a container's `start_ts` and `stop_ts` in ticks, or None if they cannot be told in those."""
-    bounds = [metrics.get(name) for name in BOUNDS]
-    are_stamps = context.tick.unit and all(isinstance(bound, datetime) and bound.tzinfo for bound in bounds)
-    return recording_in_ticks(metrics, context) if are_stamps or all(map(is_number, bounds)) else None

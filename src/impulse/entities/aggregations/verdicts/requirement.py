@@ -10,11 +10,11 @@ import pyarrow as pa
 from impulse.entities.aggregations.aggregation import Aggregation
 from impulse.entities.entity import Facts, RunContext
 from impulse.entities.events import Event
-from impulse.entities.events.bounds import BOUNDS
 from impulse.entities.events.event import BOUND_COLUMNS, bound_columns
 from impulse.errors import DefinitionError
 from impulse.kernels._jit import Floats, Mask, Times
 from impulse.query.evaluation.rows import Columns, Container
+from impulse.query.planning.bounds import BOUNDS
 from impulse.series.operators import is_number
 from impulse.series.ticks import ANY_TICK, Duration
 
