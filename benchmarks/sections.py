@@ -171,6 +171,14 @@ def responses(bench: Bench) -> Iterator[Row]:
     yield under("Overlay: size of the page with 30,000 triggers", many["page_bytes"] / 1e6, 10, "MB")
 
 
+def states(bench: Bench) -> Iterator[Row]:
+    rounds = [bench.call("states_speed", bench.folder) for _ in range(bench.repeats)]
+    seconds = {name: least([one[name] for one in rounds])["seconds"] for name in rounds[0]}
+    yield at_most("States that change at every reading / a histogram", seconds["numbers"], seconds["histogram"], 3)
+    yield at_most("States as text / as numbers", seconds["texts"], seconds["numbers"], 1.25)
+    yield at_most("States: 20,000,000 changes / 2,000,000", seconds["texts"], seconds["slow"], 12)
+
+
 SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
 SECTIONS |= {"filters": filters, "spectra": spectra, "profile": profile, "responses": responses}
-SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets}
+SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets, "states": states}
