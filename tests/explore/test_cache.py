@@ -98,3 +98,4 @@ def test_channels_that_share_a_name_are_told_apart(tables):
     assert (drive.start_ns, drive.channels()["name"].to_list()) == (NOON, ["A b", "v (p)", "v (q)"])
     found = drive.signals(*drive.channels()["signal"])
     assert [(one.name, one.at(0)) for one in found] == [("A b", 5), ("v (p)", 1), ("v (q)", 3)]
+    assert [one.at(0) for one in drive.signals(*(f"{one.formula} + 1" for one in found))] == [6, 2, 4]

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from impulse.app import signals
 from impulse.app.common import Screen
 
 
@@ -16,7 +17,7 @@ class AppPart:
 
 PARTS: list[AppPart] = [
     # fleet
-    # signals
+    AppPart("signals", "o_show_chart", signals.build),
     # search
     # report
 ]

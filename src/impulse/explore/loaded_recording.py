@@ -1,5 +1,6 @@
 """One recording at one version of the tables, from which a viewer takes its signals."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -16,7 +17,7 @@ from impulse.explore.recording import unit_of
 from impulse.explore.times import SECOND, extent_of, in_nanoseconds
 from impulse.explore.tracks import Track, read_tracks
 from impulse.expr import TimeSeriesExpression
-from impulse.expr.formula import label, selector_call
+from impulse.expr.formula import label, selector_call, write
 from impulse.expr.nodes import walk
 from impulse.expr.selectors import Leaf
 from impulse.query.planning.bindings import chain, selectors_of
@@ -90,7 +91,7 @@ class LoadedRecording:
         def loaded(signal: Wanted, expression: TimeSeriesExpression, track: Track) -> LoadedSignal:
             name = expression.alias_name or (signal.strip() if isinstance(signal, str) else label(expression))
             unit, missing = unit_of(expression, units), _missing(expression, units)
-            return LoadedSignal(track, self._zero, self._stop, name, unit, missing)
+            return LoadedSignal(track, self._zero, self._stop, name, _formula(signal, expression), unit, missing)
 
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
             return list(pool.map(loaded, signals, expressions, tracks))
@@ -111,6 +112,14 @@ def _extent(reading: SilverReading) -> tuple[int, int, int]:
     if first is not None and last is not None and (bounds[0] is None or (low <= last and first <= high)):
         return first, last, origin
     return low, high, origin
+
+
+def _formula(signal: Wanted, expression: TimeSeriesExpression) -> str:
+    if isinstance(signal, str) and not isinstance(expression, Leaf):
+        return signal
+    unnamed = copy.copy(expression)
+    unnamed.alias_name = None
+    return write(unnamed)
 
 
 def _leaves(expressions: Sequence[TimeSeriesExpression]) -> list[Leaf]:

@@ -67,10 +67,13 @@ class LoadedSignal:
     Times are seconds from the recording's start. `kind` is "signal" for numbers that hold, "states" for texts that
     hold, "condition", "points" for values at single instants, or "instants". A channel has a `unit`, also if it is
     converted; a computed signal has none. `missing` names the channels that it needs and the recording lacks.
+    `name` is for people, and `formula` can be part of another.
     """
 
-    def __init__(self, track: Track, zero: int, stop: int, name: str, unit: str | None, missing: Sequence[str]) -> None:
-        self.name, self.unit, self.missing = name, unit, tuple(missing)
+    def __init__(
+        self, track: Track, zero: int, stop: int, name: str, formula: str, unit: str | None, missing: Sequence[str]
+    ) -> None:
+        self.name, self.formula, self.unit, self.missing = name, formula, unit, tuple(missing)
         self.kind: SignalKind = _kind_of(track)
         self.texts: list[str] = [] if track.texts is None else track.texts.to_list()
         self._zero, self._track = zero, track._replace(series=_owned(track.series), false=_owned(track.false))
