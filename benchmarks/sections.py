@@ -20,6 +20,7 @@ from benchmarks.checksums import disagreements
 from benchmarks.filters_speed import filters
 from benchmarks.kpi_report import kpis
 from benchmarks.requirements_speed import requirements
+from benchmarks.signals_speed import signals
 from benchmarks.spectra_speed import spectra
 
 GENERAL = ("--query-engine", json.dumps({"measurement_db": "Reshaping"}))
@@ -181,4 +182,4 @@ def states(bench: Bench) -> Iterator[Row]:
 
 SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
 SECTIONS |= {"filters": filters, "spectra": spectra, "profile": profile, "responses": responses}
-SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets, "states": states}
+SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets, "states": states, "signals": signals}
