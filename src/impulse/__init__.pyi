@@ -85,6 +85,10 @@ from .errors import UserFunctionError as UserFunctionError
 from .explore import Explorer as Explorer
 from .explore import RecordingView as RecordingView
 from .explore import open as open
+from .explore.completion import Completion as Completion
+from .explore.completion import Completions as Completions
+from .explore.formula_help import FormulaHelp as FormulaHelp
+from .explore.search import Search as Search
 from .explore.versions import schemas as schemas
 from .explore.versions import table_versions as table_versions
 from .expr import Boolean as Boolean

@@ -112,7 +112,7 @@ class AppTab:
     def download(self, name):
         """Press a button or a menu's item, and return the path of the file that it saves."""
         with self.page.expect_download() as saved:
-            self.button(name).or_(self.page.locator(".q-menu").get_by_text(name, exact=True)).click()
+            self.button(name).click()
         return saved.value.path()
 
     def rows(self, within=None):

@@ -119,9 +119,8 @@ def test_a_table_of_a_million_rows_sorts_keeps_its_order_and_opens_rows_by_keybo
     tab.go("/second", name=MARKUP)
     first = tab.part.locator(".ag-row[row-index='0'] .ag-cell")
     expect(first).to_have_text(["0", MARKUP])
-    for sort in ("n", "-n"):
-        tab.part.get_by_text("Number").click()
-        tab.wait_for_key("sort", sort)
+    tab.part.get_by_text("Number").click()
+    tab.wait_for_key("sort", "-n")
     tab.reload()
     expect(first).to_have_text(["999999", MARKUP])
     expect(tab.part.locator(".ag-row[row-index='1'] .ag-cell").first).to_have_text("999998")

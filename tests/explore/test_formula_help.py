@@ -124,3 +124,7 @@ def test_filters_have_tags_and_their_values(known):
     assert known.check_filter('tag("vehicle") == "van"').required_tags() == {"vehicle"}
     with pytest.raises(impulse.FormulaError, match=r"No recording has the tag 'vehicel'\. Did you mean 'vehicle'"):
         known.check_filter('tag("vehicel") == "van"')
+
+
+def test_the_example_is_a_round_level_near_the_top_of_a_speed(known):
+    assert known.example() == "engine_speed > 2600"  # Four fifths of the way from 800 to 3000.

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from impulse.app import signals
+from impulse.app import search, signals
 from impulse.app.common import Screen
 
 
@@ -18,6 +18,6 @@ class AppPart:
 PARTS: list[AppPart] = [
     # fleet
     AppPart("signals", "o_show_chart", signals.build),
-    # search
+    AppPart("search", "search", search.build),
     # report
 ]

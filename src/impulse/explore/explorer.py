@@ -1,8 +1,8 @@
 """What `impulse.open` returns."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import polars as pl
 
@@ -10,11 +10,13 @@ from impulse.engines.protocol import Id
 from impulse.errors import OperandError
 from impulse.explore import display, names
 from impulse.explore.formula_help import FormulaHelp
-from impulse.explore.hits import find_hits
 from impulse.explore.reading import OpenSchema
 from impulse.explore.recording import RecordingView
+from impulse.explore.search import MAX_HITS, Search
 from impulse.expr import MetricOp, Signal, TagOp, TimeSeriesExpression
 from impulse.query.builder import QueryBuilder
+
+Filters: TypeAlias = TagOp | MetricOp | Sequence[TagOp | MetricOp]
 
 
 def open(
@@ -47,7 +49,7 @@ class Explorer:
         """A new query on these recordings, for a result per container."""
         return self._schema.query()
 
-    def channel(self, name: str | None = None, /, **keywords: object) -> Signal:
+    def channel(self, name: str | list[str] | None = None, /, **keywords: object) -> Signal:
         """Select a channel by its name, and by any keywords of `query.channel`, such as `group="CAN1"`."""
         if name is not None and "channel_name" in keywords:
             raise OperandError("channel() takes the name once: first, or as channel_name=.")
@@ -62,15 +64,28 @@ class Explorer:
         return self._schema.read().channel_totals()
 
     def find(
-        self, condition: TimeSeriesExpression | str, *, where: TagOp | MetricOp | Sequence[TagOp | MetricOp] = ()
+        self, condition: TimeSeriesExpression | str, *, where: Filters = (), recordings: Iterable[Id] | None = None
     ) -> pl.DataFrame:
         """Return a row per hit of an expression or a formula: `container_id`, `file_name`, `start` and `duration_s`.
 
         A hit is an interval (`speed > 100`), an instant (`gear.rising_edges()`) or a whole recording
-        (`speed.max() > 100`). `start` is in UTC. `where` chooses recordings, as `query.where` does.
+        (`speed.max() > 100`). `start` is in UTC. `where` chooses recordings, as `query.where` does, and `recordings`
+        by their `container_id`.
         """
+        return self.search(condition, where=where, recordings=recordings, limit=None).run().hits().drop("offset_s")
+
+    def search(
+        self,
+        condition: TimeSeriesExpression | str,
+        *,
+        where: Filters = (),
+        recordings: Iterable[Id] | None = None,
+        limit: int | None = MAX_HITS,
+    ) -> Search:
+        """Prepare what `find` does, to follow it while it runs, or for totals of more hits than a list should hold."""
         reading = self._schema.read(*(where if isinstance(where, list | tuple) else [where]))
-        return find_hits(reading, names.expression_of(condition, reading))
+        expression = names.expression_of(condition, reading)
+        return Search(reading if recordings is None else reading.among(recordings), expression, limit)
 
     def formula_help(self) -> FormulaHelp:
         """Return what completes and checks formulas against these recordings' channels, as the app's fields do."""

@@ -1,5 +1,6 @@
 """Completing and checking formulas against the channels of a schema."""
 
+import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
@@ -11,6 +12,7 @@ from impulse.errors import ImpulseError, suggest
 from impulse.explore import names
 from impulse.explore.completion import Completion, Completions, Vocabulary, complete
 from impulse.explore.reading import SilverReading
+from impulse.explore.usual_names import most_telling
 from impulse.expr import MetricOp, TagOp, TimeSeriesExpression, TimeSeriesSelector
 from impulse.expr.formula import FormulaError, label, parse_filter, write
 from impulse.expr.formula.cursor import Cursor, lexemes
@@ -59,6 +61,18 @@ class FormulaHelp:
         named = dict.fromkeys(["channel", "channels", "poi_channel"], self._channel_names)
         words = Vocabulary([*own, *channels], named, partial(self._states, signals=signals), read)
         return complete(Cursor(text, len(text) if at is None else at), words)
+
+    def example(self) -> str | None:
+        """Return a first condition to try: that a telling channel is near the top of its range."""
+        rows = self._totals.filter(
+            pl.col("min") < pl.col("max"), (pl.col("max") - pl.col("min")).is_finite(), pl.col("texts").is_null()
+        )
+        rows = rows.sort("containers", descending=True, maintain_order=True).rename({"channel_name": "name"})
+        for name in most_telling(rows.with_columns(signal="name"), 1):
+            low, high = rows.filter(name=name)["min", "max"].row(0)
+            level = round(low + 0.8 * (high - low), -math.floor(math.log10((high - low) / 5)))
+            return f"{write(names.channel_of(self._reading, False, channel_name=name))} > {level:g}"
+        return None
 
     def check_filter(self, text: str) -> TagOp | MetricOp:
         """Return the choice of recordings that a text such as `tag("vehicle") == "van"` makes, as `check` does."""

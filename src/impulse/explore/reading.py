@@ -1,14 +1,14 @@
 """A schema's tables as one call reads them: at their latest versions, and with the settings of a report."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import narwhals as nw
 import polars as pl
 
-from impulse.engines.protocol import Id, Snapshot
+from impulse.engines.protocol import Frame, Id, Snapshot
 from impulse.errors import DataError, DefinitionError, OperandError, listing
 from impulse.expr import MetricOp, MetricSelector, TagOp, TimeSeriesSelector
 from impulse.ingestion.catalog import with_usual_columns
@@ -90,12 +90,14 @@ def _with_unit(config: Mapping[str, Any], time_unit: str | None) -> Mapping[str,
 class SilverReading:
     """The containers that meet some conditions, and their channels, all at one version of the tables."""
 
-    def __init__(self, schema: OpenSchema, db: MeasurementDB, conditions: Sequence[TagOp | MetricOp]) -> None:
+    def __init__(
+        self, schema: OpenSchema, db: MeasurementDB, conditions: Sequence[TagOp | MetricOp], given: Frame | None = None
+    ) -> None:
         self.name, self.selectors = schema.name, schema.selectors
         self._schema, self._db, self._conditions = schema, db, conditions
         self._spark, self._solver = schema.spark, schema.solver
         self.settings = self._solver.config
-        self._silver = Silver(db, self._spark, self.settings)
+        self._silver = Silver(db, self._spark, self.settings, given)
 
     def _query(self) -> QueryBuilder:
         return self._db.query.where(*self._conditions)
@@ -104,6 +106,18 @@ class SilverReading:
         """Return the reading of one of its containers, at the same versions."""
         is_it = MetricSelector("container_id") == container_id
         return SilverReading(self._schema, self._db, [*self._conditions, is_it])
+
+    def among(self, container_ids: Iterable[Id]) -> "SilverReading":
+        """Return the reading of those of its containers that have these ids, at the same versions."""
+        if isinstance(container_ids, str) or not isinstance(container_ids, Iterable):
+            raise OperandError(f"recordings takes a list of container ids, not {type(container_ids).__name__}.")
+        ids, known = list(container_ids), set(self._silver.containers["container_id"])
+        if unknown := [one for one in ids if one not in known]:
+            raise DataError(f"{self.name} has no recording with the container_id {listing(unknown, 5)}.")
+        column = self._silver.unscoped("container_metrics").stored_names["container_id"]
+        rows = nw.from_native(self._silver.native(self._db.container_metrics(self._spark)))
+        given = rows.filter(nw.col(column).is_in(ids) if ids else nw.col(column).is_null()).to_native()
+        return SilverReading(self._schema, self._db, self._conditions, given)
 
     @cached_property
     def snapshots(self) -> dict[str, Snapshot | None]:
@@ -239,7 +253,8 @@ class SilverReading:
 
     def solve(self, cells: Sequence[Cell]) -> pl.DataFrame:
         """Return a row per container. The engine takes the containers in turn, and only the cells come back."""
-        return self._silver.collect(self._query().select(*cells).solve(self._spark))
+        query = self._query().select(*cells)
+        return self._silver.collect(query.solve(self._spark, None, self._silver.given_containers))
 
 
 def _are_points(channels: pl.DataFrame) -> dict[str, bool]:

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from impulse.errors import DataError
+from impulse.progress import progress
 from impulse.report.replacing import replacing
 
 SHEET_ROWS = 1_048_575  # Below the header.
@@ -56,9 +57,11 @@ def _fill(sheet: Any, rows: pl.DataFrame, bold: Any) -> None:
         sheet.write_string(0, at, column.name, bold)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(rows), rows.width - 1)
-    for line, cells in enumerate(rows.iter_rows(), 1):
-        for at, cell in enumerate(cells):
-            _write_cell(sheet, line, at, cell)
+    with progress("Writing rows", len(rows)) as advance:
+        for line, cells in enumerate(rows.iter_rows(), 1):
+            for at, cell in enumerate(cells):
+                _write_cell(sheet, line, at, cell)
+            advance(1)
 
 
 def _write_cell(sheet: Any, line: int, at: int, cell: Any) -> None:

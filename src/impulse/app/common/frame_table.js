@@ -4,14 +4,15 @@ ModuleRegistry.registerModules([AllCommunityModule]);
 
 export default {
   template: "<div></div>",
-  props: { columns: Array, source: String, sort: String, count: Number, round: Number, top: Number },
-  emits: ["sorted"],
+  props: { columns: Array, source: String, sort: String, count: Number, round: Number, top: Number, follows: Boolean, marked: String },
+  emits: ["sorted", "opened"],
   mounted() {
     const columnDefs = this.columns.map(([colId, headerName, width, isNumber], at) => ({
       colId,
       headerName,
       ...(width ? { width } : { flex: 1, minWidth: 160 }),
-      type: isNumber ? "rightAligned" : undefined,
+      ...(isNumber && { type: "rightAligned", sortingOrder: ["desc", "asc", null] }),
+      ...(!width && { tooltipValueGetter: ({ value }) => value }),
       valueGetter: ({ data }) => data?.cells[at] ?? "",
     }));
     this.grid = createGrid(this.$el, {
@@ -22,9 +23,12 @@ export default {
       blockLoadDebounceMillis: 20,
       datasource: { getRows: this.load },
       rowClass: "opens",
-      rowSelection: { mode: "singleRow", checkboxes: false },
+      rowClassRules: { marked: ({ data }) => data !== undefined && data.link === (this.follows ? this.visited : this.marked) },
       animateRows: false,
+      tooltipShowMode: "whenTruncated",
+      tooltipShowDelay: 400,
       suppressMultiSort: true,
+      defaultColDef: { resizable: false },
       suppressMovableColumns: true,
       suppressNoRowsOverlay: true,
       onSortChanged: ({ source }) => source !== "api" && this.$emit("sorted", this.order()),
@@ -46,8 +50,10 @@ export default {
       this.grid.setRowCount(this.count, true);
       this.grid.refreshInfiniteCache();
     },
+    marked() {
+      this.highlight();
+    },
     top() {
-      this.grid.deselectAll();
       this.grid.setGridOption("datasource", { getRows: this.load });
       if (this.count) this.grid.ensureIndexVisible(0, "top");
     },
@@ -65,9 +71,14 @@ export default {
       const answer = impulse.call(this.source, { start, end, sort: this.order() });
       answer.then(({ rows, count }) => successCallback(rows, count), failCallback);
     },
-    open({ data, node, event }) {
+    highlight() {
+      for (const node of this.grid.getRenderedNodes()) if (node.data) node.updateData(node.data);
+    },
+    open({ data, event }) {
       if (!data) return;
-      node.setSelected(true);
+      if (!this.follows) return this.$emit("opened", data.link);
+      this.visited = data.link;
+      this.highlight();
       if (event.ctrlKey || event.metaKey) window.open(data.link, "_blank", "noopener");
       else impulse.go(data.link);
     },

@@ -14,7 +14,6 @@ from impulse.app.common import endpoints, jobs
 from impulse.app.common.address import link
 from impulse.app.setup import AppSetup
 from impulse.engines.protocol import Id
-from impulse.explore.formula_help import FormulaHelp
 
 T = TypeVar("T")
 
@@ -62,7 +61,7 @@ class BrowserTab:
         """Return the schema's recordings. Like its methods, this reads tables, so call it off the event loop."""
         return self._kept("db", partial(self.setup.open, self.schema))
 
-    def formula_help(self) -> FormulaHelp:
+    def formula_help(self) -> impulse.FormulaHelp:
         return self._kept("formula_help", lambda: self.db().formula_help())
 
     def _kept(self, key: str, make: Callable[[], T]) -> T:

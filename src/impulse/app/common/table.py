@@ -22,32 +22,45 @@ class TableColumn:
 
 
 class FrameTable(ui.element, component="frame_table.js", default_classes="grid"):
-    """Shows a Polars frame. A click or Enter on a row follows `link(row)`. The address keeps the order, as `sort`."""
+    """Shows a Polars frame. The address keeps its order, under `sort_key`.
 
-    def __init__(self, screen: Screen, columns: Sequence[TableColumn], link: Callable[[dict[str, Any]], str]) -> None:
+    A click or Enter on a row follows the address `link(row)`, or else gives that text to `on_open`.
+    """
+
+    def __init__(
+        self,
+        screen: Screen,
+        columns: Sequence[TableColumn],
+        link: Callable[[dict[str, Any]], str],
+        *,
+        on_open: Callable[[str], object] | None = None,
+        sort_key: str = "sort",
+    ) -> None:
         super().__init__()
-        self._screen, self._columns, self._link = screen, columns, link
+        self._address, self._columns, self._link, self._sort_key = screen.address, columns, link, sort_key
         self._rows = pl.DataFrame()
         self._sorted: tuple[pl.DataFrame, str, pl.DataFrame] | None = None
         self.props["columns"] = [[one.key, one.title, one.width, one.is_number] for one in columns]
-        self.props.update({"source": screen.function(self._block), "sort": screen.address.get("sort", ""), "round": 0})
+        self.props.update(source=screen.function(self._block), round=0, follows=on_open is None)
         self.on("sorted", lambda event: self._set_order(event.args))
+        if on_open:
+            self.on("opened", lambda event: on_open(event.args))
+        self.show(self._rows)
 
     def show(self, rows: pl.DataFrame, from_top: bool = False) -> None:
         """Without `from_top`, the reader keeps their place, as when rows were added."""
         self._rows = rows
-        self.props.update({"count": len(rows), "round": self.props["round"] + 1})
-        self.props["sort"] = self._screen.address.get("sort", "")
+        self.props.update(count=len(rows), round=self.props["round"] + 1, sort=self._address.get(self._sort_key, ""))
         if from_top:
             self.props["top"] = self.props["round"]
 
-    def in_order(self) -> pl.DataFrame:
-        """Return the rows as they are shown. Call it off the event loop."""
-        return self._in_order(self.props["sort"])
+    def highlight(self, link: str | None) -> None:
+        """Highlight the row with that link."""
+        self.props["marked"] = link
 
     def _set_order(self, sort: str) -> None:
         self.props["sort"] = sort
-        self._screen.address.set(sort=sort or None)
+        self._address.set(push=False, **{self._sort_key: sort or None})
 
     def _in_order(self, sort: str) -> pl.DataFrame:
         rows, known, key = self._rows, self._sorted, sort.removeprefix("-")

@@ -28,7 +28,7 @@ class Work(ui.element):
         super().__init__("div")
         self._screen, self._on_tick = screen, on_tick
         self._watch: Watch | None = None
-        self._title = ""
+        self._title, self.has_failed = "", False
         with self.classes("work"):
             with ui.element("div").classes("work-progress").props('role="status"') as self._progress:
                 self._label = ui.label().classes("ellipsis")
@@ -49,14 +49,14 @@ class Work(ui.element):
         The caller ends here, by `CancelledError`, if the job fails, is stopped or replaced, or the screen closes. So
         what follows the call never sees a stale result, and `finally` is the place to tidy up.
         """
-        self.stop()
+        self.discard()
         watch, warned = Watch(), list[str]()
         self._set(watch, title)
-        self.note.hide()
         try:
             result = await self._screen.run_watched(partial(function, *args, **kwargs), watch, warned)
         except Exception as error:
             if watch is self._watch and not isinstance(error, StoppedError):
+                self.has_failed = True
                 self.note.show(error)
             raise asyncio.CancelledError from None
         finally:
@@ -72,6 +72,13 @@ class Work(ui.element):
         if self._watch:
             self._watch.stop()
             self._show(self._watch)
+
+    def discard(self) -> None:
+        """Stop the job without waiting for it, and forget its outcome."""
+        self.stop()
+        self._set(None, "")
+        self.has_failed = False
+        self.note.hide()
 
     def _set(self, watch: Watch | None, title: str) -> None:
         self._watch, self._title = watch, title

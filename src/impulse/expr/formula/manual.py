@@ -67,12 +67,12 @@ def methods(receiver: TimeSeriesExpression) -> dict[str, ManualEntry]:
     return next((_methods(twin) for twin, kind in TWINS.items() if issubclass(eager, kind)), {})
 
 
-@cache
-def _methods(twin: type) -> dict[str, ManualEntry]:
+def _methods(twin: type[Typed]) -> dict[str, ManualEntry]:
     names = sorted(METHODS.intersection(dir(twin)) - {"alias"})
     return {name: _entry(name, getattr(twin, name)) for name in names}
 
 
+@cache
 def _entry(name: str, function: Callable[..., Any]) -> ManualEntry:
     parameters = [one for one in inspect.signature(function).parameters.values() if one.name != "self"]
     shown = ", ".join(str(one.replace(annotation=one.empty)).replace("'", '"') for one in parameters)
