@@ -13,6 +13,7 @@ from tests.support.fleet import Fleet
 from tests.support.lifetimes import CYCLES, DAMAGE, KM, TARGET, lifetime_report, record_drives
 
 NAN = math.nan
+IN_SECONDS = {"solver_config": {"channel_time_unit": "s"}}
 
 
 @pytest.fixture(scope="module")
@@ -201,3 +202,26 @@ def test_too_many_exposures_are_refused(embedded_fleet):
     embedded_fleet.record(1, {"time_unit": "s"}, speed=[5])
     with pytest.raises(im.DefinitionError, match="8 exposures, not 9"):
         outcome_of(embedded_fleet.report(), *(im.Exposure(f"e{at}", SPEED.total(), "m", 1) for at in range(9)))
+
+
+@pytest.mark.filterwarnings("ignore:Last-modified values")
+def test_distance_in_a_dropout_of_the_load_does_not_dilute_its_figure(embedded_fleet):
+    hour, fleet = 3600, embedded_fleet
+    fleet.record(1, speed=[(0, hour, 100)], load=[(0, hour, 5)])
+    fleet.record(2, speed=[(0, hour, 100)], load=[(0, hour // 4, 5), (hour // 4, hour // 2, NAN), (3000, hour, 5)])
+    pauses = [(0, hour // 2), (5 * hour, 11 * hour // 2)]  # The whole logger is silent, so no distance goes on.
+    fleet.record(3, speed=[(*span, 100) for span in pauses], load=[(*span, 5) for span in pauses])
+
+    def scaled(distance=lambda speed, load: speed, **options):
+        report = fleet.report(sink=True, incremental={"enabled": True}, query_engine=IN_SECONDS)
+        speed, load = channels(report, "speed", "load")
+        page = im.Page(1)
+        page.add_aggregation(im.Exposure("Distance", distance(speed, load).total(per="h"), "km", 1000, **options))
+        page.add_aggregation(im.KpiTable("hours", {"load": load.duration(per="h"), "speed": speed.duration(per="h")}))
+        report.add_page(page)
+        report.run()
+        return figures(report, "hours", "channel_name")
+
+    assert scaled() == approx(("load", 10, 2, 1), ("speed", 10, 3, 0))
+    assert scaled(min_coverage=0.4)[0] == pytest.approx(("load", (2 + 1500 / hour) / 300 * 1000, 3, 0))
+    assert scaled(lambda speed, load: speed.where(~np.isnan(load)))[0] == pytest.approx(("load", 10, 3, 0))

@@ -41,6 +41,8 @@ class RunContext:
     kpis: Sequence[str] | None = None  # None unless calculated_channel_metrics is asked for.
     attribute_columns: Sequence[str] = ()
     has_exposure: bool = False  # The report has one, so what adds up also records which containers have its channels.
+    # The exposures' signals, each with the share of its known time in which a scaled figure's channels must be known.
+    exposure_signals: Sequence[tuple[TimeSeriesExpression, float]] = ()
 
 
 Setting = RunContext  # The name under which the manual of 0.1.0 lists it.
@@ -232,6 +234,10 @@ class Entity(ABC):
         None stands for all rows of an entity that has no such column. An `Exposure` leaves out the other containers.
         """
         return [None] if are_measured(values) else []
+
+    def exposure_signals(self) -> Sequence[tuple[TimeSeriesExpression, float]]:
+        """Return its part of the run's `exposure_signals`, if it scales others."""
+        return ()
 
     def stored_tables(self, context: RunContext) -> Mapping[str, Facts]:
         """Return `fact_tables`, and the table of `measured_channels` if an exposure may scale it."""

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from impulse.entities.aggregations.aggregation import Aggregation
+from impulse.entities.aggregations.verdicts.coverage import checked_coverage
 from impulse.entities.entity import RunContext
 from impulse.entities.events import Instances
 from impulse.entities.views import ExposureView, View
@@ -14,7 +15,7 @@ from impulse.errors import DefinitionError
 from impulse.expr import Number, TimeSeriesExpression
 from impulse.expr.calls import CallContext
 from impulse.expr.number_program import NumberProgram
-from impulse.expr.numbers import is_number
+from impulse.expr.numbers import is_number, signals_in
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.series.cycles import positive
 
@@ -32,11 +33,13 @@ class Exposure(Aggregation):
     - A container is left out of both sums if its exposure is NaN, negative or infinite, or if a channel behind the
       figure is missing or has no valid reading. That holds for a channel of points too. One in which nothing happened
       counts with its exposure, and one with an exposure of 0 with its figure.
-    - A dropout in a channel adds nothing to its figures, while the exposure goes on. Where dropouts are long, count
-      the exposure only while the channel is known: `speed.where(~np.isnan(torque)).total(per="h")`.
+    - A dropout in a channel adds nothing to its figures, while the exposure goes on. So a container is also left out
+      if such a channel is known for under `min_coverage` of the time in which the exposure's signals are. With
+      several exposures, it must meet them all. To keep it, count the exposure only while the channel is
+      known: `speed.where(~np.isnan(torque)).total(per="h")`.
 
-    A report's first exposure recomputes what it scales, to record which containers have the channels. After that, a
-    change of `unit` or `target` recomputes nothing. A report can have 8.
+    A report's first exposure recomputes what it scales, to record which containers have the channels. So does a
+    change of its signals, but none of `unit` or `target`. A report can have 8.
     """
 
     kind = "EXPOSURE"
@@ -57,12 +60,15 @@ class Exposure(Aggregation):
     fact_table = "exposure_fact"
     fact_columns = pa.schema({"exposure": pa.float64()})
 
-    def __init__(self, name: str, number: Number, unit: str, target: float, desc: str | None = None) -> None:
+    def __init__(
+        self, name: str, number: Number, unit: str, target: float, desc: str | None = None, *, min_coverage: float = 0.9
+    ) -> None:
         super().__init__(name, [number], None, desc)
         if not isinstance(unit, str) or not unit.strip():
             raise DefinitionError(f'{self!r} takes its unit as text, such as "km", and then its target, not {unit!r}.')
         with self.named_in_errors():
             self.unit, self.target = unit, positive("target", target)
+            self.min_coverage = checked_coverage(min_coverage)
         self._numbers = NumberProgram([number], per_instance=False)
 
     def checked_signal(self, signal: object) -> TimeSeriesExpression:
@@ -76,6 +82,9 @@ class Exposure(Aggregation):
 
     def expressions(self) -> Sequence[TimeSeriesExpression]:
         return self._numbers.inputs
+
+    def exposure_signals(self) -> Sequence[tuple[TimeSeriesExpression, float]]:
+        return [(signal, self.min_coverage) for signal in signals_in(self.signals) if self.min_coverage]
 
     def parameters(self, context: RunContext) -> Mapping[str, object]:
         return {}

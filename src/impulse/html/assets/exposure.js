@@ -48,7 +48,7 @@ const groupBases = (view, bases, rows) =>
 function basisText(view, { amount, containers }) {
   const lacking = view.all.size - containers;
   return `Scaled from ${number(amount)} ${view.exposure.unit} in ${counted(containers, "container")}. `
-    + (lacking ? `Left out: ${counted(lacking, "container")} with a channel or the exposure missing. ` : "");
+    + (lacking ? `Left out: ${counted(lacking, "container")} without the exposure, or with too little of a channel. ` : "");
 }
 
 const unscalable = (view) => `No container has both its channels and any ${view.exposure.unit}, so there is nothing to scale.`;
@@ -99,6 +99,6 @@ function scaledFigures({ bases, figures, sums }, view) {
   return el("div", { class: "whole scaled" },
     table(present(columns), rows, { first: 12 }),
     note("Only this table is scaled. ",
-      rows.some((row) => row.containers < view.groups[row.group].size) && "A container is left out if a channel or the exposure is missing. ",
+      rows.some((row) => row.containers < view.groups[row.group].size) && "A container is left out without the exposure, or with too little of a channel. ",
       figures.some(({ power }) => power !== 1) && "An equivalent load is that of the summed damage."));
 }

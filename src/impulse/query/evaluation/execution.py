@@ -209,9 +209,9 @@ def _jobs(plan: QueryPlan, program: Program, consumers: Sequence[Consumer], with
         Job(
             container,
             {name: sorted(set(ids)) for name, ids in channels[container].items()},
-            _Payload(bound[container], texts.get(container, {}), *metadata),
+            _Payload(bound[container], texts.get(container, {}), bounds, *metadata),
         )
-        for container, *metadata in zip(
+        for container, bounds, *metadata in zip(
             plan.population["container_id"],
             plan.container_bounds(),
             *container_metadata(plan, program, consumers),

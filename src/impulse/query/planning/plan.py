@@ -70,8 +70,8 @@ class QueryPlan:
 
     def container_bounds(self) -> list[tuple[Any, Any] | None]:
         """Return each container's start and stop in ticks, or None where silver does not tell them in those."""
-        columns = [find_column(name, self.population.columns) for name in BOUNDS]
-        if None in columns:
+        columns = [column for name in BOUNDS if (column := find_column(name, self.population.columns))]
+        if len(columns) < len(BOUNDS):
             return [None] * len(self.population)
         config = self.silver.config
         axes = SimpleNamespace(

@@ -7,9 +7,9 @@ from typing import Any
 import pyarrow as pa
 
 from impulse.entities.entity import Entity, RunContext
-from impulse.entities.measured import MEASURED_TABLES
 from impulse.expr import TimeSeriesExpression
 from impulse.query.evaluation.rows import Columns, Container
+from impulse.report.run.measuring import Measuring
 
 
 @dataclass(frozen=True)
@@ -18,16 +18,15 @@ class EntityConsumer:
     context: RunContext
     inputs: Sequence[TimeSeriesExpression]
     key: Mapping[str, int]
-    measured_table: str | None = None  # Set if an exposure may scale the entity.
+    measuring: Measuring | None = None  # Set if an exposure may scale the entity.
 
     @classmethod
     def of(cls, entity: Entity, context: RunContext) -> "EntityConsumer":
-        measured = MEASURED_TABLES.get(entity.id_column)
-        measured = measured if context.has_exposure and measured in entity.stored_tables(context) else None
-        return cls(entity, context, entity.expressions(), {entity.id_column: entity.get_id()}, measured)
+        key = {entity.id_column: entity.get_id()}
+        return cls(entity, context, entity.expressions(), key, Measuring.of(entity, context))
 
     def expressions(self) -> Sequence[TimeSeriesExpression]:
-        return self.inputs
+        return [*self.inputs, *self.measuring.signals] if self.measuring else self.inputs
 
     def container_columns(self) -> Sequence[str]:
         optional = (name for name in self.entity.optional_columns if name in self.context.container_columns.names)
@@ -40,7 +39,8 @@ class EntityConsumer:
         return {name: facts.columns for name, facts in self.entity.stored_tables(self.context).items()}
 
     def rows(self, container: Container, values: Sequence[Any]) -> Mapping[str, Columns]:
-        made = self.entity.rows(self.context, container, values)
-        if self.measured_table and (channels := self.entity.measured_channels(values)):
-            made = {**made, self.measured_table: {"channel_name": channels}}
+        own, signals = values[: len(self.inputs)], values[len(self.inputs) :]
+        made = self.entity.rows(self.context, container, own)
+        if self.measuring and (measured := self.measuring.measured(container, own, signals)):
+            made = {**made, self.measuring.table: {"channel_name": measured}}
         return {table: {**columns, **self.key} for table, columns in made.items()}

@@ -30,6 +30,7 @@ from impulse.query.solver import QuerySolver
 from impulse.report.config import ImpulseConfig
 from impulse.report.run import checks
 from impulse.report.run.consumer import EntityConsumer
+from impulse.report.run.measuring import Measuring
 from impulse.report.run.overrides import solves_itself
 
 _ENCODING = {"data_type", "raw_encoder", "drop_implausible_data"}
@@ -86,7 +87,9 @@ def resolve(report: ReportDefinition) -> ResolvedReport:
     context = _context(plan, report.config)
     for entity in entities:
         entity.check(context)
-    context = replace(context, has_exposure=bool(checks.exposures(entities, context)))
+    exposures = checks.exposures(entities, context)
+    exposed = {(signal.digest, share): (signal, share) for one in exposures for signal, share in one.exposure_signals()}
+    context = replace(context, has_exposure=bool(exposures), exposure_signals=[exposed[key] for key in sorted(exposed)])
     program.probe(plan.tick, plan.encoding.float_axis)
     require_known_texts(plan, program)
     container_metadata(plan.only([]), program, [EntityConsumer.of(one, context) for one in entities])
@@ -169,6 +172,6 @@ def _entity_state(entity: Entity, context: RunContext, hashes: Mapping[str, str 
     columns = layout_of([(name, tables.column_types(table.columns)) for name, table in facts.items()])
     # Two names may share an id, and a name can be part of a row's key. A calculated channel's is only a label.
     name = {} if entity.name_is_label else {"name": entity.name}
-    return EntityState(
-        entity.name, entity.id_column, entity.get_id(), {**hashes, **name, "columns": columns}, list(facts)
-    )
+    scaled = {"exposure": fingerprint(context.exposure_signals)} if Measuring.of(entity, context) else {}
+    parts = {**hashes, **name, **scaled, "columns": columns}
+    return EntityState(entity.name, entity.id_column, entity.get_id(), parts, list(facts))

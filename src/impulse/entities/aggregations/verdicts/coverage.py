@@ -8,14 +8,22 @@ import numpy as np
 
 from impulse.entities.aggregations.verdicts.periods import Periods
 from impulse.entities.entity import RunContext
+from impulse.errors import DefinitionError
 from impulse.expr import TimeSeriesExpression
 from impulse.expr.numbers import signals_in
 from impulse.query.evaluation.rows import Container
 from impulse.query.planning.bounds import stored_bounds
 from impulse.series import SampleSeries
 from impulse.series.base import Series
+from impulse.series.operators import is_number
 
 Span = tuple[Any, Any]
+
+
+def checked_coverage(share: Any) -> float:
+    if not is_number(share) or not 0 <= share <= 1:
+        raise DefinitionError(f"min_coverage is a share from 0 to 1, such as 0.9, not {share!r}.")
+    return float(share)
 
 
 class TriggerWatch:

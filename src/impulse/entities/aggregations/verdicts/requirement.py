@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from impulse.entities.aggregations.aggregation import Aggregation
+from impulse.entities.aggregations.verdicts.coverage import checked_coverage
 from impulse.entities.entity import Facts, RunContext
 from impulse.entities.events import Event
 from impulse.entities.events.event import BOUND_COLUMNS, bound_columns
@@ -15,7 +16,6 @@ from impulse.errors import DefinitionError
 from impulse.kernels._jit import Floats, Mask, Times
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.query.planning.bounds import BOUNDS
-from impulse.series.operators import is_number
 from impulse.series.ticks import ANY_TICK, Duration
 
 STATUSES = ("fail", "no_data", "pass", "not_triggered")  # Of several, the first one present counts.
@@ -59,9 +59,8 @@ class Requirement(Aggregation):
 
     def __init__(self, name: str, event: Event | None, desc: str | None, min_coverage: float) -> None:
         super().__init__(name, [], event, desc)
-        if not is_number(min_coverage) or not 0 <= min_coverage <= 1:
-            raise DefinitionError(f"{self!r}: min_coverage is a share from 0 to 1, such as 0.9, not {min_coverage!r}.")
-        self.min_coverage = float(min_coverage)
+        with self.named_in_errors():
+            self.min_coverage = checked_coverage(min_coverage)
 
     @property
     def _has_instances(self) -> bool:
