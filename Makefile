@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: demo test test-spark lint check-install bench api lock
+.PHONY: demo app test test-spark lint check-install bench api lock
 
 demo: .venv/has-core
 	$(BIN)/impulse demo
+
+app: .venv/has-app demo
+	cd impulse-demo && ../$(BIN)/impulse app demo.silver --warehouse warehouse $(ARGS)
 
 # Without Java the Spark tests are skipped, except in CI, where they fail.
 test: .venv/has-all
@@ -46,7 +49,12 @@ $(BIN)/python:
 	$(INSTALL) .
 	@touch $@
 
+.venv/has-app: .venv/has-core
+	@echo "Installing the app into .venv"
+	$(INSTALL) '.[app]'
+	@touch $@
+
 .venv/has-all: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing Impulse, its extras and the test tools into .venv"
 	$(INSTALL) '.[spark,mdf,tdms,app,dev]'
-	@touch $@ .venv/has-core
+	@touch $@ .venv/has-core .venv/has-app

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks.app_speed import app
 from benchmarks.bench import Bench, Figures, Row, at_most, faster, least, share, under
 from benchmarks.channel_sets import sets
 from benchmarks.checksums import disagreements
@@ -182,4 +183,5 @@ def states(bench: Bench) -> Iterator[Row]:
 
 SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
 SECTIONS |= {"filters": filters, "spectra": spectra, "profile": profile, "responses": responses}
-SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets, "states": states, "signals": signals}
+SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets, "states": states}
+SECTIONS |= {"app": app, "signals": signals}

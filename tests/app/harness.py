@@ -17,14 +17,14 @@ MARKUP = "<img src=x onerror=alert(1)><b>{{7*7}}</b>${x}`'\"&amp;"
 class AppServer:
     """`impulse app ARGUMENTS`, started in `folder`, whose warehouse is `folder/warehouse`."""
 
-    def __init__(self, folder, *arguments, environment=None):
+    def __init__(self, folder, *arguments, environment=None, python=sys.executable):
         self.folder, self.warehouse = Path(folder), Path(folder, "warehouse")
         self._log, self._read = tempfile.TemporaryFile("a+"), 0  # noqa: SIM115
         # NiceGUI behaves differently if it finds pytest's variable.
         inherited = {k: v for k, v in os.environ.items() if k not in ("PYTEST_CURRENT_TEST", "IMPULSE_WAREHOUSE")}
         options = ["--port", "0"] if environment and "BROWSER" in environment else ["--port", "0", "--no-browser"]
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "impulse.cli", "app", *options, *map(str, arguments)],
+            [python, "-m", "impulse.cli", "app", *options, *map(str, arguments)],
             cwd=folder,
             env=inherited | (environment or {}),
             stdout=subprocess.PIPE,

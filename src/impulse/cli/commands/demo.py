@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+from importlib.util import find_spec
 from pathlib import Path
 
 from impulse.cli.arguments import Subparsers
@@ -45,7 +46,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _print_next_steps(folder: Path) -> None:
     program, where = _program(), " --warehouse warehouse" if os.environ.get("IMPULSE_WAREHOUSE") else ""
+    needs = "" if find_spec("nicegui") else ' (after pip install ".[app]" in your clone)'
     steps = {
+        f"{program} app demo.silver{where}": f"plot, search and build reports in a browser{needs}",
         f"{program} channels demo.silver{where}": "what there is to select",
         f"{program} check demo.silver{where}": "gaps and stuck sensors",
         f"{program} plan report.py{where}": "edit report.py, then see what that would recompute",
