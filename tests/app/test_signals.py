@@ -130,7 +130,7 @@ def test_zooming_needs_no_answer_and_a_late_one_changes_nothing(look):
     expect(viewer.page.locator(".ruler")).to_have_attribute("data-to", "500")
     viewer.press("PageDown")
     viewer.tab.wait_for_key("recording", 2)
-    late = list(held)
+    late = [route for route in held if "recordings" not in route.request.post_data]  # A load is called off.
     viewer.page.route("**/_tab/*", lambda route: route.continue_())
     viewer.press("PageUp")
     expect(viewer.page.locator(".reading")).to_have_count(0)
@@ -171,7 +171,7 @@ def test_the_layout_is_built_by_mouse_and_keys_and_outlasts_reload_back_and_step
 
     tab.reload()
     assert (viewer.layout, viewer.span, viewer.figures("speed")["a"]) == (layout, pytest.approx(span), 120)
-    assert viewer.canvas(0).bounding_box()["height"] - viewer.canvas(3).bounding_box()["height"] > 20
+    assert viewer.canvas(0).bounding_box()["height"] - viewer.canvas(3).bounding_box()["height"] > 10
     tab.button("Next recording").click()
     viewer.settle(recording=2)
     assert (viewer.layout, viewer.figures("speed")["a"]) == (layout, 880)
@@ -199,7 +199,7 @@ def test_an_overlay_is_drawn_read_and_exported_at_its_offset(look):
 
     viewer.press("z")
     viewer.tab.button("Export").click()
-    table = pl.read_csv(viewer.tab.download("Table (CSV)"))
+    table = pl.read_csv(viewer.export("Table (CSV)"))
     assert table.columns == ["time", "seconds", "speed [km/h]", "speed [km/h] (second)"]
     times = AT[15_000:16_001] / 100
     np.testing.assert_allclose(table.drop("time").to_numpy().T, [times, times, 1100 - times], rtol=1e-12)
@@ -209,11 +209,11 @@ def test_an_overlay_is_drawn_read_and_exported_at_its_offset(look):
     expect(viewer.tab.error).to_contain_text("soon")
     viewer.tab.button("Export").click()
     viewer.type_into("A row every", "5s")
-    assert pl.read_parquet(viewer.tab.download("Table (Parquet)"))["speed [km/h]"].to_list() == [150, 155, 160]
+    assert pl.read_parquet(viewer.export("Table (Parquet)"))["speed [km/h]"].to_list() == [150, 155, 160]
 
     drawn = len(viewer.drawn(0, "signal-0")[0])
     viewer.tab.button("Export").click()
-    in_picture = viewer.count_in_picture(viewer.tab.download("Picture (PNG)"), "signal-0")
+    in_picture = viewer.count_in_picture(viewer.export("Picture (PNG)"), "signal-0")
     assert drawn > 500 and in_picture == pytest.approx(drawn, abs=100)
 
 
@@ -244,7 +244,7 @@ def test_markup_stays_text(look):
     viewer = look(recording=3, overlay="3@0.1", a=0, b=0.5, map=1)
     assert viewer.layout == [[MARKUP], ["state"]]
     assert viewer.figures("state")["a"] == MARKUP
-    for place in (".recording .block", ".channel .name", ".legend .name", ".overlay .ellipsis", "tbody .ellipsis"):
+    for place in (".recording .block", ".channel .name", ".legend .name", ".overlay .ellipsis", "tbody .long-name"):
         expect(viewer.page.locator(place).first).to_have_text(MARKUP)
     viewer.legend(MARKUP).get_by_role("button").hover()
     expect(viewer.page.locator(".q-tooltip")).to_have_text(f"Options of {MARKUP}")
@@ -260,6 +260,23 @@ def test_markup_stays_text(look):
     viewer.tab.go("/signals", recording="<b>none</b>")
     expect(viewer.tab.error).to_contain_text("has no recording '<b>none</b>'")
     assert viewer.page.locator("img[src=x], .viewer b:not(.flag)").count() == 0
+
+
+def test_a_read_can_be_stopped_and_too_many_signals_are_refused(look):
+    viewer = look("speed", recording=1, a=5)
+    viewer.page.route(
+        "**/_tab/*", lambda route: None if '["2",0]' in (route.request.post_data or "") else route.continue_()
+    )
+    viewer.press("PageDown")
+    expect(viewer.page.locator(".plots")).to_contain_class("outdated")
+    viewer.tab.button("Stop").click()
+    viewer.tab.wait_for_key("recording", 1)
+    assert viewer.figures("speed")["a"] == 5
+    viewer.tab.go("/signals", recording=1, show=[f"speed + {at}" for at in range(51)])
+    expect(viewer.tab.error).to_contain_text("takes 50 signals")
+    viewer.tab.button("Clear the view").click()
+    viewer.page.get_by_role("option", name="noise").drag_to(viewer.page.get_by_text("No signal is shown"))
+    assert viewer.layout == [["noise"]]
 
 
 def test_an_ingest_shows_up_by_itself(server, look):

@@ -92,6 +92,12 @@ class Viewer:
         row = self.page.locator(f'tr[data-signal={json.dumps(signal)}][data-layer="{layer}"]')
         return {name: _number(text) for name, text in row.locator("td").evaluate_all(_FIGURES).items()}
 
+    def export(self, choice):
+        """Take a choice of the open Export menu, and return the path of the file."""
+        with self.page.expect_download() as saved:
+            self.page.get_by_role("menuitem", name=choice).click()
+        return saved.value.path()
+
     def type_into(self, label, text):
         field = self.page.get_by_label(label, exact=True)
         field.fill(str(text))

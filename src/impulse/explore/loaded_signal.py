@@ -66,8 +66,8 @@ class LoadedSignal:
 
     Times are seconds from the recording's start. `kind` is "signal" for numbers that hold, "states" for texts that
     hold, "condition", "points" for values at single instants, or "instants". A channel has a `unit`, also if it is
-    converted; a computed signal has none. `missing` names the channels that it needs and the recording lacks.
-    `name` is for people, and `formula` can be part of another.
+    converted, cut or filtered; any other formula has none. `missing` names the channels that it needs and the
+    recording lacks. `name` is for people, and `formula` can be part of another.
     """
 
     def __init__(

@@ -53,7 +53,7 @@ function readPanes(shown, styled) {
   const panes = styled.map((pane) => {
     const [height, ...styles] = pane.split("*");
     const entries = texts.splice(0, styles.length).map((text, at) => readEntry(text, styles[at]));
-    return newPane(entries, Math.max(numberOf(height, 1000) ?? 100, 10));
+    return newPane(entries, Math.max(numberOf(height, 10_000) ?? 100, 1));
   });
   const plain = texts.map((text, at) => newPane([newEntry(text, shown.length - texts.length + at)]));
   return [...panes.filter((pane) => pane.entries.length), ...plain];

@@ -43,16 +43,18 @@ function answered(question, ask, fail) {
 /** Reads the signals of the view. `got.loaded` describes them, and has their lines over all of the time. */
 export function loadSignals(calls, got, wanted) {
   let count = 0;
-  async function load() {
-    const [number, asked] = [++count, wanted()];
-    got.loading = asked && { ...asked, number };
+  async function load(_, __, onChange) {
+    const stop = new AbortController();
+    onChange(() => stop.abort()); // A browser has few connections, and later questions need them.
+    const [number, asked, version] = [++count, wanted(), got.version];
+    got.loading = asked && { ...asked, number, version };
     if (!asked) return;
     try {
-      const loaded = await impulse.call(calls.load, { ...asked, number });
+      const loaded = await impulse.call(calls.load, { ...asked, number }, stop.signal);
       const extent = extentOf(loaded);
       const whole = number === count && (await linesOf(calls, number, extent, wholeColumns()));
       if (number === count)
-        Object.assign(got, { loaded: { ...loaded, asked, extent, whole }, error: null, loading: null });
+        Object.assign(got, { loaded: { ...loaded, asked, version, extent, whole }, error: null, loading: null });
     } catch (error) {
       if (number === count) Object.assign(got, { loaded: null, error: error.message, loading: null });
     }

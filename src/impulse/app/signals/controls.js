@@ -4,8 +4,10 @@ import { ref, watch } from "vue";
 export const Tool = {
   props: { icon: String, label: String, tip: String, keys: String },
   template: `
-    <q-btn unelevated no-caps no-wrap :ripple="false" :icon="icon" :label="label" :aria-label="label ?? tip" :class="{ 'icon-only': !label }">
-      <q-tooltip v-if="tip" :delay="500" :transition-duration="0" :offset="[0, 6]">{{ tip }} <kbd v-if="keys">{{ keys }}</kbd></q-tooltip>
+    <q-btn unelevated no-caps no-wrap :ripple="false" :icon="icon" :label="label" :aria-label="label ?? tip"
+      :class="{ 'icon-only': !label }">
+      <q-tooltip v-if="tip" :delay="500" :transition-duration="0" :offset="[0, 6]">{{ tip }} <kbd
+        v-if="keys">{{ keys }}</kbd></q-tooltip>
       <slot />
     </q-btn>`,
 };
@@ -18,11 +20,24 @@ export const Choice = {
     </q-item>`,
 };
 
+/** Names often differ only at their end, so one that is too long is cut in the middle. */
+export const LongName = {
+  props: { text: String },
+  template: `<span class="long-name" :title="text"><span>{{ parts[0] }}</span><span>{{ parts[1] }}</span></span>`,
+  computed: {
+    parts() {
+      const letters = [...this.text];
+      return [letters.slice(0, -12).join(""), letters.slice(-12).join("")];
+    },
+  },
+};
+
 /** A number that is taken on Enter or on leaving. Text that `parse` refuses stays, marked. Nothing gives null. */
 export const NumberField = {
   props: { value: String, parse: Function },
   emits: ["take"],
-  template: `<input class="signals-input figures" v-model="text" :aria-invalid="isWrong" inputmode="decimal" spellcheck="false"
+  template: `<input class="signals-input figures" v-model="text" :aria-invalid="isWrong" inputmode="decimal"
+spellcheck="false"
     :title="isWrong ? 'Give a number, such as 12.5' : null" @change="take">`,
   setup(props, { emit }) {
     const [text, isWrong] = [ref(props.value), ref(false)];

@@ -2,7 +2,7 @@
 import { computed, inject } from "vue";
 import { secondsOf } from "./address.js";
 import { axisTitleOf, secondsText } from "./clock.js";
-import { NumberField, Tool } from "./controls.js";
+import { LongName, NumberField, Tool } from "./controls.js";
 import { digitsFor, isNumeric, lengthText, numberText, valueText } from "./numbers.js";
 
 const STATISTICS = { min: "Min", max: "Max", mean: "Mean", std: "Std", rms: "RMS", integral: "Integral" };
@@ -21,7 +21,7 @@ function summaryOf({ kind }, { count, durations, duration }) {
 }
 
 export default {
-  components: { NumberField, Tool },
+  components: { LongName, NumberField, Tool },
   template: `
     <div class="cursor-bar">
       <label v-for="name in ['a', 'b']" class="cursor-time" @focusin="ui.cursor = name">
@@ -31,23 +31,31 @@ export default {
         <span class="muted figures" :data-clock="name">s{{ clockText(view[name]) }}</span>
       </label>
       <span v-if="hasBoth" class="figures" data-figure="length">Δ {{ secondsText(view.b - view.a) }} s
-        <span v-if="view.a !== view.b && Math.abs(view.b - view.a) <= 10" class="muted">{{ numberText(1 / Math.abs(view.b - view.a), 5) }} Hz</span></span>
-      <tool v-if="hasAny" class="quiet" icon="close" tip="Remove the cursors" keys="Esc" @click="view.a = view.b = null" />
+        <span v-if="view.a !== view.b && Math.abs(view.b - view.a) <= 10"
+          class="muted">{{ numberText(1 / Math.abs(view.b - view.a), 5) }} Hz</span></span>
+      <tool v-if="hasAny" class="quiet" icon="close" tip="Remove the cursors" keys="Esc"
+        @click="view.a = view.b = null" />
       <span class="grow ellipsis muted axis-title">{{ axisTitle }}</span>
     </div>
     <div v-if="hasAny && rows.length" class="cursor-table scrolls">
       <table class="figures">
         <thead><tr><th>Signal</th><th>A</th><th>B</th><th>B − A</th>
-          <th v-for="(title, name) in STATISTICS" :title="name === 'integral' ? 'Value times seconds' : 'From A up to B, by time'">{{ title }}</th></tr></thead>
+          <th v-for="(title, name) in STATISTICS"
+            :title="name === 'integral' ? 'Value times seconds' : 'From A up to B, by time'">{{ title }}</th>
+        </tr></thead>
         <tbody>
           <tr v-for="row in rows" :data-signal="row.text" :data-layer="row.layer">
-            <th><div><i class="swatch" :style="{ background: row.color }"></i><span class="ellipsis" :class="{ muted: row.layer }" :title="row.name">{{ row.name }}</span>
+            <th><div><i class="swatch" :style="{ background: row.color }"></i>
+              <long-name :class="{ muted: row.layer }" :text="row.name" />
               <span class="unit">{{ row.unit }}</span></div></th>
-            <td v-for="cell in row.cells" :data-figure="cell.name" :data-value="cell.value" :title="cell.value" :class="{ pending: !cell.isCurrent }">
-              <button v-if="cell.time != null" :aria-label="'Go to the ' + cell.name + ', ' + cell.text" @click="goTo(cell.time)">{{ cell.text }}</button>
+            <td v-for="cell in row.cells" :data-figure="cell.name" :data-value="cell.value" :title="cell.value"
+              :class="{ pending: !cell.isCurrent }">
+              <button v-if="cell.time != null" :aria-label="'Go to the ' + cell.name + ', ' + cell.text"
+                @click="goTo(cell.time)">{{ cell.text }}</button>
               <template v-else>{{ cell.text }}</template>
             </td>
-            <td v-if="row.summary !== null" colspan="6" class="summary" data-figure="summary" :class="{ pending: !answers.areStatisticsCurrent() }" :title="row.summary">{{ row.summary }}</td>
+            <td v-if="row.summary !== null" colspan="6" class="summary" data-figure="summary"
+              :class="{ pending: !answers.areStatisticsCurrent() }" :title="row.summary">{{ row.summary }}</td>
           </tr>
         </tbody>
       </table>

@@ -7,7 +7,8 @@ export default {
   components: { Tool },
   template: `
     <div class="formula-row" @keydown.esc="$event.defaultPrevented || leave()">
-      <span v-if="edited" class="chip accent">Editing<tool class="quiet" icon="close" tip="Stop editing" @click="leave" /></span>
+      <span v-if="edited" class="chip accent">Editing<tool class="quiet" icon="close" tip="Stop editing"
+        @click="leave" /></span>
       <div ref="host" class="grow"></div>
       <tool :label="edited ? 'Change' : 'Add'" :disable="!text.trim()" @click="submit" />
     </div>`,

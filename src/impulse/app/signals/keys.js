@@ -36,6 +36,7 @@ function bindingsOf(store, { find, write, edit }) {
     Time: [
       [["Wheel", "+", "−"], "Zoom in and out", { "+": closer, "=": closer, "-": further }],
       [["Drag"], "Zoom to a range"],
+      [["Wheel beside the plots"], "Scroll through the panes"],
       [["Shift drag", "←", "→"], "Pan", { ArrowLeft: () => zoom.pan(-0.1), ArrowRight: () => zoom.pan(0.1) }],
       [
         ["Shift ←", "Shift →"],
@@ -111,12 +112,15 @@ export default {
   template: `
     <q-dialog v-model="ui.showsKeys" :transition-duration="100" transition-show="fade" transition-hide="fade">
       <div class="dialog signals-keys">
-        <header><span class="dialog-title grow">Keys and mouse</span><tool class="quiet" icon="close" tip="Close" v-close-popup /></header>
+        <header><span class="dialog-title grow">Keys and mouse</span><tool class="quiet" icon="close" tip="Close"
+          v-close-popup /></header>
         <section v-for="(rows, title) in bindings">
           <div class="heading">{{ title }}</div>
-          <div v-for="[keys, meaning] in rows" class="binding"><span class="grow">{{ meaning }}</span><kbd v-for="key in keys">{{ key }}</kbd></div>
+          <div v-for="[keys, meaning] in rows" class="binding"><span class="grow">{{ meaning }}</span><kbd
+            v-for="key in keys">{{ key }}</kbd></div>
         </section>
-        <footer class="muted">Hatching is time in which a state or a condition is unknown. An amber mark at the bottom is a gap that is too brief to see.</footer>
+        <footer class="muted">Hatching is time in which a state or a condition is unknown.
+          An amber mark at the bottom is a gap that is too brief to see.</footer>
       </div>
     </q-dialog>`,
   setup(props) {

@@ -15,7 +15,8 @@ export default {
   components: { Choice, NumberField, Tool },
   props: { entry: Object },
   template: `
-    <div class="legend" :class="{ selected: layout.selected() === entry, off: entry.hidden }" :data-signal="entry.text" draggable="true"
+    <div class="legend" :class="{ selected: layout.selected() === entry, off: entry.hidden }" :data-signal="entry.text"
+      draggable="true"
       @dragstart="start" @dragend="ui.dragged = null" @click="ui.selected = entry.key">
       <i class="swatch" :style="{ background: colorOf(entry) }"></i>
       <span class="name ellipsis" :title="entry.text">{{ nameOf(entry) }}</span>
@@ -27,8 +28,10 @@ export default {
           :title="one.absence">{{ one.text }}</span>
       </template>
       <tool class="quiet" icon="more_horiz" :tip="'Options of ' + nameOf(entry)" @click="ui.selected = entry.key">
-        <q-menu :transition-duration="0" class="signals-menu" :no-refocus="edits" @hide="edits && edit(entry), (edits = false)">
-          <choice v-if="!inLane(entry)" :label="entry.own ? 'Share the pane’s axis' : 'Give it its own axis'" keys="O" @click="entry.own = !entry.own" />
+        <q-menu :transition-duration="0" class="signals-menu" :no-refocus="edits"
+          @hide="edits && edit(entry), (edits = false)">
+          <choice v-if="!inLane(entry)" :label="entry.own ? 'Share the pane’s axis' : 'Give it its own axis'" keys="O"
+            @click="entry.own = !entry.own" />
           <choice label="Move up" keys="Shift ↑" @click="layout.move(entry, -1)" />
           <choice label="Move down" keys="Shift ↓" @click="layout.move(entry, 1)" />
           <choice :label="entry.hidden ? 'Show' : 'Hide'" keys="H" @click="entry.hidden = !entry.hidden" />
@@ -37,12 +40,14 @@ export default {
           <div v-if="!inLane(entry)" class="signals-menu-row">
             <span class="grow">Axis</span>
             <template v-for="(name, side) in ['Lowest', 'Highest']">
-              <number-field :aria-label="name" placeholder="auto" :value="String(entry.limits?.[side] ?? '')" :parse="numberOf" @take="fix(side, $event)" />
+              <number-field :aria-label="name" placeholder="auto" :value="String(entry.limits?.[side] ?? '')"
+                :parse="numberOf" @take="fix(side, $event)" />
               <span v-if="!side" class="muted">to</span>
             </template>
           </div>
           <div class="signals-menu-row">
-            <button v-for="at in 10" class="swatch" :aria-label="'Colour ' + at" :aria-pressed="entry.color % 10 === at - 1"
+            <button v-for="at in 10" class="swatch" :aria-label="'Colour ' + at"
+              :aria-pressed="entry.color % 10 === at - 1"
               :style="{ background: token('signal-' + (at - 1)) }" @click="entry.color = at - 1"></button>
           </div>
         </q-menu>

@@ -20,11 +20,8 @@ export const isNumeric = (signal) => (signal.kind === "signal" || signal.kind ==
 export function valueText(value, signal, digits) {
   if (value === undefined || !signal.kind) return "";
   if (value === null) return signal.kind === "condition" ? "unknown" : "–";
-  return isNumeric(signal)
-    ? numberText(Number(value), digits)
-    : signal.kind === "instants"
-      ? `${value} so far`
-      : String(value);
+  const text = isNumeric(signal) ? numberText(Number(value), digits) : String(value);
+  return { instants: `${text} so far`, points: `last ${text}` }[signal.kind] ?? text;
 }
 
 export const lengthText = (seconds) => `${secondsText(Number(seconds.toPrecision(9)))} s`;

@@ -9,9 +9,11 @@ const HEIGHT = 28;
 
 export default {
   template: `
-    <div ref="root" class="overview" :style="{ marginLeft: area.left + 'px', width: area.width + 'px' }" @pointerdown="press($event, null)">
+    <div ref="root" class="overview" :style="{ marginLeft: area.left + 'px', width: area.width + 'px' }"
+      @pointerdown="press($event, null)">
       <canvas ref="canvas"></canvas>
-      <i v-for="name in ['a', 'b']" v-show="isInside(view[name])" class="hair" :class="name" :style="{ left: share(view[name]) }"></i>
+      <i v-for="name in ['a', 'b']" v-show="isInside(view[name])" class="hair" :class="name"
+        :style="{ left: share(view[name]) }"></i>
       <div class="window" :style="{ left: share(span[0]), right: 'calc(100% - ' + share(span[1]) + ')' }">
         <i v-for="side in [0, 1]" class="handle" @pointerdown.stop="press($event, side)"></i>
       </div>

@@ -5,14 +5,15 @@ import Lane from "./lane.js";
 import SignalLegend, { absenceOf } from "./legend.js";
 import Plot from "./plot.js";
 
-const LOWEST = 90; // As in the style sheet.
+const LOWEST = 64; // A plot's height, as in the style sheet. Panes share out what is left.
 const EDGE = 0.22; // A drop in this share of its top or bottom makes a new pane.
 
 export default {
   components: { Lane, Plot, SignalLegend },
   props: { pane: Object },
   template: `
-    <section ref="root" class="pane" :class="{ tall: plotted.length }" :style="{ flexGrow: plotted.length ? pane.height : 0 }"
+    <section ref="root" class="pane"
+      :style="{ flexGrow: plotted.length ? pane.height : 0 }"
       :data-drop="ui.dragged && target" @dragover="over" @dragleave="target = null" @drop.prevent.stop="drop">
       <template v-if="plotted.length">
         <div class="legends"><signal-legend v-for="entry in plotted" :key="entry.key" :entry="entry" /></div>
@@ -20,11 +21,14 @@ export default {
         <plot :pane="pane" />
       </template>
       <template v-for="entry in lanes" :key="entry.key">
-        <div class="legends"><signal-legend :entry="entry" /><span v-for="text in absences([entry])" class="absence">{{ text }}</span></div>
+        <div class="legends"><signal-legend :entry="entry" /><span v-for="text in absences([entry])"
+          class="absence">{{ text }}</span></div>
         <lane v-if="!entry.hidden" :entry="entry" />
       </template>
-      <div v-if="below" class="pane-resize" role="separator" aria-label="Height of the pane" tabindex="0" @pointerdown.stop="resize"
-        @dblclick.stop="even" @keydown.up.stop.prevent="resizer()(-16)" @keydown.down.stop.prevent="resizer()(16)"></div>
+      <div v-if="below" class="pane-resize" role="separator" aria-label="Height of the pane" tabindex="0"
+        @pointerdown.stop="resize"
+        @dblclick.stop="even" @keydown.up.stop.prevent="resizer()(-16)"
+        @keydown.down.stop.prevent="resizer()(16)"></div>
     </section>`,
   setup(props) {
     const { view, ui, layout, inLane, layersOf } = inject("store");
@@ -54,11 +58,13 @@ export default {
     /** Returns a function that moves the border to the next plot by so many pixels from where it is now. */
     function resizer() {
       const [upper, lower] = [props.pane, below.value];
-      const elements = [...root.value.parentElement.querySelectorAll(".pane.tall")];
-      const [mine, theirs] = [0, 1].map((step) => elements[elements.indexOf(root.value) + step].offsetHeight);
+      const plots = [...root.value.parentElement.querySelectorAll(".plot")];
+      const at = plots.indexOf(root.value.querySelector(".plot"));
+      const [mine, theirs] = [at, at + 1].map((place) => plots[place].offsetHeight - LOWEST);
       const weight = upper.height + lower.height;
       return (pixels) => {
-        upper.height = (weight * Math.min(Math.max(mine + pixels, LOWEST), mine + theirs - LOWEST)) / (mine + theirs);
+        if (mine + theirs <= 0) return;
+        upper.height = Math.min(Math.max((weight * (mine + pixels)) / (mine + theirs), 1), weight - 1);
         lower.height = weight - upper.height;
       };
     }

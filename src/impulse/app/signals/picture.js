@@ -1,4 +1,4 @@
-// The panes as a PNG file, with what a reader needs who does not have the app: the recording, names, units and the zone.
+// The panes as a PNG file, with what a reader without the app needs: the recording, names, units and the zone.
 import { axisTitleOf, secondsText } from "./clock.js";
 
 const [MARGIN, LINE, BOTTOM] = [12, 20, 48];

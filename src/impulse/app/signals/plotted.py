@@ -16,6 +16,7 @@ from impulse.errors import DefinitionError, ImpulseError
 from impulse.explore import LoadedRecording, LoadedSignal, SignalCache, export_signals, position_track
 
 MAX_SIGNALS, MAX_OVERLAYS = 50, 6
+_READERS = 2  # So that a held key does not read every recording at once, and one slow read does not hold up the next.
 _NOTHING = np.empty((3, 0))
 
 
@@ -41,6 +42,7 @@ class Plotted:
     def __init__(self, cache: SignalCache) -> None:
         self._cache, self._lock = cache, threading.Lock()
         self._latest: tuple[int, list[_Layer]] = 0, []
+        self._wanted, self._readers = 0, threading.Semaphore(_READERS)
 
     def channels(self, recording: str) -> dict[str, Any]:
         drive = self._cache[_id(recording)]
@@ -48,10 +50,18 @@ class Plotted:
 
     def load(
         self, number: int, recordings: list[tuple[str, float]], signals: list[str], position: list[str] | None
-    ) -> dict[str, Any]:
+    ) -> dict[str, Any] | None:
         """`recordings` are ids with their offsets. A `position` of None is found by name."""
         if len(signals) > MAX_SIGNALS or len(recordings) > MAX_OVERLAYS + 1:
             raise DefinitionError(f"A view takes {MAX_SIGNALS} signals and {MAX_OVERLAYS} overlays. Remove some.")
+        with self._lock:
+            self._wanted = max(self._wanted, number)
+        with self._readers:
+            return self._read(number, recordings, signals, position) if number == self._wanted else None
+
+    def _read(
+        self, number: int, recordings: list[tuple[str, float]], signals: list[str], position: list[str] | None
+    ) -> dict[str, Any]:
         first = self._cache[_id(recordings[0][0])]
         position = list(first.position_signals() or ()) if position is None else position
         loaded = [_load(first, 0, signals, position)]
@@ -103,14 +113,16 @@ class Plotted:
         found = next((layer.signals[signal] for layer in self._layers(number)), None)
         return found.next_change(time, backwards) if found else None
 
-    def export(self, folder: Path, number: int, suffix: str, start: float, end: float, step: str) -> Path:
-        """Write the range as a table. `step` is as it was typed."""
+    def export(
+        self, folder: Path, number: int, signals: list[int], suffix: str, start: float, end: float, step: str
+    ) -> Path:
+        """Write the range as a table. `signals` are places among those of the load, and `step` is as it was typed."""
         if not (layers := self._layers(number)):
             raise DefinitionError("The signals were being read. Export them again.")
         stem = "".join(one if one.isalnum() or one in "-_" else "_" for one in Path(layers[0].name).stem)[:100]
         path = (folder / f"{stem}_{round(start, 3):g}-{round(end, 3):g}s.csv").with_suffix(suffix)
         # The range's end is on the screen, so its row belongs in the table.
-        return export_signals(path, dict(_columns(layers)), start, end + 1e-9, _step(step))
+        return export_signals(path, dict(_columns(layers, signals)), start, end + 1e-9, _step(step))
 
     def _layers(self, number: int) -> list[_Layer]:
         latest, layers = self._latest
@@ -153,10 +165,10 @@ def _described(signal: LoadedSignal | ImpulseError) -> dict[str, Any]:
     return {name: getattr(signal, name) for name in ("name", "formula", "unit", "kind", "texts", "span", "missing")}
 
 
-def _columns(layers: Sequence[_Layer]) -> Iterator[tuple[str, LoadedSignal]]:
+def _columns(layers: Sequence[_Layer], places: Sequence[int]) -> Iterator[tuple[str, LoadedSignal]]:
     taken = set()
     for at, layer in enumerate(layers):
-        for signal in filter(None, layer.signals):
+        for signal in filter(None, (layer.signals[place] for place in places)):
             name = signal.name + (f" [{signal.unit}]" if signal.unit else "") + (f" ({layer.name})" if at else "")
             while name in taken:  # A recording may lie over itself.
                 name += "'"

@@ -17,7 +17,8 @@ export default {
       </label>
       <q-virtual-scroll ref="list" class="grow" role="listbox" tabindex="-1" :aria-label="label" :items="found"
         :virtual-scroll-item-size="${ROW}" v-slot="{ item, index }">
-        <div :key="index" role="option" class="search-row" :class="{ active: index === active }" :aria-selected="isPicked(item)"
+        <div :key="index" role="option" class="search-row" :class="{ active: index === active }"
+          :aria-selected="isPicked(item)"
           @click="$emit('pick', item, $event)"><slot :item="item" /></div>
       </q-virtual-scroll>
       <div v-if="items.length && !found.length" class="search-none muted">Nothing matches. Try fewer letters.</div>

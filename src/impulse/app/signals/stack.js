@@ -7,13 +7,16 @@ import Pane from "./pane.js";
 export default {
   components: { Pane },
   template: `
-    <div ref="root" class="stack" :data-grab="grab" :style="{ '--left': area.left + 'px', '--right': area.right + 'px' }" v-on="handlers"
+    <div ref="root" class="stack" :data-grab="grab"
+      :style="{ '--left': area.left + 'px', '--right': area.right + 'px' }" v-on="handlers"
       @dragover="ui.dragged && $event.preventDefault()" @drop.prevent="append">
       <div ref="panes" class="panes"><pane v-for="pane in view.panes" :key="pane.key" :pane="pane" /></div>
-      <div class="ruler figures" :data-from="span[0]" :data-to="span[1]" :data-left="area.left" :data-width="area.width">
+      <div class="ruler figures" :data-from="span[0]" :data-to="span[1]" :data-left="area.left"
+        :data-width="area.width">
         <span v-for="tick in ticks" class="tick" :style="at(tick.time)">{{ tick.label }}</span>
         <span v-if="isShown(ui.pointer)" class="flag pointer" :style="at(ui.pointer)">{{ pointerText }}</span>
-        <span v-for="name in cursors" class="flag" :class="name" :data-cursor="name" :style="at(view[name])">{{ name.toUpperCase() }}</span>
+        <span v-for="name in cursors" class="flag" :class="name" :data-cursor="name"
+          :style="at(view[name])">{{ name.toUpperCase() }}</span>
       </div>
       <div v-if="between" class="band" :style="across(between)"></div>
       <div v-if="selection" class="band chosen" :style="across(selection)"></div>
@@ -28,7 +31,7 @@ export default {
     onMounted(() => ((ui.width = panes.value.clientWidth), observer.observe(panes.value)));
     onScopeDispose(() => (observer.disconnect(), (ui.pointer = null)));
     watch(
-      () => ui.selected,
+      () => `${ui.selected} ${Boolean(layout.selected() && store.describe(layout.selected()))}`,
       () =>
         nextTick(() =>
           root.value?.querySelector(".legend.selected")?.closest(".pane").scrollIntoView({ block: "nearest" }),

@@ -66,11 +66,20 @@ export function createStore({ calls, schema, query }) {
   loadSignals(calls, got, wanted);
   let shownLast = null;
   watch(
-    () => got.loaded,
-    (loaded) => loaded && (shownLast = writeView(view)),
+    () => got.loaded && !got.loading && writeView(view),
+    (query) => (shownLast = query || shownLast),
+    { flush: "post" },
   );
   const stopLoading = () =>
-    Object.assign(view, readView(shownLast ?? `recording=${encodeURIComponent(view.recording)}&pane=`));
+    Object.assign(view, shownLast ? readView(shownLast) : { panes: [], overlays: [], map: false });
+
+  /** What is shown is of other recordings or of earlier data, until the load ends. */
+  function isOutdated() {
+    const { loaded, loading } = got;
+    return (
+      loaded && loading && `${[loaded.version, loaded.asked.recordings]}` !== `${[loading.version, loading.recordings]}`
+    );
+  }
 
   // Space and time
 
@@ -130,8 +139,7 @@ export function createStore({ calls, schema, query }) {
     recordings: followRecordings(calls, view, got),
     describe: (entry) => described.value.get(entry.text),
     nameOf: (entry) => described.value.get(entry.text)?.info.name ?? entry.text,
-    isOutdated: () =>
-      got.loaded && got.loading && `${got.loaded.asked.recordings[0]}` !== `${got.loading.recordings[0]}`,
+    isOutdated,
     isBusy: () => Boolean(got.loading) || (!got.loaded && !got.error) || !answers.areCurrent(),
   };
 }

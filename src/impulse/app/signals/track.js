@@ -27,8 +27,10 @@ const Angle = {
     <div class="signals-menu-row"><span class="angle-name">{{ name }}</span>
       <tool class="angle grow" :label="value ?? 'Choose'" :aria-label="name" icon-right="expand_more">
         <q-menu ref="menu" :transition-duration="0" class="recording-menu">
-          <search-list label="Find degrees" autofocus :items="items" :words="(text) => text" :is-picked="(text) => text === value"
-            @pick="(text) => ($refs.menu.hide(), $emit('pick', text))" v-slot="{ item }"><span class="ellipsis">{{ item }}</span></search-list>
+          <search-list label="Find degrees" autofocus :items="items" :words="(text) => text"
+            :is-picked="(text) => text === value"
+            @pick="(text) => ($refs.menu.hide(), $emit('pick', text))" v-slot="{ item }"><span
+            class="ellipsis">{{ item }}</span></search-list>
         </q-menu>
       </tool>
     </div>`,
@@ -51,12 +53,15 @@ export default {
     <section class="track">
       <header>
         <span class="heading grow">Position</span>
-        <tool class="quiet" icon="o_public" :aria-pressed="hasTiles" tip="Show a map. This tells openstreetmap.org where the recording was made" @click="view.tiles = !hasTiles" />
+        <tool class="quiet" icon="o_public" :aria-pressed="hasTiles"
+          tip="Show a map. This tells openstreetmap.org where the recording was made" @click="view.tiles = !hasTiles" />
         <tool class="quiet" icon="o_fit_screen" tip="Show all of the track" @click="fit" />
-        <tool class="quiet" icon="tune" tip="Choose latitude and longitude" :aria-pressed="isChoosing" @click="isChoosing = !isChoosing" />
+        <tool class="quiet" icon="tune" tip="Choose latitude and longitude" :aria-pressed="isChoosing"
+          @click="isChoosing = !isChoosing" />
       </header>
       <template v-if="isChoosing || advice">
-        <angle v-for="(name, side) in ['Latitude', 'Longitude']" :name="name" :value="angles[side]" @pick="choose(side, $event)" />
+        <angle v-for="(name, side) in ['Latitude', 'Longitude']" :name="name" :value="angles[side]"
+          @pick="choose(side, $event)" />
       </template>
       <p v-if="advice" class="muted">{{ advice }}</p>
       <div ref="host" class="map grow" :class="{ tiled: hasTiles, unused: advice }" :data-place="place"></div>
@@ -150,6 +155,7 @@ export default {
       }
     }
 
+    let fitted = null;
     const observer = new ResizeObserver(fit);
     onMounted(async () => {
       const [{ leaflet: L }] = await Promise.all([
@@ -185,7 +191,10 @@ export default {
         made.value &&
         whole.value &&
         JSON.stringify([got.loaded.asked.recordings.map(([id]) => id), got.loaded.position]),
-      (now, before) => now && now !== before && fit(),
+      (shown) => {
+        if (shown && shown !== fitted) fit();
+        fitted = shown || fitted;
+      },
     );
     watch([hasTiles, made], () => made.value?.map[hasTiles.value ? "addLayer" : "removeLayer"](made.value.tiles));
     return {
