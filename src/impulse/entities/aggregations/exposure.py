@@ -21,8 +21,9 @@ from impulse.series.cycles import positive
 
 
 class Exposure(Aggregation):
-    """Scales what was measured to a lifetime, as in `Exposure("Distance", speed.total(per="h"), "km", 300_000)`.
+    """Scales what was measured to a lifetime, such as 300,000 km.
 
+    For that, write `Exposure("Distance", speed.total(per="h"), "km", 300_000)`.
     `number` is each container's share of a life, in `unit`. The page gets a switch, `impulse export` the option
     `--exposure`, and `Report.scaled` gives the same tables. A scaled figure is the chosen containers' sum over their
     summed exposure, times `target`.

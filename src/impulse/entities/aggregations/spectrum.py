@@ -17,8 +17,9 @@ from impulse.series.frequencies import Frequency
 
 
 class Spectrum(Aggregation):
-    """The power spectral density of `x`, in its unit squared per Hz, with a line at each multiple of `resolution`.
+    """At which frequencies a signal swings, as its power spectral density.
 
+    That of `x` is in its unit squared per Hz, with a line at each multiple of `resolution`.
     It is Welch's one-sided density: the mean over segments of `1 / resolution` seconds that overlap by half, each
     without its own mean and under a Hann window. `Signal.spectrum` has the rules for gaps, clocks and `rate`.
 

@@ -41,7 +41,7 @@ class Histogram2DDuration(Histogram2D):
 
 
 class Histogram2DCustomWeights(Histogram2D):
-    """Weighted map: the sum of a third signal in each cell of two others, as in `HistogramCustomWeights`."""
+    """Weighted map: the sum of a third signal in each cell of two others, such as the fuel per operating point."""
 
     def __init__(
         self,

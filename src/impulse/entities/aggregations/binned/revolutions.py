@@ -53,7 +53,7 @@ class RevolutionsWeight(Weight):
 
 
 class HistogramRevolutions(Histogram):
-    """The revolutions that a shaft makes in each bin of `torque`, whichever way it turns.
+    """Revolutions histogram: how many turns a shaft makes in each bin of `torque`, whichever way it turns.
 
     If `rpm` is a channel, also one that is cut or filtered, it is converted from each container's own unit, such as
     rad/s or Hz. One with no unit is taken to be in revolutions per minute, and one whose unit is no speed of rotation

@@ -30,8 +30,9 @@ _LONGEST = 1000 * 24 * NANOSECONDS["h"]
 
 
 class Overlay(Aggregation):
-    """Lays the signal around each `trigger` on one axis, from `before` it to `after` it, with median and envelope.
+    """A signal around each of many triggers, laid on one time axis, with median and envelope.
 
+    It is shown from `before` each `trigger` to `after` it.
     Each distinct trigger is an instance, and their windows may overlap. A window is cut into cells of one `step`, of
     which one starts at the trigger. By default that is a round duration which gives 100 to 200 cells. `overlay_fact`
     has a row per instance and cell:

@@ -20,8 +20,9 @@ from impulse.series.ticks import ANY_TICK, Duration
 
 
 class Always(Requirement):
-    """Requires that `holds` is true during each interval of `when`.
+    """Requires that one condition is true whenever another is, such as enough oil pressure while the engine runs.
 
+    `holds` must be true during each interval of `when`.
     An interval fails if `holds` is known to be false in it for longer than `tolerate` in all. With nothing to tolerate,
     a false last reading fails it too, although that has no length. It passes if it has not failed and `holds` is known
     throughout. Otherwise it is "no_data".

@@ -22,8 +22,9 @@ from impulse.series.waits import waits_for
 
 
 class Response(Requirement):
-    """Requires that `response` is true at some time from each `trigger` until `within` later, both ends included.
+    """Requires that something follows each trigger in time, such as the brake light after the pedal.
 
+    `response` must be true at some time from each `trigger` until `within` later, both ends included.
     Each trigger is an instance, however close the next one is. It passes if the response is true in that window, also
     if it already was. It fails if the response is known to be false throughout. Otherwise it is "no_data", as when the
     recording ends inside the window. For a response that must be new, give points: `(ack > 0).becomes_true()`.
