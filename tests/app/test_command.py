@@ -37,6 +37,11 @@ def test_what_cannot_be_opened_is_named(refusal, tmp_path):
     assert "only files below the folder" in refusal("../outside.toml")
     assert "not report.py" in refusal("report.py")
     assert "Did you mean 'source'?" in refusal("broken.toml")
+    head = f'name = "r"\nsource = "fleet.silver"\n%s = "{tmp_path}"\n'
+    Path("far.toml").write_text(head % "warehouse")
+    Path("config.toml").write_text(head % "config.query_engine.measurement_db_config.warehouse")
+    assert f"add --warehouse {tmp_path}" in refusal("far.toml")
+    assert "can name any folder or host" in refusal("config.toml")
     assert "up to 65535" in refusal("--port", "70000")
 
 

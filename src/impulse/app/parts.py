@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from impulse.app import search, signals
+from impulse.app import report, search, signals
 from impulse.app.common import Screen
 
 
@@ -19,5 +19,5 @@ PARTS: list[AppPart] = [
     # fleet
     AppPart("signals", "o_show_chart", signals.build),
     AppPart("search", "search", search.build),
-    # report
+    AppPart("report", "o_assessment", report.build),
 ]

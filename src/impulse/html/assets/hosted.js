@@ -12,6 +12,14 @@ linkTo = (container, [offset, length] = []) => {
   return el("button", { type: "button", title, "aria-label": title, style: look, onclick: follow }, svg("svg", { width: 16, height: 14 }, line));
 };
 
+// The program has a header of its own.
+document.head.append(el("style", {}, `
+  html { scrollbar-width: thin; }
+  header { padding: 12px 0 4px; background: #fff; color: var(--ink); }
+  header h1 { font-size: 20px; }
+  header p { color: var(--muted); }
+  nav a { color: var(--accent); }`));
+
 // A jump within a frame would be a step for the browser's Back.
 addEventListener("click", (click) => {
   const target = click.target.closest("a[href^='#']")?.getAttribute("href").slice(1);
