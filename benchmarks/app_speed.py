@@ -16,8 +16,11 @@ _TIMED = """async field => {
     const began = performance.now(), screen = field.closest(".screen");
     const isDone = () => screen.querySelector(".search-results:not(.hidden)[data-dim=false] .search-hits .ag-cell")
         ?.textContent && !screen.querySelector(".search-summary button:disabled");
+    const changed = () => new Promise(done => new MutationObserver((_, observer) => done(observer.disconnect()))
+        .observe(screen, { subtree: true, childList: true, attributes: true, characterData: true }));
     field.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
-    for (const state of [false, true]) while (Boolean(isDone()) != state) await new Promise(requestAnimationFrame);
+    for (const state of [false, true]) while (Boolean(isDone()) != state) await changed();
+    await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
     return (performance.now() - began) / 1000;
 }"""
 

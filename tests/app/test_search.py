@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 import impulse
 from tests.app.harness import MARKUP
 from tests.app.logs import ingest
+from tests.app.viewer import Viewer
 from tests.support.fleet import Fleet
 
 ODD_NAME = MARKUP.replace("/", "") + ".csv"
@@ -72,6 +73,15 @@ def test_hits_are_summed_sorted_narrowed_and_exported(server, visit):
     saved = pl.read_csv(tab.download("CSV"))
     found = impulse.open("fleet.silver", warehouse=server.warehouse).find("speed > 50")
     assert saved["file_name", "duration_s"].rows() == found["file_name", "duration_s"].rows()
+
+
+def test_a_hit_opens_in_signals_and_back_finds_the_list_as_it_was(server, visit):
+    tab = visit(server, searching("speed > 50 and gear == 2"))
+    tab.part.locator(".search-hits .ag-cell", has_text="a.csv").click()
+    viewer = Viewer(tab)
+    assert (viewer.layout, viewer.span) == ([["speed > 50 and gear == 2"], ["speed"], ["gear"]], (15, 26))
+    tab.page.go_back()
+    expect(tab.part.locator(".search-hits .ag-row.marked .ag-cell")).to_have_text(HITS[1])
 
 
 def test_a_mistake_and_a_draft_outlast_a_reload(server, visit):

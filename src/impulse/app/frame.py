@@ -58,7 +58,7 @@ class AppFrame:
         ui.timer(_POLL_SECONDS, self._poll, immediate=False)
 
     def navigated(self, address: Address) -> None:
-        if address.get("schema", self._tab.schema) != self._tab.schema:
+        if self._current is None or address.get("schema", self._tab.schema) != self._tab.schema:
             return ui.navigate.reload()
         self._note.hide()
         self._show(address)

@@ -47,7 +47,10 @@ class Screen:
         self.element.props["data-part"] = name
 
     async def compute(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Call the library off the event loop, for a short wait. If the screen closes, the caller ends here."""
+        """Call the library off the event loop, for a short wait. If the screen closes, the caller ends here.
+
+        Warnings are dropped, so a call whose warnings matter belongs in a `Work`.
+        """
         self._count_reads(1)
         try:
             return await self.run_watched(partial(function, *args, **kwargs), Watch(), [])

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -74,7 +75,8 @@ class BrowserTab:
         versions = await jobs.in_thread(partial(impulse.table_versions, self.schema, self.warehouse))
         if versions != self.versions:
             self.versions, self._opened = versions, {}
-            await self._forget_removed()
+            with suppress(impulse.BusyError):  # The end of that ingest will be another change.
+                await self._forget_removed()
 
     async def _forget_removed(self) -> None:
         if (chosen := self.choice) and self.has_data:

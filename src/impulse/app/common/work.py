@@ -18,6 +18,11 @@ T = TypeVar("T")
 _TICK_SECONDS = 0.2
 
 
+class _WorkProgress(ui.element, component="work_progress.js"):
+    def show(self, *state: object) -> None:
+        self.run_method("show", *state)
+
+
 class Work(ui.element):
     """The place of one job at a time. It shows progress and Stop meanwhile, and then the error or the warnings.
 
@@ -31,9 +36,7 @@ class Work(ui.element):
         self._title, self.has_failed = "", False
         with self.classes("work"):
             with ui.element("div").classes("work-progress").props('role="status"') as self._progress:
-                self._label = ui.label().classes("ellipsis")
-                self._bar = ui.linear_progress(show_value=False, size="4px").props("instant-feedback rounded")
-                self._count = ui.label().classes("muted figures")
+                self._state = _WorkProgress()
                 self._stop = button("Stop", self.stop, icon="stop")
             self.note = ErrorNote()
             self._timer = ui.timer(_TICK_SECONDS, self._tick, active=False)
@@ -71,7 +74,7 @@ class Work(ui.element):
         """Ask the job to end. One that was just finishing still gives its result."""
         if self._watch:
             self._watch.stop()
-            self._show(self._watch)
+            self._set(self._watch, self._title)
 
     def discard(self) -> None:
         """Stop the job without waiting for it, and forget its outcome."""
@@ -94,8 +97,6 @@ class Work(ui.element):
 
     def _show(self, watch: Watch) -> None:
         done, total = watch.done, watch.total
-        self._label.text = "Stopping" if watch.is_stopped else self._title
-        self._count.text = f"{done:,} of {total:,}" if total else watch.label
-        self._bar.value = done / total if total else 0
-        self._bar.props["indeterminate"] = not total
+        count, percent = (f"{done:,} of {total:,}", 100 * done // total) if total else (watch.label, None)
+        self._state.show("Stopping" if watch.is_stopped else self._title, count, percent)
         self._stop.enabled = not watch.is_stopped

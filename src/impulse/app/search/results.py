@@ -34,6 +34,7 @@ class SearchResults:
 
     def hide(self) -> None:
         self._search, self._element.visible = None, False
+        self._next_look = time.monotonic() + 0.5
 
     def dim(self, is_dim: bool) -> None:
         self._element.props["data-dim"] = str(is_dim).lower()
@@ -42,13 +43,13 @@ class SearchResults:
         self._summary.outdated.visible = True
 
     async def show_so_far(self, search: impulse.Search, text: str) -> None:
-        """Listing many hits takes a while itself, so it is done the less often."""
+        """Listing takes processor time from the search, so it is done once a second, and less often if it is slow."""
         if search.searched and (began := time.monotonic()) > self._next_look:
             self._next_look = float("inf")
             try:
                 await self._take(search, text, is_running=True)
             finally:
-                self._next_look = began + max(0.3, 5 * (time.monotonic() - began))
+                self._next_look = began + max(1.0, 5 * (time.monotonic() - began))
 
     async def show(self, search: impulse.Search, text: str, is_outdated: bool) -> None:
         await self._take(search, text, is_running=False)
