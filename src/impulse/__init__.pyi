@@ -83,8 +83,16 @@ from .errors import TableNotFoundError as TableNotFoundError
 from .errors import UnknownMethodError as UnknownMethodError
 from .errors import UserFunctionError as UserFunctionError
 from .explore import Explorer as Explorer
+from .explore import LoadedRecording as LoadedRecording
+from .explore import LoadedSignal as LoadedSignal
+from .explore import RangeStatistics as RangeStatistics
 from .explore import RecordingView as RecordingView
+from .explore import SignalCache as SignalCache
+from .explore import ThinnedSignal as ThinnedSignal
+from .explore import export_signals as export_signals
 from .explore import open as open
+from .explore import position_track as position_track
+from .explore import signals_frame as signals_frame
 from .explore.completion import Completion as Completion
 from .explore.completion import Completions as Completions
 from .explore.formula_help import FormulaHelp as FormulaHelp
