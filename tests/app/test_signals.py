@@ -279,6 +279,17 @@ def test_a_read_can_be_stopped_and_too_many_signals_are_refused(look):
     assert viewer.layout == [["noise"]]
 
 
+def test_stepping_keeps_to_the_chosen_recordings(look):
+    viewer = look("speed", recording=1)
+    viewer.tab.go("/search", condition="Latitude > 0")
+    viewer.tab.button("Choose these").click()
+    viewer.tab.go("/signals")
+    expect(viewer.tab.part.locator(".place")).to_have_text("not among the 1 chosen")
+    viewer.tab.button("Next recording").click()
+    viewer.settle(recording=2)
+    expect(viewer.tab.button("Next recording")).to_be_disabled()
+
+
 def test_an_ingest_shows_up_by_itself(server, look):
     ingest(server.folder, "live", 3, speed=[1, 2, 3])
     viewer = look("speed", recording="live", a=0.01)

@@ -99,3 +99,5 @@ def test_channels_that_share_a_name_are_told_apart(tables):
     found = drive.signals(*drive.channels()["signal"])
     assert [(one.name, one.at(0)) for one in found] == [("A b", 5), ("v (p)", 1), ("v (q)", 3)]
     assert [one.at(0) for one in drive.signals(*(f"{one.formula} + 1" for one in found))] == [6, 2, 4]
+    [named] = drive.signals(typed := "channel('A b').alias('mine')")
+    assert (named.name, named.formula) == ("mine", typed)

@@ -91,10 +91,19 @@ class LoadedRecording:
         def loaded(signal: Wanted, expression: TimeSeriesExpression, track: Track) -> LoadedSignal:
             name = expression.alias_name or (signal.strip() if isinstance(signal, str) else label(expression))
             unit, missing = unit_of(expression, units), _missing(expression, units)
-            return LoadedSignal(track, self._zero, self._stop, name, _formula(signal, expression), unit, missing)
+            return LoadedSignal(track, self._zero, self._stop, name, self._formula(signal, expression), unit, missing)
 
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
             return list(pool.map(loaded, signals, expressions, tracks))
+
+    def _formula(self, signal: Wanted, expression: TimeSeriesExpression) -> str:
+        if not isinstance(signal, str):
+            return write(expression)
+        if all(signal != text for text, _ in self._own) and signal.strip() not in self._reading.channel_names:
+            return signal
+        unnamed = copy.copy(expression)  # A channel's name may not stand in a formula as it is.
+        unnamed.alias_name = None
+        return write(unnamed)
 
     def __repr__(self) -> str:
         return f"<LoadedRecording {self.container_id!r}, {self.name!r}>"
@@ -112,14 +121,6 @@ def _extent(reading: SilverReading) -> tuple[int, int, int]:
     if first is not None and last is not None and (bounds[0] is None or (low <= last and first <= high)):
         return first, last, origin
     return low, high, origin
-
-
-def _formula(signal: Wanted, expression: TimeSeriesExpression) -> str:
-    if isinstance(signal, str) and not isinstance(expression, Leaf):
-        return signal
-    unnamed = copy.copy(expression)
-    unnamed.alias_name = None
-    return write(unnamed)
 
 
 def _leaves(expressions: Sequence[TimeSeriesExpression]) -> list[Leaf]:

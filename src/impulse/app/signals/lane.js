@@ -28,7 +28,7 @@ export default {
     function paint(context, box, layer) {
       const { signal, line } = layer;
       if (!signal.kind || (signal.missing.length && !signal.span) || holds(signal))
-        paintHatching(context, box, token("edge"));
+        clipped(context, { ...box, width: box.width - 1 }, () => paintHatching(context, box, token("edge")));
       else Object.assign(context, { fillStyle: token("faint") }).fillRect(box.left, box.top, box.width, box.height);
       if (!signal.span || !isLane(signal)) return;
       (holds(signal) ? paintLane : paintInstants)(
