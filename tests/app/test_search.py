@@ -75,13 +75,16 @@ def test_hits_are_summed_sorted_narrowed_and_exported(server, visit):
     assert saved["file_name", "duration_s"].rows() == found["file_name", "duration_s"].rows()
 
 
-def test_a_hit_opens_in_signals_and_back_finds_the_list_as_it_was(server, visit):
-    tab = visit(server, searching("speed > 50 and gear == 2"))
+def test_a_hit_opens_in_signals_back_finds_the_list_and_the_condition_becomes_an_event(server, visit):
+    tab = visit(server, searching(condition := "speed > 50 and gear == 2"))
     tab.part.locator(".search-hits .ag-cell", has_text="a.csv").click()
     viewer = Viewer(tab)
-    assert (viewer.layout, viewer.span) == ([["speed > 50 and gear == 2"], ["speed"], ["gear"]], (15, 26))
+    assert (viewer.layout, viewer.span) == ([[condition], ["speed"], ["gear"]], (15, 26))
     tab.page.go_back()
     expect(tab.part.locator(".search-hits .ag-row.marked .ag-cell")).to_have_text(HITS[1])
+    expect(tab.part.locator(".search-hits .ag-cell").first).to_be_focused()
+    tab.button("Add as event").click()
+    expect(tab.page.locator(".report-screen").get_by_label("Formula", exact=True)).to_have_text(condition)
 
 
 def test_a_mistake_and_a_draft_outlast_a_reload(server, visit):

@@ -26,3 +26,11 @@ def test_a_stopped_run_writes_nothing_and_the_next_one_finishes(tmp_path):
         report.run()
     assert (watch.done, watch.total) == (6, 6)
     assert len(fleet.gold("event_instance_fact")) == 6
+
+
+def test_work_that_is_stopped_beforehand_adds_nothing(tmp_path):
+    (log := tmp_path / "a.csv").write_text("time [s],speed\n0,1\n1,2\n")
+    with impulse.Watch() as watch, pytest.raises(impulse.StoppedError):
+        watch.stop()
+        impulse.ingest(log, "fleet.silver", warehouse=tmp_path)
+    assert impulse.table_versions("fleet.silver", tmp_path) == {}

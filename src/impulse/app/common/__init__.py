@@ -7,8 +7,9 @@ from impulse.app.common.notes import ErrorNote
 from impulse.app.common.screen import Screen
 from impulse.app.common.tab import BrowserTab, Drafts
 from impulse.app.common.table import FrameTable, TableColumn
-from impulse.app.common.texts import counted, duration_text, moment_text, number_text
+from impulse.app.common.texts import duration_text, moment_text, number_text
 from impulse.app.common.work import Work
+from impulse.ingestion.summary import counted
 
 __all__ = [
     "Address",

@@ -2,6 +2,7 @@
 window.impulse = (() => {
   const root = document.documentElement;
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+  const focused = new WeakMap(); // By part, the element that last had the focus.
   let schema = null;
 
   // Light and dark
@@ -76,6 +77,9 @@ window.impulse = (() => {
     const url = new URL(address, location.href);
     sessionStorage[lastKey(url.pathname)] = address;
     if (location.pathname === "/" || !new URLSearchParams(location.search).has("schema")) history.replaceState(null, "", url);
+    // Hiding a part takes the focus from it. Back gives it again, as for the next hit of a list.
+    const screen = document.querySelector(".screen:not([inert])");
+    if (!document.activeElement.matches(".screen:not([inert]) *, header *")) focused.get(screen)?.focus({ preventScroll: true });
   }
 
   /** For a script that changes its part's view: puts it into the address, and tells the server. */
@@ -119,6 +123,7 @@ window.impulse = (() => {
     schema = itsSchema;
     addEventListener("popstate", navigated);
     addEventListener("click", followLink);
+    addEventListener("focusin", ({ target }) => focused.set(target.closest(".screen") ?? root, target));
     addEventListener("pagehide", () => navigator.sendBeacon(farewell));
     addEventListener("pageshow", (event) => event.persisted && location.reload());
   }

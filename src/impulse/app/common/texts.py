@@ -1,15 +1,7 @@
-"""Counts, numbers and times as the app writes them."""
+"""Numbers and times as the app writes them."""
 
 import math
 from datetime import UTC, datetime
-
-
-def counted(count: int, noun: str) -> str:
-    """
-    >>> counted(1, "hit"), counted(1200, "hit")
-    ('1 hit', '1,200 hits')
-    """
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def number_text(value: float) -> str:

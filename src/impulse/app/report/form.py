@@ -163,7 +163,7 @@ class Form(ui.element):
         words = [one for one in self._inputs if one.field.control == "words" and isinstance(one, TextInput)]
         with suppress(ImpulseError):  # The preview says what is wrong.
             columns = (await self._session.screen.compute(self._session.snapshot().recordings)).columns
-            for one in words:
+            for one in (one for one in words if not one.control.is_deleted):  # Another form may have come.
                 one.control.set_options(list(dict.fromkeys([*one.typed, *columns])))
 
 
