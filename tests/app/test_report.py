@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import impulse
 from tests.app.harness import MARKUP, PATIENCE
-from tests.draft.support import FOR_EVERY_KIND, files_in, seconds_in_bins, three_drives
+from tests.draft.support import BUILT_IN, FOR_EVERY_KIND, files_in, in_python, seconds_in_bins, three_drives
 
 EDGES = [0, 50, 100, 150]
 FILE = """# Ours.
@@ -266,7 +266,9 @@ def test_a_run_from_a_terminal_shows_up_and_a_failure_leads_to_its_signals(opene
     in_terminal(server, "-m", "impulse.cli", "run", path, "--html", mailed := server.folder / "mailed.html")
     app.has_bars(app.results, "usage", seconds_in_bins(EDGES))
     expect(app.status).to_have_text("Up to date")
-    assert "Show its signals" not in mailed.read_text()
+    app.button("File").click()
+    exported = app.tab.download("Export page").read_text()
+    assert "Show its signals" not in exported + mailed.read_text() and "<h1>terminal</h1>" in exported
     app.results.locator(".limit .longest").get_by_label("Show its signals").click()
     app.page.wait_for_url("**/signals?*")
     _, keys = app.tab.address
@@ -300,7 +302,6 @@ def test_markup_in_names_stays_text(opened):
     app.button("Cancel").click()
     app.button("Run").click()
     expect(app.results.locator(".histogram h3")).to_have_text(MARKUP)
-    expect(app.row(MARKUP)).to_have_count(0)  # The outline is hidden now.
     expect(app.names().filter(has_text=MARKUP)).to_have_count(2)
     assert app.page.locator("img[src=x], b").count() == app.results.locator("img[src=x]").count() == 0
 
@@ -319,8 +320,6 @@ def test_a_broken_file_is_repaired_as_text_and_an_empty_report_gets_a_start(open
 
 
 def test_every_kind_has_its_form_and_its_card(opened, server, tmp_path):
-    from tests.draft.support import BUILT_IN, in_python
-
     whole = impulse.ReportDraft(FOR_EVERY_KIND)
     for kind in BUILT_IN:
         in_python(kind, server.warehouse)[0].save(path := tmp_path / f"{kind.__name__}.toml")

@@ -135,10 +135,13 @@ def test_a_condition_becomes_the_event_that_fits(draft, formula, kind, expr):
     assert draft.get(draft.add_event(formula)) == {"kind": kind, "name": "Event", "expr": expr}
 
 
-@pytest.mark.parametrize("text", ["events = 3\nsignals = 1\npages = [1, {aggregations = 2}]\nconfig = 4", "a = ", ""])
+@pytest.mark.parametrize(
+    "text",
+    ["events = 3\nsignals = 1\npages = [1, {aggregations = 2}]\nconfig = 4", "a = ", "", "warehouse = '~no one'"],
+)
 def test_any_text_is_a_draft(text):
     draft = impulse.ReportDraft(text)
-    assert draft.mistakes()
+    assert draft.mistakes() and draft.warehouse
     for keys in [(), *(one.keys for one in draft.items())]:
         assert [draft.typed(one) for one in draft.fields(keys)]
 

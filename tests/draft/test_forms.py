@@ -103,10 +103,11 @@ def test_each_mistake_is_at_its_field():
 
 def test_mistyped_channels_are_found_in_all_items_beside_other_mistakes(drives):
     text = FOR_EVERY_KIND.replace("a > 1", "a > sped").replace("a.rising", "rmp.rising")
-    draft, _ = form("Limit", text, warehouse=drives)
+    draft, fields = form("HistogramDuration", text, warehouse=drives)
+    draft.fill(fields["base_expr"], "torque")
     check = draft.check()
     found = {one.keys: one for one in check.mistakes}
-    assert found.keys() == {("events", 0, "expr"), ("events", 1, "expr"), (*PAGE, 0, "condition")}
+    assert found.keys() == {("events", 0, "expr"), ("events", 1, "expr"), (*PAGE, 0, "base_expr"), (*PAGE, 0, "bins")}
     assert "'speed'" in found["events", 0, "expr"].message and found["events", 0, "expr"].span == (4, 8)
     assert check.plan is None
 

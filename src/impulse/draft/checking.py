@@ -8,8 +8,10 @@ from impulse.draft.kinds import class_of
 from impulse.draft.outline import ENTITY_HOMES, filters_in, owner_of
 from impulse.draft.spelling import BINS_ADVICE
 from impulse.draft.text import value_at
+from impulse.draft.trial import Trial
 from impulse.errors import ImpulseError, StoppedError
-from impulse.expr import Program
+from impulse.expr import Program, TimeSeriesExpression
+from impulse.expr.formula import parse_value
 from impulse.query.planning.typos import UnknownChannelError
 from impulse.report.definition import ReportFile, ReportFileError
 from impulse.report.definition.layout import KeyPath
@@ -72,12 +74,23 @@ def check_on_silver(file: ReportFile, warehouse: str | None) -> DraftCheck:
     """Plan the parts that can be read."""
     data, found = file.document.data, mistakes_of(file.mistakes, file.document.data)
     try:
+        if found and not blocking(found):
+            Trial(file, warehouse, list(_readable_formulas(file))).require_channels()
         plan = None if blocking(found) else Report._of(file, None, None, warehouse).plan()
     except StoppedError:
         raise
     except ImpulseError as error:
         return DraftCheck([*found, *mistakes_of(list(_placed(error, file)), data)])
     return DraftCheck(found, None if found else plan)
+
+
+def _readable_formulas(file: ReportFile) -> Iterator[TimeSeriesExpression]:
+    """Give those of all entities. One that is still incomplete is in no plan, but may have a mistyped channel."""
+    wrong = {one.keys for one in file.mistakes if one.span}
+    for keys, text in file.values.formulas.items():
+        is_own = keys not in wrong and keys[0] not in ("signals", "where", "config")
+        if is_own and isinstance(value := parse_value(text, file.content.signals), TimeSeriesExpression):
+            yield value
 
 
 def _placed(error: ImpulseError, file: ReportFile) -> Iterator[ReportFileError]:

@@ -23,7 +23,7 @@ from impulse.draft.starter import starter
 from impulse.draft.text import changed, value_at, with_value
 from impulse.draft.trial import FEW, Trial
 from impulse.engines.protocol import Id
-from impulse.engines.warehouse import Warehouse
+from impulse.engines.warehouse import Warehouse, local_path
 from impulse.errors import DefinitionError
 from impulse.expr import TimeSeriesExpression
 from impulse.expr.formula import parse
@@ -117,8 +117,13 @@ class ReportDraft:
     @property
     def named_warehouse(self) -> str | None:
         """The warehouse that its text names, if any."""
-        named = self.get(("warehouse",))
-        return warehouse_root(named, self._read.path.absolute().parent) if named and isinstance(named, str) else None
+        if not (isinstance(named := self.get(("warehouse",)), str) and named):
+            return None
+        try:
+            root = warehouse_root(named, self._read.path.absolute().parent)
+        except (ValueError, RuntimeError):  # It is among the mistakes.
+            return None
+        return os.path.normpath(root) if local_path(root) else root
 
     @property
     def source(self) -> str | None:

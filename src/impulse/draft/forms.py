@@ -126,7 +126,7 @@ def item_fields(data: Mapping[str, Any], keys: KeyPath) -> list[FormField]:
         return list(_entity_fields(data, keys))
     if keys[0] == "pages":
         return [FormField((*keys, "title"), "Title", "text", Parameter("title", type=str, default=None))]
-    formula = Parameter("formula", "expression")
+    formula = Parameter("", "expression")
     if keys[0] == "where":
         advice = 'Only recordings that meet it take part: tag("vehicle") == "van", or metric("duration_ms") > 60000.'
         return [FormField(keys, "Condition on a recording", "filter", formula, advice)]

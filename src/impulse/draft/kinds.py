@@ -3,6 +3,7 @@
 import inspect
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from impulse.draft.spelling import why_not_typed
@@ -43,6 +44,7 @@ def class_of(home: object, table: Any) -> type[Entity] | None:
     return known.get(name) or {key.casefold(): one for key, one in known.items()}.get(name.casefold())
 
 
+@cache
 def described(kind: type[Entity]) -> EntityKind:
     first, _, details = inspect.cleandoc(kind.__doc__ or "").partition("\n\n")
     title, summary = _words(kind.__name__), " ".join(first.replace("`", "").split())

@@ -59,7 +59,7 @@ def starter(schema: str, warehouse: str | None, path: Path, filled: bool = True)
         dimensions=_dimensions(catalog.containers),
         warehouse=warehouse and Warehouse.at(warehouse).root,
         channels=channels,
-        others=catalog.stored_channels()["channel_name"].n_unique() - len(channels),
+        others=filled and catalog.stored_channels()["channel_name"].n_unique() - len(channels),
         knows_tick="time_unit" in catalog.containers and not catalog.containers["time_unit"].has_nulls(),
     )
 

@@ -64,8 +64,8 @@ def put(data: Any, keys: KeyPath, value: Any) -> None:
 
 def with_value(text: str, keys: KeyPath, value: Any) -> str:
     """Return the text with one value set. The keys of a table keep their order, and a renamed one its comments."""
-    old = value_at(tomllib.loads(text), keys)
-    if isinstance(old, dict) and isinstance(value, dict) and len(old) == len(value):
+    old = value_at(tomllib.loads(text), keys) if isinstance(value, dict) else None
+    if isinstance(old, dict) and len(old) == len(value):
         renamed = [(was, now) for was, now in zip(old, value, strict=True) if was != now]
         text = _with_key(text, (*keys, renamed[0][0]), renamed[0][1]) if len(renamed) == 1 else text
     text = changed(text, lambda data: put(data, keys, value))

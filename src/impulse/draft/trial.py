@@ -17,6 +17,7 @@ from impulse.errors import DataError
 from impulse.expr import MetricSelector, Program, TimeSeriesExpression
 from impulse.query.builder import QueryBuilder
 from impulse.query.planning.plan import ChannelMatches, run_stages
+from impulse.query.planning.typos import require_known
 from impulse.query.silver.tables import Silver
 from impulse.report.definition import ReportFile
 from impulse.report.report import Report
@@ -35,8 +36,14 @@ class Trial:
         db = report.db.access.copy_db()
         db.pin_versions(None)
         silver, query = Silver(db, None, report.solver.config), db.query.where(*report.query.filters)
-        self.matches: ChannelMatches = run_stages(silver, report.solver, query, Program(expressions).inputs)
-        self._found = silver.collect(self.matches.channels)
+        self._silver, self._inputs = silver, Program(expressions).inputs
+        self.matches: ChannelMatches = run_stages(silver, report.solver, query, self._inputs)
+        found = silver.collect(self.matches.channels)
+        self._found = found.select("container_id", selector_id="selector_ids").explode("selector_id")
+
+    def require_channels(self) -> None:
+        """Raise `UnknownChannelError` as a run would."""
+        require_known(self._silver, self._found, self._inputs)
 
     def few(self, among: Collection[Id] | None, count: int) -> pl.DataFrame:
         """Return recordings that have the most of the channels, spread evenly from the first to the last."""
@@ -45,7 +52,7 @@ class Trial:
         if rows.is_empty():
             raise DataError(f"No {'recording' if among is None else 'chosen recording'} passes the report's filters.")
         if len(self._found):
-            have = self._found.explode("selector_ids").group_by("container_id").agg(n=pl.n_unique("selector_ids"))
+            have = self._found.group_by("container_id").agg(n=pl.n_unique("selector_id"))
             counts = rows.select("container_id").join(have, on="container_id", how="left", maintain_order="left")["n"]
             rows = rows.filter(counts.fill_null(0) == counts.fill_null(0).max())
         return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).round().astype(int)]

@@ -49,9 +49,9 @@ class HostedPage:
         """The cards and their numbers, as JSON can hold them."""
         return self._content.data
 
-    def html(self) -> str:
-        """Return the whole page."""
-        return self._content.html("hosted")
+    def html(self, links: bool = True) -> str:
+        """Return the whole page. Without `links` it is the one that `to_html` writes."""
+        return self._content.html("hosted") if links else self._content.html()
 
     @staticmethod
     def cards_html() -> str:

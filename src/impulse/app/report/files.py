@@ -71,7 +71,7 @@ class Files(ui.element):
             ui.label("Open a report file").classes("dialog-title")
             ui.label(f"Below {session.folder.root}").classes("muted small")
             with ui.element("div").classes("scrolls"):
-                for name in [None] * session.has_edits(None) + names:  # type: ignore[operator]
+                for name in [None] * session.has_edits(None) + names:
                     with ui.element("button").classes("report-file").props("type=button") as row:
                         ui.label(name or "Untitled").classes("ellipsis grow")
                         ui.label("edited").classes("chip").set_visibility(session.has_edits(name))

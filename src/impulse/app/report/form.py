@@ -33,7 +33,7 @@ class Form(ui.element):
         self.classes("panel report-form")
         session.on_item.append(self._build)
         session.on_mistakes.append(self._show_mistakes)
-        session.on_flush.append(self._take_names)
+        session.on_flush.append(self._take_all)
 
     def _build(self) -> None:
         session, self._inputs, self._folds = self._session, [], {}
@@ -51,7 +51,7 @@ class Form(ui.element):
                 self._folded(fields, item)
         self.props["data-item"] = item_id(session.item)
         for one in self._inputs:
-            if item_id(one.field.keys) + one.field.control in self._untaken:
+            if _key(one.field) in self._untaken:
                 self._take(one)
         self._show_mistakes()
         if not session.item:
@@ -89,7 +89,7 @@ class Form(ui.element):
 
     def _add(self, fields: list[FormField]) -> None:
         for field in fields:
-            typed = self._untaken.get(item_id(field.keys) + field.control, self._session.draft.typed(field))
+            typed = self._untaken.get(_key(field), self._session.draft.typed(field))
             self._inputs.append(INPUTS[field.control](self._host, field, typed))
 
     @property
@@ -99,19 +99,20 @@ class Form(ui.element):
         return found
 
     def _remember(self, source: FieldInput, is_untaken: bool = True) -> None:
-        untaken, key = self._untaken, item_id(source.field.keys) + source.field.control
+        untaken, key = self._untaken, _key(source.field)
         untaken = {name: one for name, one in untaken.items() if name != key}
         self._session.screen.drafts.set("typed", untaken | ({key: source.typed} if is_untaken else {}))
 
-    def _take_names(self) -> None:
+    def _take_all(self) -> None:
         for one in self._inputs:
-            if one.field.control == "name" and one.typed != self._session.draft.typed(one.field):
+            if one.typed != one.offered:
                 self._take(one)
 
     def _take(self, source: FieldInput) -> None:
         if source not in self._inputs:  # Its form has gone since the key was pressed.
             return
         session, was_refused, source.refusal = self._session, source.refusal, None
+        source.offered = source.typed
         is_name = source.field.control == "name"
         before = [session.draft.typed(one.field) for one in self._inputs] if is_name else []
         try:
@@ -165,6 +166,10 @@ class Form(ui.element):
             columns = (await self._session.screen.compute(self._session.snapshot().recordings)).columns
             for one in (one for one in words if not one.control.is_deleted):  # Another form may have come.
                 one.control.set_options(list(dict.fromkeys([*one.typed, *columns])))
+
+
+def _key(field: FormField) -> str:
+    return f"{field.control} {item_id(field.keys)}"
 
 
 def _about(item: DraftItem | None) -> tuple[str, str]:

@@ -42,6 +42,7 @@ class FieldInput(ABC):
             self.build(typed)
             self._message = ui.label().classes("formula-mistake").props("role=alert")
         self.element.props["data-field"] = field.label
+        self.offered = self.typed  # What the draft was last given.
 
     @abstractmethod
     def build(self, typed: Any) -> None: ...
@@ -88,7 +89,7 @@ class FieldInput(ABC):
 
 
 class TextInput(FieldInput):
-    def build(self, typed: str) -> None:
+    def build(self, typed: Any) -> None:
         self.control: Any = self._text(typed, self._changed)
 
     @property
@@ -157,8 +158,8 @@ class RowsInput(FieldInput):
     def build(self, typed: list[list[str]]) -> None:
         self._rows: list[tuple[ui.input | None, Any]] = []
         self._box = ui.element("div").classes("report-rows")
-        for row in typed or [["", ""]] * self.field.parameter.required:
-            self._add(*row)
+        for name, value in typed or [["", ""]] * self.field.parameter.required:
+            self._add(name, value)
         add = button("Add", lambda: self._add("", "", focused=True), icon="add", kind="quiet").classes("report-add")
         add.props["aria-label"] = f"Add to {self.field.label}"
 

@@ -66,6 +66,7 @@ class ReportPart:
         with button(icon="o_description").props("icon-right=expand_more").classes(remove="icon-only") as self._name:
             self._name.classes("report-file-name").props["aria-label"] = "File"
             entries = {"New": files.new, "Open…": files.open, "Save as…": files.save_as, "Export script": files.export}
+            entries["Export page"] = self._results.export
             with ui.menu():
                 for title, action in entries.items():
                     ui.menu_item(title, self._does(action))
@@ -121,8 +122,8 @@ class ReportPart:
         for name, one in self._switch.items():
             one.props["aria-pressed"] = str(name == view).lower()
         for name, pane in (("text", self._text), ("build", self._preview), ("results", self._results)):
-            pane.is_shown = name == view  # type: ignore[attr-defined]
-            pane.refresh()  # type: ignore[attr-defined]
+            pane.is_shown = name == view
+            pane.refresh()
 
     def _recheck(self) -> None:
         self._session.recheck()

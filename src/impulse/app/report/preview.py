@@ -64,11 +64,10 @@ class PreviewPane(ui.element):
 
     async def _show(self, wanted: object) -> None:
         session, draft, item = self._session, self._session.snapshot(), self._session.item
-        self._work.stop()
+        self._work.discard()
         mistakes = await session.screen.compute(draft.mistakes)
         if wanted is not self._wanted:
             return
-        self._work.note.hide()
         self._scope.text = ""
         own = [one for one in mistakes if one.item == item or one.item[:1] in ((), ("where",))]
         if not (session.items or own):
@@ -76,7 +75,8 @@ class PreviewPane(ui.element):
         if own:
             return self._explain(item, own[0].item, all(one.is_missing for one in own))
         if item[:-1] == ("pages",) and not any(one.keys[:-2] == item for one in session.items):
-            return self._advise("o_article", "This page is empty", "Add a chart, a table or a requirement to it.")
+            self._advise("o_article", "This page is empty", "Add a chart, a table or a requirement to it.")
+            return
         try:
             await (self._recordings if item[:1] in ((), ("where",)) else self._cards)(draft, item, wanted)
         finally:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from nicegui import ui
 
@@ -52,9 +53,19 @@ class ResultsView(ui.element):
             self._headline.text, lines = _headline(check.plan), [*check.plan.lines(), *check.plan.notes]
         self._lines.text = "\n".join(dict.fromkeys([*lines, *(self._session.warnings if check else ())]))
 
+    def _ran(self) -> Report | None:
+        return self._unstored[1] if self._unstored and self._unstored[0] == self._session.draft.text else None
+
+    async def export(self) -> None:
+        """Have the browser save the page as it is for mailing."""
+        screen, draft, ran = self._session.screen, self._session.snapshot(), self._ran()
+        file = screen.scratch() / f"{Path(self._session.file or 'report').stem}.html"
+        await screen.compute(lambda: file.write_text(draft.results(ran).html(links=False), "utf-8", newline="\n"))
+        screen.download(file)
+
     def refresh(self) -> None:
         draft = self._session.snapshot()
-        ran = self._unstored[1] if self._unstored and self._unstored[0] == draft.text else None
+        ran = self._ran()
         wanted = draft.sink, self._gold, self._session.screen.tab.versions, ran, draft.text
         if self.is_shown and not self.is_running and wanted != self._wanted:
             self._wanted, self.props["data-stale"] = wanted, "true"
@@ -87,10 +98,10 @@ class ResultsView(ui.element):
         try:
             await self._run(self._session.snapshot())
         finally:
+            await self._session.screen.compute(self.gold_versions)  # Or the page would be loaded once more for those.
             self.is_running = False
-            if not self._session.screen.is_closed:
-                self._session.recheck()
-                self._session.keep()
+            self._session.recheck()
+            self._session.keep()
 
     async def _run(self, draft: ReportDraft) -> None:
         check = await self._work.run("Planning", draft.check)
@@ -104,7 +115,7 @@ class ResultsView(ui.element):
         try:
             report = await self._work.run("Running", run)
         except BaseException:
-            if not self._work.note.visible:
+            if not self._work.has_failed:
                 self._outcome.warn(["The run was stopped, and the tables are whole. Run again to finish it."])
             raise
         self._unstored = None if report.sink else (draft.text, report)
@@ -114,7 +125,7 @@ class ResultsView(ui.element):
 def _headline(plan: RunPlan) -> str:
     if plan.up_to_date:
         return f"Up to date for {counted(plan.population, 'recording')}"
-    return f"A run would compute everything, because {plan.full}" if plan.full else "A run would recompute"
+    return f"A run would compute everything, because {plan.full}" if plan.full else "What a run would change"
 
 
 async def _is_agreed(plan: RunPlan, sink: str) -> bool:

@@ -175,7 +175,7 @@ class ReportSession:
             return
         mistakes = await self.screen.run_watched(self.snapshot().mistakes, Watch(), [])
         if turn == self._checks:
-            self.mistakes = mistakes
+            self.mistakes = mistakes if self.check is None else self.mistakes  # A check knows more.
             _call([*self.on_mistakes, *self.on_read])
             await self._check_on_silver()
 

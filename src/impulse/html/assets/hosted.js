@@ -18,7 +18,8 @@ document.head.append(el("style", {}, `
   header { padding: 12px 0 4px; background: #fff; color: var(--ink); }
   header h1 { font-size: 20px; }
   header p { color: var(--muted); }
-  nav a { color: var(--accent); }`));
+  nav a { color: var(--accent); }
+  @media (max-width: 1200px) { .beside { grid-template-columns: minmax(0, 1fr); } .limit .trace { position: static; } }`));
 
 // A jump within a frame would be a step for the browser's Back.
 addEventListener("click", (click) => {

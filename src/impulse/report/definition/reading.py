@@ -137,7 +137,7 @@ class ReportFile:
         if key == "name" and not text:
             reason = 'The report needs a name above its first table, as in name = "cruising".'
             raise self.document.error(reason, (key,))
-        with self.document.blaming((key,)):
+        with self.document.blaming((key,), Exception):  # Python refuses some paths and URLs in ways of its own.
             if text is not None and key in _FORMS:
                 split_name(text, _FORMS[key])
             return warehouse_root(text, self.document.folder) if text and key == "warehouse" else text
