@@ -25,6 +25,7 @@ TOPICS = {
     "explore": "Looking at data ([manual](queries.md))",
     "query": "Queries, DBs and solvers ([manual](queries.md))",
     "report": "Reports and their config ([manual](reports.md))",
+    "draft": "Drafts of reports ([manual](report-files.md#drafts))",
     "entities": "Entities ([manual](entities.md))",
     "": "Errors and the rest",
 }

@@ -113,20 +113,24 @@ def test_mistyped_channels_are_found_in_all_items_beside_other_mistakes(drives):
 
 
 def test_a_kind_of_ones_own_has_a_form_and_a_function_is_said_to_need_a_script():
-    class Peaks(impulse.HistogramDuration):
+    class TypedPeaks(impulse.HistogramDuration):
         """Highest peaks: those above a `floor`."""
 
         def __init__(self, name, signal, floor, exact: bool = False, func=max, log: Path | None = None):
             super().__init__(name, signal, [floor, 1000])
 
-    class Fitted(impulse.HistogramDuration):
+    class TypedFit(impulse.HistogramDuration):
         def __init__(self, name, signal, model: Callable[[float], float]):
             super().__init__(name, signal, [0, 1])
 
     kinds = {one.name: one for one in impulse.entity_kinds("aggregations")}
-    assert (kinds["Peaks"].title, kinds["Peaks"].topic, kinds["Peaks"].refusal) == ("Highest peaks", "Your own", None)
-    assert "model takes a Python function" in kinds["Fitted"].refusal
-    draft, fields = form("Peaks")
+    assert (kinds["TypedPeaks"].title, kinds["TypedPeaks"].topic, kinds["TypedPeaks"].refusal) == (
+        "Highest peaks",
+        "Your own",
+        None,
+    )
+    assert "model takes a Python function" in kinds["TypedFit"].refusal
+    draft, fields = form("TypedPeaks")
     assert [one.control for one in fields.values()] == ["name", "formula", "text", "choice", "none", "none"]
     for key, typed in {"signal": "a", "floor": "2.5", "exact": "true"}.items():
         draft.fill(fields[key], typed)

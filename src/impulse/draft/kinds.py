@@ -33,7 +33,7 @@ class EntityKind:
 def entity_kinds(home: str) -> list[EntityKind]:
     """Return the kinds of "events", "aggregations" or "calculated_channels", by topic. Imported ones are among them."""
     order = [*_TOPICS.values(), _OTHER, _OWN]
-    found = map(described, kinds_of(_BASES[home]).values())
+    found = [described(kind) for kind in kinds_of(_BASES[home]).values()]
     return sorted(found, key=lambda one: (order.index(one.topic), one.title))
 
 
