@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -44,8 +45,7 @@ def class_of(home: object, table: Any) -> type[Entity] | None:
     return known.get(name) or {key.casefold(): one for key, one in known.items()}.get(name.casefold())
 
 
-@cache
-def described(kind: type[Entity]) -> EntityKind:
+def _described(kind: type[Entity]) -> EntityKind:
     first, _, details = inspect.cleandoc(kind.__doc__ or "").partition("\n\n")
     title, summary = _words(kind.__name__), " ".join(first.replace("`", "").split())
     if titled := _TITLED.fullmatch(summary):
@@ -58,6 +58,9 @@ def described(kind: type[Entity]) -> EntityKind:
         if one.required and (why := why_not_typed(one))
     )
     return EntityKind(kind.__name__, title, summary, details, topic, next(refusals, None))
+
+
+described: Callable[[Any], EntityKind] = cache(_described)  # An outline asks for each of its rows.
 
 
 def _words(name: str) -> str:
