@@ -57,7 +57,9 @@ def test_back_and_reload_keep_the_view_and_what_was_typed_in_their_own_tab(serve
     tab.reload()
     expect(tab.part.locator(".kept")).to_have_text(MARKUP)
     expect(word).to_have_value(MARKUP)
-    tab.page.get_by_role("link", name="Second").click()
+    # Alt+2. An access key needs the character, which Playwright leaves out when Alt is held.
+    alt_2 = {"type": "keyDown", "modifiers": 1, "text": "2", "unmodifiedText": "2", "windowsVirtualKeyCode": 50}
+    tab.page.context.new_cdp_session(tab.page).send("Input.dispatchKeyEvent", alt_2)
     expect(tab.part).to_have_attribute("data-part", "second")
     tab.page.get_by_role("link", name="First").click()
     tab.wait_for_key("word", MARKUP)
