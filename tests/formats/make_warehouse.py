@@ -46,6 +46,10 @@ def report(warehouse, prefix="r"):
     return report
 
 
+def analysis(warehouse):
+    return im.Report.load(Path(__file__).with_name("report_1_analysis.toml"), warehouse=warehouse)
+
+
 def anonymous(member):
     return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
@@ -54,6 +58,7 @@ def make(target):
     with tempfile.TemporaryDirectory() as folder:
         ingest(folder, SPEEDS)
         report(folder).run()
+        analysis(folder).run()
         with tarfile.open(target, "x:xz") as archive:
             for file in sorted(Path(folder).rglob("[!.]*.*")):
                 if file.suffix == ".json":  # A commit notes where its table was created, which no reader uses.

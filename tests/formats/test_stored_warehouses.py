@@ -7,10 +7,11 @@ import pytest
 
 import impulse
 from impulse.gold.record import FORMAT_VERSION, RESULTS_VERSION
-from tests.formats.make_warehouse import SPEEDS, ingest, report
+from tests.formats.make_warehouse import SPEEDS, analysis, ingest, report
 from tests.page.drives import data_of
 
 STORED = {1: 1, 2: 2}  # For each format version, the results version that its archive was made with.
+AGAIN = {1: "replaced", 2: "skipped"}  # Ingesting the same logs. The readers of format 1 kept less.
 FACTS = [
     *("event_instance_fact", "histogram_fact", "histogram2d_fact", "stats_aggregator_fact", "limit_fact"),
     *("calculated_channel_fact", "calculated_channel_metrics"),
@@ -62,9 +63,27 @@ def test_a_stored_warehouse_opens_and_continues_incrementally(version, tmp_path)
         assert (list(kept.summary.containers.values()), kept.summary.entities) == (["new"], {})
         assert [table for table in FACTS if not set(before[table]) < set(rows(kept, table))] == []
 
-    assert [file.status for file in ingest(tmp_path, SPEEDS).files] == ["replaced"] * 2  # Earlier readers kept less.
+    assert [file.status for file in ingest(tmp_path, SPEEDS).files] == [AGAIN[version]] * 2
     kept.run()
     assert seconds(kept) == [2, 2, 2, 1, 0, 3]
     (fresh := report(tmp_path, "fresh")).run()
     for table in [*FACTS, "measurement_dimension", "event_dimension", "histogram_dimension"]:
+        assert rows(kept, table, "_created_at") == rows(fresh, table, "_created_at")
+
+
+@pytest.mark.parametrize("version", [2], indirect=True)
+def test_stored_analyses_open_and_continue_incrementally(version, tmp_path):
+    page = data_of(impulse.write_gold_html("kept.gold.analysis", tmp_path / "page.html", warehouse=tmp_path))
+    assert {"figures", "profile", "states", "spectrum", "overlay"} < {one["name"] for one in page["pages"][0]["cards"]}
+
+    ingest(tmp_path, {"third": [110, 110, 110, 0]})
+    (kept := analysis(tmp_path)).run()
+    if STORED[version] == RESULTS_VERSION:
+        assert (list(kept.summary.containers.values()), kept.summary.entities) == (["new"], {})
+    ingest(anew := tmp_path / "anew", SPEEDS)
+    ingest(anew, {"third": [110, 110, 110, 0]})
+    (fresh := analysis(anew)).run()
+    tables = [name.removeprefix("analysis_") for name in impulse.table_versions("kept.gold", anew) if "_fact" in name]
+    assert {"spectrum_fact", "measured_fact"} < set(tables)
+    for table in tables:
         assert rows(kept, table, "_created_at") == rows(fresh, table, "_created_at")
