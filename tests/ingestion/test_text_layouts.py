@@ -1,5 +1,6 @@
 import pytest
 
+import impulse
 from impulse.errors import IngestError
 from impulse.ingestion.formats.text import lines
 from impulse.ingestion.formats.text import reader as text
@@ -77,6 +78,13 @@ def test_every_way_to_save_a_log_gives_the_same_samples(load, content):
     recording, rows = load(content)
     assert rows == EXPECTED
     assert recording.file.warnings == []
+
+
+def test_a_quotation_mark_that_encloses_no_cell_is_kept(tmp_path):
+    log = write(tmp_path / "log.csv", 'time [s],Pipe 2",mode\n0,1,"first ""low"""\n1,2,"""x"" or ""y"""\n2,3, "z"\n')
+    impulse.ingest(log, "rig.silver", warehouse=tmp_path)
+    frame = impulse.open("rig.silver", warehouse=tmp_path)[1].frame('Pipe 2"', "mode")
+    assert frame[:, 2:].rows() == [(1, 'first "low"'), (2, '"x" or "y"'), (3, "z")]
 
 
 @pytest.mark.parametrize("content", [CLEAN, SAME["thousands point"], SAME["quoted decimal comma"]])

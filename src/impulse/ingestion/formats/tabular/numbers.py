@@ -11,6 +11,7 @@ from impulse.ingestion.reader import LogFile
 
 # These patterns serve both `re` and Polars.
 NO_VALUE = r"(?i)^(?:-+|—|–|\?+|\*+|n/?a|n\.a\.?|k\.a\.?|<na>|null|none|nil|[+-]?nan|-?1\.#\w+|#[\w/!?#]+|err:\d+)$"
+IN_QUOTES = r'^"+([^"]*)"+$'  # Any other quotation mark belongs to the text, as in 17".
 _OTHER = {".": ",", ",": "."}
 _GROUPED = {
     ".": r"^[+-]?[1-9][0-9]{0,2}(?:[,' ’][0-9]{3})+(?:\.[0-9]*)?$",
@@ -41,7 +42,7 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 def trimmed(cells: pl.Series) -> pl.Series:
     """Return text without outer blanks, and null for an empty cell."""
-    return cells.cast(pl.String).str.strip_chars().str.strip_chars('"').replace("", None)
+    return cells.cast(pl.String).str.strip_chars().str.replace(IN_QUOTES, "${1}").replace("", None)
 
 
 def to_numbers(cells: pl.Series, name: str, decimal: str | None, file: LogFile) -> tuple[pl.Series, str | None]:

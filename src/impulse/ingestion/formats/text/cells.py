@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from impulse.ingestion.formats.tabular.dates import is_stamp
-from impulse.ingestion.formats.tabular.numbers import NO_VALUE
+from impulse.ingestion.formats.tabular.numbers import IN_QUOTES, NO_VALUE
 from impulse.ingestion.normalize.names import looks_like_unit
 
 Row: TypeAlias = list[str]
@@ -45,7 +45,7 @@ def split(line: str, delimiter: str) -> Row:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     else:
         cells = line.split(delimiter)
-    return [cell.strip().strip('"') for cell in cells]
+    return [re.sub(IN_QUOTES, r"\1", cell.strip()) if '"' in cell else cell.strip() for cell in cells]
 
 
 def cell_at(row: Sequence[str], column: int) -> str:
