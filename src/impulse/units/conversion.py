@@ -22,7 +22,7 @@ class Conversion(NamedTuple):
     kinds: frozenset[Meaning] = frozenset()  # What is measured, where the target can stand for several things.
 
 
-class _Unit(NamedTuple):
+class _ScaledUnit(NamedTuple):
     """A value in it is `value * scale + offset` in SI units."""
 
     name: str
@@ -50,7 +50,7 @@ def conversion(source: str, target: str) -> Conversion:
     """
     if len(meanings(source)) == 1 and meanings(source) == meanings(target):
         return Conversion(1.0, 0.0)
-    ways: dict[tuple[Fraction, Fraction], tuple[_Unit, _Unit]] = {}
+    ways: dict[tuple[Fraction, Fraction], tuple[_ScaledUnit, _ScaledUnit]] = {}
     kinds = set()
     for one in _units(source):
         for other in _units(target):
@@ -70,7 +70,7 @@ def conversion(source: str, target: str) -> Conversion:
     return Conversion(float(scale), float(offset), frozenset(kinds))
 
 
-def _alike(one: _Unit, other: _Unit) -> Iterator[tuple[_Unit, _Unit]]:
+def _alike(one: _ScaledUnit, other: _ScaledUnit) -> Iterator[tuple[_ScaledUnit, _ScaledUnit]]:
     """Yield the pairs of one kind that the two may stand for."""
     if one.kind == other.kind:
         yield one, other
@@ -78,22 +78,24 @@ def _alike(one: _Unit, other: _Unit) -> Iterator[tuple[_Unit, _Unit]]:
     yield from ((one, turning) for turning in _as_rotations(other) if turning.kind == one.kind)
 
 
-def _as_rotations(unit: _Unit) -> Iterator[_Unit]:
+def _as_rotations(unit: _ScaledUnit) -> Iterator[_ScaledUnit]:
     """Beside an angle, 1/min and Hz count revolutions, where Pint counts radians. 1/s is written for either."""
     if unit.kind in ((("second", -1),), (("second", -2),)):
         for name in ("rev", "rad") if unit.name.startswith("1/second") else ("rev",):
             [angle] = _units(name)
-            yield _Unit(f"{name}*{unit.name}".replace("*1/", "/"), angle.kind + unit.kind, unit.scale * angle.scale)
+            yield _ScaledUnit(
+                f"{name}*{unit.name}".replace("*1/", "/"), angle.kind + unit.kind, unit.scale * angle.scale
+            )
 
 
 @lru_cache(maxsize=1024)
-def _units(text: str) -> list[_Unit]:
+def _units(text: str) -> list[_ScaledUnit]:
     if found := [unit for meaning in meanings(text) if (unit := _unit(meaning))]:
         return found
     raise UnitError(f"{text[:100]!r} is not a known unit.")
 
 
-def _unit(meaning: Meaning) -> _Unit | None:
+def _unit(meaning: Meaning) -> _ScaledUnit | None:
     registry, factor, powers = _registry(), Fraction(1), []
     for base, power in meaning:
         if base[0] in ".0123456789":
@@ -106,7 +108,7 @@ def _unit(meaning: Meaning) -> _Unit | None:
     zero, one = (registry.Quantity(value, unit).to_root_units() for value in (Fraction(0), factor))
     name = _written([(base.removeprefix(UNLISTED), power) for base, power in meaning])
     kind = tuple(sorted((base, int(power)) for base, power in one.unit_items()))
-    return _Unit(name, kind, Fraction(one.magnitude - zero.magnitude), Fraction(zero.magnitude))
+    return _ScaledUnit(name, kind, Fraction(one.magnitude - zero.magnitude), Fraction(zero.magnitude))
 
 
 def _written(powers: list[tuple[str, int]]) -> str:

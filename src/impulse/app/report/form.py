@@ -22,7 +22,7 @@ _UNKNOWN = ("Unknown kind", "Correct its kind, or start the app with --import.")
 _GROUPS = {"labels": "Labels", "more": "More"}
 
 
-class Form(ui.element):
+class ItemForm(ui.element):
     def __init__(self, session: ReportSession, arranger: Arranger) -> None:
         super().__init__("div")
         self._session, self._arranger = session, arranger

@@ -8,7 +8,7 @@ from nicegui import ui
 from impulse import ImpulseError
 from impulse.app.common import ErrorNote, Screen, button, counted, toolbar
 from impulse.app.report.files import Files
-from impulse.app.report.form import Form
+from impulse.app.report.form import ItemForm
 from impulse.app.report.outline import Arranger, Outline
 from impulse.app.report.preview import PreviewPane
 from impulse.app.report.results import ResultsView
@@ -37,7 +37,7 @@ class ReportPart:
         with ui.element("div").classes("grow report-views") as self._views:
             with ui.element("div").classes("split report-build"):
                 Outline(session, arranger).classes("panel scrolls")
-                Form(session, arranger)
+                ItemForm(session, arranger)
                 self._preview = PreviewPane(session, arranger, self._does(self._files.open))
             self._results, self._text = ResultsView(session), TextView(session)
         with bar:
