@@ -1,6 +1,7 @@
 """What a silver schema holds, from its metadata tables."""
 
 import os
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -17,15 +18,17 @@ class Catalog:
         self.schema, self.engine = ".".join(split_name(schema, "catalog.schema")), engine_for(None, warehouse)
         self.containers = self._read(CONTAINERS, "container_id").sort("container_id")
 
-    def stored_channels(self) -> pl.DataFrame:
-        """Return a row per container and channel."""
-        rows = self._read(CHANNEL_METRICS, "container_id", "channel_id", "channel_name")
+    def stored_channels(self, *only: str) -> pl.DataFrame:
+        """Return a row per container and channel. With `only`, no other columns are read but those that name it."""
+        rows = self._read(CHANNEL_METRICS, "container_id", "channel_id", "channel_name", only=only)
         return with_usual_columns(rows).filter(pl.col("container_id").is_in(self.containers["container_id"].implode()))
 
-    def _read(self, table: str, *needed: str) -> pl.DataFrame:
-        rows = pl.DataFrame(self.engine.to_arrow(self.engine.scan(f"{self.schema}.{table}")))
-        if missing := [name for name in needed if name not in rows]:
-            raise DataError(f"{self.schema}.{table} has no column {missing[0]!r}, only {listing(rows.columns)}.")
+    def _read(self, table: str, *needed: str, only: Sequence[str] = ()) -> pl.DataFrame:
+        frame = self.engine.scan(f"{self.schema}.{table}")
+        names = frame.collect_schema().names()
+        if missing := [name for name in needed if name not in names]:
+            raise DataError(f"{self.schema}.{table} has no column {missing[0]!r}, only {listing(names)}.")
+        rows: pl.DataFrame = self.engine.result(frame.select(n for n in names if not only or n in (*needed, *only)))
         return rows
 
 

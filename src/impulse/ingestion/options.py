@@ -115,6 +115,10 @@ class Flag:
     check: Callable[[Any], Any] = _text
     repeats: bool = False
 
+    @property
+    def names_files(self) -> bool:
+        return self.check is _paths
+
 
 class IngestOptions(TypedDict, total=False):
     """The keywords of `impulse.ingest` that say how to read files. `None` is the same as leaving one out."""

@@ -19,17 +19,21 @@ from impulse.ingestion.name_dates import date_and_time
 from impulse.ingestion.options import ReadOptions
 from impulse.ingestion.reader import LogFile
 
-# What lies beside logs without being one.
 _COMPANIONS = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx|.*\.(dbc|tdms_index|toml)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class LogSource:
-    """A file, or a frame and the name that it goes by."""
+    """A file, or a frame and the name that it goes by. Of an upload, `path` is its name and `copy` has its bytes."""
 
     path: Path
     frame: pl.DataFrame | None = None
     frame_name: str | None = None
+    copy: Path | None = None
+
+    @property
+    def file(self) -> Path:
+        return self.copy or self.path
 
     @property
     def name(self) -> str:
@@ -37,21 +41,23 @@ class LogSource:
 
     @property
     def location(self) -> str | None:
-        """What "the same path" compares."""
+        """What "the same path" compares. An upload's copy lies elsewhere each time, so only its name counts."""
+        if self.copy:
+            return f"upload:{_storable(self.path.as_posix())}"
         return _storable(str(self.path)) if self.frame is None or self.frame_name else None
 
     def content(self) -> Content:
         if self.frame is not None:
             return Content.of_frame(self.frame)
-        if not stat.S_ISREG(self.path.stat().st_mode):
+        if not stat.S_ISREG(self.file.stat().st_mode):
             raise IngestError("It is not a file that can be read.")
-        return Content.of_file(self.path)
+        return Content.of_file(self.file)
 
     def log_file(self, options: ReadOptions, date_in_name: str | None) -> LogFile:
         """`date_in_name` is as `name_date` returns it."""
         day, _, clock = (date_in_name or "").partition("T")
         return LogFile(
-            self.path,
+            self.file,
             options,
             name_date=date.fromisoformat(day) if day else None,
             name_time=time.fromisoformat(clock) if clock else None,
@@ -75,13 +81,20 @@ def find_sources(inputs: Any, leave_out: Path | None = None) -> list[LogSource]:
         inputs = [inputs]
     sources: list[LogSource] = []
     for item in inputs:
-        if isinstance(item, str | os.PathLike):
+        if isinstance(item, LogSource):
+            sources.append(item)
+        elif isinstance(item, str | os.PathLike):
             sources += [LogSource(path) for path in _files(Path(item).expanduser(), leave_out)]
         else:
             sources.append(LogSource(Path("frame"), _as_frame(item)))
     if not sources:
         raise DefinitionError("There are no files to ingest there.")
     return sources
+
+
+def is_companion(name: str) -> bool:
+    """Tell whether a file or folder of that name lies beside logs without being one."""
+    return _COMPANIONS.fullmatch(name) is not None
 
 
 def _files(path: Path, leave_out: Path | None) -> Iterator[Path]:
@@ -95,7 +108,7 @@ def _files(path: Path, leave_out: Path | None) -> Iterator[Path]:
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
     seen.add(folder.resolve())
     for path in sorted(folder.iterdir()):
-        if _COMPANIONS.fullmatch(path.name):
+        if is_companion(path.name):
             continue
         if not path.is_dir() or not os.access(path, os.R_OK | os.X_OK):
             yield path  # A folder that cannot be listed fails like a file, and stops nothing else.

@@ -68,9 +68,10 @@ class IngestSummary:
                 noted[note].append(file.name)
         for note, names in noted.items():
             lines.append(note if len(names) == len(stored) else f"{_which(names)}: {note}")
-        return "\n".join([*lines, *self._reasons()])
+        return "\n".join([*lines, *self.reasons()])
 
-    def _reasons(self) -> Iterator[str]:
+    def reasons(self) -> Iterator[str]:
+        """Yield the sentences that say why files were replaced, or stayed as they were."""
         files: dict[str | None, list[FileResult]] = defaultdict(list)
         for file in sorted(self.files, key=lambda file: file.container_id or 0):
             files[file.reason].append(file)

@@ -31,23 +31,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _for_people(row: dict[str, Any]) -> dict[str, Any]:
-    from impulse.ingestion.summary import counted
+    from impulse.ingestion.health import in_words
 
-    found = []
-    if row["gaps"]:
-        found.append(f"{counted(row['gaps'], 'gap')}, {row['gap_time']:.6g} {row['time_unit']} in all")
-    if row["nan_time"]:
-        found.append(f"NaN for {row['nan_time']:.6g} {row['time_unit']}")
-    if row["constant"] is not None:
-        found.append(f"never changes from {row['constant']:.7g}")
-    if row["no_values"]:
-        found.append("no valid reading")
-    if row["usual_unit"] is not None:
-        found.append(f"unit is {row['unit'] or 'missing'}, elsewhere {row['usual_unit'] or 'missing'}")
     return {
         "id": row["container_id"],
         "file": row.get("file_name"),
         "channel": row["channel_name"],
         "group": row["group"],
-        "findings": "; ".join(found),
+        "findings": in_words(row),
     }

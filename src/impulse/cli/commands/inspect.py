@@ -49,18 +49,17 @@ def _print(found: dict[str, Any]) -> None:
 
 
 def _row(channel: dict[str, Any]) -> dict[str, Any]:
-    from impulse.series.value_texts import texts_from_json
+    from impulse.ingestion.preview import channel_texts, mean_rate
 
-    count, length = channel["sample_count"], (channel["stop_ts"] or 0) - (channel["start_ts"] or 0)
     return {
         "channel": channel["channel_name"],
         "group": channel["group"],
         "unit": channel["unit"],
         "type": "text" if channel["value_type"] == "string" else None,
-        "readings": count,
-        "mean Hz": float(f"{(count - 1) * 1e9 / length:.3g}") if length else None,
+        "readings": channel["sample_count"],
+        "mean Hz": mean_rate(channel),
         "min": channel["min"],
         "max": channel["max"],
         "dropouts": channel["dropout_count"],
-        "texts": some_texts(list(texts_from_json(channel["value_texts"] or "{}").names)),
+        "texts": some_texts(channel_texts(channel)),
     }

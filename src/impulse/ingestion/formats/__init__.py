@@ -22,7 +22,7 @@ _FOREIGN = {
 def reader_for(source: LogSource, own: Sequence[Reader] = ()) -> Reader:
     if source.frame is not None:
         return FrameReader(source.frame)
-    with source.path.open("rb") as file:
+    with source.file.open("rb") as file:
         head = file.read(HEAD_BYTES)
     if not head:
         raise IngestError("It is empty.")

@@ -77,8 +77,11 @@ class ContainerIds:
 
         here = rivals(self._by_path.get(task.path or "", []))[-1:]
         found = here or (rivals(self._near(task.name, start, stop)) if is_dated(start) else [])
+        if not found and task.source.copy and len(task.source.path.parts) == 1:  # It may be from any folder.
+            found = rivals(self._undated[task.name])
         if found and not self._replace:
-            where = "path" if here else "name and an overlapping date"
+            overlaps = is_dated(start) and found[0].is_dated
+            where = "path" if here and not task.source.copy else "name" + " and an overlapping date" * overlaps
             raise IngestError(
                 f"It has the same {where} as {found[0]}, but other content. Give --replace if it corrects that "
                 f"recording, or --keep-both if it is another one.{self._left_out(found[0])}"

@@ -75,7 +75,7 @@ class FileIndex:
         ]
         if not files:
             return []
-        hashes = hashes_of_beginnings(task.source.path, (file.content.size for file in files))
+        hashes = hashes_of_beginnings(task.source.file, (file.content.size for file in files))
         return [file for file in files if hashes.get(file.content.size) == file.content.hash]
 
     def _cut_from(self, task: Task) -> list[StoredFile]:
@@ -152,7 +152,7 @@ def _is_start_of(task: Task, other: Task) -> bool:
     if (own := task.content).hash == other.content.hash:
         return True
     with suppress(OSError):  # Then reading the other file fails too, and says why.
-        return own.hash in hashes_of_beginnings(other.source.path, [own.size]).values()
+        return own.hash in hashes_of_beginnings(other.source.file, [own.size]).values()
     return False
 
 

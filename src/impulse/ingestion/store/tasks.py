@@ -50,6 +50,8 @@ class Task:
         self.replaces, self.reason = file, reason
         if self.content.hash == file.content.hash and self.name != file.name and self.path != file.path and not replace:
             self.name, self.path = file.name, file.path
+        elif self.source.copy and self.name == file.name:  # So that an ingest of its folder still knows it.
+            self.path = file.path or self.path
         if replace:
             self.tags, self.name_date = file.tags | self.given_tags, self.name_date or file.name_date
             return
