@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from impulse.app import report, search, signals
+from impulse.app import fleet, report, search, signals
 from impulse.app.common import Screen
 
 
@@ -16,7 +16,7 @@ class AppPart:
 
 
 PARTS: list[AppPart] = [
-    # fleet
+    AppPart("fleet", "o_folder_open", fleet.build, needs_data=False),
     AppPart("signals", "o_show_chart", signals.build),
     AppPart("search", "search", search.build),
     AppPart("report", "o_assessment", report.build),

@@ -18,6 +18,7 @@ export default {
     this.grid = createGrid(this.$el, {
       columnDefs,
       rowModelType: "infinite",
+      rowHeight: parseFloat(impulse.token("control")), // A grid that starts hidden cannot measure it.
       cacheBlockSize: 200,
       maxBlocksInCache: 10,
       blockLoadDebounceMillis: 20,
