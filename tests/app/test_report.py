@@ -317,6 +317,8 @@ def test_a_broken_file_is_repaired_as_text_and_an_empty_report_gets_a_start(open
     expect(app.preview.locator("h3")).to_have_text("time_at_rpm")
     app.button("Run").click()  # It has no sink.
     expect(app.results.locator('[data-name="time_at_speed"]')).to_be_visible()
+    app.menu("New")
+    expect(app.button("Start from the channels")).to_be_visible()
 
 
 def test_every_kind_has_its_form_and_its_card(opened, server, tmp_path):

@@ -103,6 +103,11 @@ def test_an_empty_report_is_filled_as_by_init_and_keeps_its_settings(own):
     draft.add_starter()
     assert {"speed", "high_rpm", "time_at_speed"} < {one.name for one in draft.items()}
     assert draft.check().plan.report == "mine"
+    draft.report().run()
+    assert (draft.sink, impulse.ReportDraft.new("fleet.silver", warehouse=own).sink) == (
+        "fleet.gold.report",
+        "fleet.gold.report_2",
+    )
 
 
 def test_a_stopped_run_leaves_gold_whole_and_the_plan_tells_what_is_left(own):

@@ -15,7 +15,7 @@ from impulse.draft.checking import DraftCheck, DraftMistake, blocking, check_on_
 from impulse.draft.files import OverwriteError, opened_bytes, require_size, stored_bytes
 from impulse.draft.forms import FormField
 from impulse.draft.kinds import entity_kinds
-from impulse.draft.outline import DraftItem, items_of, owner_of, signals_in
+from impulse.draft.outline import DraftItem, items_of, owner_of, signals_in, unused_name
 from impulse.draft.preview import DraftPreview, preview
 from impulse.draft.settings import settings_fields
 from impulse.draft.spelling import value_text
@@ -25,9 +25,11 @@ from impulse.draft.trial import FEW, Trial
 from impulse.engines.protocol import Id
 from impulse.engines.warehouse import Warehouse, local_path
 from impulse.errors import DefinitionError
+from impulse.explore.versions import table_versions
 from impulse.expr import TimeSeriesExpression
 from impulse.expr.formula import parse
 from impulse.gold.results import stored_results
+from impulse.gold.tables import MEASUREMENTS
 from impulse.html.hosted import HostedPage
 from impulse.report.definition import ReportFile, ReportFileError
 from impulse.report.definition.document import Document, encoded_like, plain_text
@@ -78,13 +80,16 @@ class ReportDraft:
 
     @classmethod
     def new(cls, schema: str, *, time_unit: str | None = None, **options: Any) -> Self:
-        """Begin a report on `catalog.schema`. It has only its settings, with the tags as dimensions.
+        """Begin a report on `catalog.schema`. It has only settings: a sink that is free, and the tags as dimensions.
 
         `time_unit` is for silver that does not say it. The other options are those of the constructor.
         """
         root = Warehouse.at(options.get("warehouse")).root
         named = None if root == Warehouse.at().root else root
         draft = cls(starter(schema, named, Path("report.toml"), filled=False), **options)
+        gold, _, prefix = str(draft.sink).rpartition(".")
+        taken = [table.removesuffix(f"_{MEASUREMENTS}") for table in table_versions(gold, root)]
+        draft.set(("sink",), f"{gold}.{unused_name(prefix, taken, '_')}")
         if time_unit:
             draft.set(("config", "query_engine", "solver_config", "channel_time_unit"), time_unit)
         return draft

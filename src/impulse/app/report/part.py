@@ -28,7 +28,7 @@ async def build(screen: Screen) -> None:
 
 class ReportPart:
     def __init__(self, screen: Screen) -> None:
-        self._screen, self._view = screen, "build"
+        self._screen = screen
         self._session = session = ReportSession(screen)
         self._is_open = False
         bar, arranger = toolbar(), Arranger(session)
@@ -48,7 +48,7 @@ class ReportPart:
             keys.on(name, self._does(action))
         session.on_text.append(self._show_state)
         session.on_mistakes.append(self._show_state)
-        session.on_item.append(lambda: self._set_view(self._view))
+        session.on_item.append(lambda: self._set_view(screen.address.get("view", "build")))
 
     async def start(self) -> None:
         screen = self._screen
@@ -117,7 +117,7 @@ class ReportPart:
 
     def _set_view(self, view: str) -> None:
         view = view if view in _VIEWS else "build"
-        self._view = view = view if self._session.draft.is_toml else "text"  # Only there can it be repaired.
+        view = view if self._session.draft.is_toml else "text"  # Only there can it be repaired.
         self._views.props["data-view"] = view
         for name, one in self._switch.items():
             one.props["aria-pressed"] = str(name == view).lower()

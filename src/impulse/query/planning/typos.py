@@ -20,7 +20,7 @@ _MOST_HINTS = 6  # Each takes a query.
 
 
 class UnknownChannelError(DataError):
-    """`selector` matches no channel in silver. `each` has it and others that match none, with a message of its own."""
+    """`selector` matches no channel in silver. `each` has it and others that match none, each with a short reason."""
 
     def __init__(self, message: str, selector: Input | None = None, each: Sequence[tuple[Input, str]] = ()) -> None:
         super().__init__(message)
@@ -39,12 +39,10 @@ def require_known(silver: Silver, found: pl.DataFrame, inputs: Sequence[Input]) 
         first, *rest = unknown
         others = f" The same goes for {listing(map(selector_call, rest), 5)}." if rest else ""
         hints = [_hint(silver, chain(one)[0]) for one in unknown[:_MOST_HINTS]]
-        each = [
-            (one, f"{selector_call(one)} matches no channel in any container. {hint}".strip())
-            for one, hint in zip(unknown, [*hints, *[""] * len(unknown)], strict=False)
-        ]
+        reasons = [f"{selector_call(one)} matches no channel in any container." for one in unknown]
+        each = list(zip(unknown, [*hints, *reasons[len(hints) :]], strict=True))
         advice = 'To read it as an empty series, set unknown_channels: "empty" in query_engine.solver_config.'
-        raise UnknownChannelError(f"{each[0][1]}{others} {advice}", first, each)
+        raise UnknownChannelError(f"{reasons[0]} {hints[0]}{others} {advice}", first, each)
 
 
 def _needed_parts(one: Input) -> Sequence[Input]:
