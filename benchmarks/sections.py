@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks.app_fleet_speed import app_fleet
 from benchmarks.app_speed import app
 from benchmarks.bench import Bench, Figures, Row, at_most, faster, least, share, under
 from benchmarks.channel_sets import sets
@@ -184,4 +185,4 @@ def states(bench: Bench) -> Iterator[Row]:
 SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
 SECTIONS |= {"filters": filters, "spectra": spectra, "profile": profile, "responses": responses}
 SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets, "states": states}
-SECTIONS |= {"app": app, "signals": signals}
+SECTIONS |= {"app": app, "app-fleet": app_fleet, "signals": signals}

@@ -4,3 +4,4 @@ from .api import tag as tag
 from .options import IngestOptions as IngestOptions
 from .summary import FileResult as FileResult
 from .summary import IngestSummary as IngestSummary
+from .uploads import Uploads as Uploads

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from impulse.app.common import Screen, button, scratch
 from impulse.app.common.controls import ButtonKind
 from impulse.app.guard import MAX_UPLOAD_BYTES
-from impulse.ingestion.uploads import Uploads
+from impulse.ingestion import Uploads
 
 LIMIT = f"{MAX_UPLOAD_BYTES >> 30} GiB"
 _KEPT_SECONDS = 120
