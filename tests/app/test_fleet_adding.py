@@ -134,6 +134,26 @@ def test_a_database_decodes_the_log_beside_it_and_an_ingest_can_be_stopped(visit
     assert channels["channel_name", "min", "max"].rows() == [("Speed", 5, 15)]
 
 
+def test_a_dropped_folder_keeps_its_subfolders_for_tags(visit, server, tmp_path):
+    for name, text in {"van/a.csv": LOG, "estate/a.csv": LOG.replace("1,2", "1,9"), "van/.DS_Store": "x"}.items():
+        (tmp_path / "logs" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "logs" / name).write_text(text)
+    tab = visit(server, "/fleet?schema=folder.silver")
+    expect(tab.button("Choose files")).to_be_visible()
+    browser = tab.page.context.new_cdp_session(tab.page)
+    data = {"items": [], "files": [str(tmp_path / "logs")], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        browser.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": data})
+    expect_statuses(tab, "Ready", "Ready")
+    tab.part.get_by_label("--name-pattern", exact=True).fill("{car}/*")
+    expect(tab.part.locator(".fleet-file")).to_contain_text("car=estate")
+    tab.button("Add 2 logs").click()
+    expect_statuses(tab, "Added", "Added")
+    assert stored(server, "folder.silver", "car", "file_path") == [
+        (car, f"upload:logs/{car}/a.csv") for car in ("estate", "van")
+    ]
+
+
 def test_without_data_it_makes_the_demo_fleet(visit, server):
     tab = visit(server, "/")
     tab.button("Make the demo fleet").click()

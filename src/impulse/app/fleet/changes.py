@@ -13,7 +13,7 @@ from impulse.explore import FleetOverview
 _MOST_NAMES = 5
 
 
-class Changes:
+class RecordingEditor:
     def __init__(self, screen: Screen) -> None:
         self._screen, self._work = screen, Work(screen)
         self._unfinished = screen.drafts.get("editing")

@@ -8,7 +8,7 @@ import polars as pl
 from nicegui import ui
 
 from impulse.app.common import FrameTable, Screen, TableColumn, Work, button, counted, duration_text, moment_text
-from impulse.app.fleet.changes import Changes
+from impulse.app.fleet.changes import RecordingEditor
 from impulse.app.fleet.texts import NAME_WITH_GROUP, range_columns
 from impulse.explore import FleetOverview
 
@@ -22,7 +22,7 @@ def fact(name: str, value: str) -> None:
 
 class RecordingDetail:
     def __init__(
-        self, screen: Screen, changes: Changes, on_tag: Callable[[str, str], None], on_close: Callable[[], None]
+        self, screen: Screen, changes: RecordingEditor, on_tag: Callable[[str, str], None], on_close: Callable[[], None]
     ) -> None:
         self._screen, self._changes, self._on_tag = screen, changes, on_tag
         self._shown: tuple[FleetOverview, str | None] | None = None

@@ -48,6 +48,7 @@ class FilePanel:
             self._title = ui.element("div").classes("fleet-title")
             self._about = ui.element("div").classes("fleet-about scrolls")
             self._channels = FleetTable(screen, _COLUMNS, "channel_id", on_open=lambda _: None, sort_key="file_sort")
+        self._channels.props["wide"] = 200
 
     def show(self, upload: Upload | None, seen: Inspection | None, result: FileResult | None) -> None:
         if self._shown and all(a is b for a, b in zip(self._shown, (upload, seen, result), strict=True)):

@@ -21,8 +21,8 @@ class OptionsForm:
         # By an upload's key, or for all: what was typed, also if it is wrong.
         self._typed: dict[str, dict[str, str]] = screen.drafts.get("options", {})
         self._mistakes: dict[tuple[str, str], str] = {}
-        self._whose = ui.toggle({False: "All files", True: "Only this file"}, value=False, on_change=self._fill)
-        self._whose.props("spread")
+        with ui.element("div").classes("fleet-whose"):
+            self._whose = ui.toggle({False: "All files", True: "Only this file"}, value=False, on_change=self._fill)
         self._fields = {name: self._add_field(name) for name in UPLOAD_OPTIONS}
         for upload in (None, *uploads.logs):
             for name, text in self._typed.get(upload.key if upload else _ALL, {}).items():

@@ -6,7 +6,7 @@ import polars as pl
 from nicegui import ui
 
 from impulse.app.common import Screen, TableColumn, Work, button, counted, duration_text, empty_state, moment_text
-from impulse.app.fleet.changes import Changes
+from impulse.app.fleet.changes import RecordingEditor
 from impulse.app.fleet.detail import RecordingDetail
 from impulse.app.fleet.filters import FilterBar
 from impulse.app.fleet.tables import FleetTable
@@ -36,7 +36,7 @@ class RecordingsView:
         self._rows = pl.DataFrame()
         with ui.element("div").classes("fleet-view fleet-recordings") as self.element:
             self._filters = FilterBar(screen, lambda: screen.spawn(partial(self._fill, from_top=True)))
-            self._changes = Changes(screen)
+            self._changes = RecordingEditor(screen)
             with ui.element("div").classes("split"):
                 with ui.element("div").classes("panel grow"):
                     self._add_actions()
