@@ -141,6 +141,7 @@ def test_tags_are_edited_and_recordings_removed_and_each_tab_keeps_its_own(visit
     expect_ids(other, 1, 2, 3)
     other.button("Choose these").click()
     expect(chosen := other.page.locator("[data-role=choice]")).to_contain_text("3 recordings chosen")
+    tab.page.bring_to_front()  # A tab behind another draws once a second.
     tick(tab, 1)
     tick(tab, 3, modifiers=["Shift"])
     expect(tab.part.get_by_text("3 of 4 selected")).to_be_visible()

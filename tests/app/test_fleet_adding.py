@@ -43,7 +43,7 @@ def stored(server, schema, *columns):
 
 
 def test_files_are_shown_first_and_a_refusal_is_settled_with_its_option(visit, server, tmp_path):
-    tab, other = visit(server, "/fleet?schema=first.silver"), visit(server, "/fleet?schema=first.silver")
+    other, tab = visit(server, "/fleet?schema=first.silver"), visit(server, "/fleet?schema=first.silver")
     name = MARKUP.replace("/", "")
     drop(tab, [f"../../{name}", LOG], ["no time.csv", "flow\n1\n2\n3\n"], ["bad.zip", "PK\x03\x04 broken"])
     expect_statuses(tab, "Ready", "Refused", "Refused")
@@ -81,6 +81,7 @@ def test_files_are_shown_first_and_a_refusal_is_settled_with_its_option(visit, s
         ("no time.csv", MARKUP, True),
     ]
     expect(other.part.locator(".fleet-list .ag-cell[col-id=name]")).to_have_text([name, "no time.csv"])
+    other.page.bring_to_front()
     other.part.get_by_role("tab", name="Add logs").click()
     expect(other.part.get_by_text("up to 16 GiB each")).to_be_visible()
     assert tab.page.locator(".screen img, .screen b").count() == 0
