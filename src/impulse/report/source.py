@@ -32,7 +32,10 @@ class ConfiguredSource:
         if not hasattr(db_config, "pinned_versions"):
             raise OperandError(f"{type(db_config).__name__}.__init__ must call super().__init__(**base_kwargs).")
         db_config.warehouse = db_config.warehouse or warehouse
-        return resolve_measurement_db(self.config.query_engine.measurement_db).impl_cls(db_config, ws)  # type: ignore[no-any-return]
+        db: MeasurementDB = resolve_measurement_db(self.config.query_engine.measurement_db).impl_cls(db_config, ws)
+        if not hasattr(db, "access"):
+            raise OperandError(f"{type(db).__name__}.__init__ must call super().__init__(config, ws).")
+        return db
 
     def _find_tables(self) -> None:
         """Make the config name the tables that the schema has now, as if it had been written out."""
