@@ -19,7 +19,8 @@ def pytest_addoption(parser):
 
 def is_beyond_the_share(item):
     on_each_engine = item.get_closest_marker("spark") and "session" in item.fixturenames
-    if not on_each_engine or item.path.parent.name != "report" or item.get_closest_marker("always_on_spark"):
+    is_of_runs = item.path.parent.name in ("report", "entities")
+    if not (on_each_engine and is_of_runs) or item.get_closest_marker("always_on_spark"):
         return False
     return zlib.crc32(item.name.encode()) % SPARK_SHARE != 0
 

@@ -2,6 +2,8 @@ import pytest
 
 from tests.app.harness import PATIENCE, AppServer, AppTab
 
+collect_ignore = ["gate.py", "own_kinds.py", "probe.py"]  # They change the process that imports them.
+
 
 @pytest.fixture(scope="package")
 def browser_context(chromium):

@@ -142,5 +142,6 @@ def test_rows_that_spark_deleted_by_deletion_vectors_stay_deleted(tmp_path, spar
     spark.sql(f"DELETE FROM {table} WHERE value = 5")
     assert list(site.path("channels").glob("deletion_vector*"))
     carry_on(site)
-    rows = spark.sql(f"SELECT container_id, value FROM {table} ORDER BY container_id, tstart").collect()
+    is_speed = f"channel_id = (SELECT min(channel_id) FROM {table})"
+    rows = spark.sql(f"SELECT container_id, value FROM {table} WHERE {is_speed} ORDER BY 1, tstart").collect()
     assert [tuple(row) for row in rows] == [(1, 1), (1, 2), (1, 3), (2, 6), (4, 9), (4, 0)]

@@ -30,6 +30,6 @@ def evaluate(expressions, data, tick=None, tags=None, metrics=None):
 
     def read(index):
         selector = program.inputs[index]
-        return data.get(selector.condition.right, selector.empty_series(tick))
+        return data.get(getattr(selector, "source", selector).condition.right, selector.empty_series(tick))
 
     return list(program.evaluate(read, tick=tick, container_id=7, tags=tags or {}, metrics=metrics or {}))
