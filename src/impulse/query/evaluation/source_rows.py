@@ -1,6 +1,7 @@
 """Finding one channel's rows in a frame that holds many, and handing them over as arrays."""
 
 from bisect import bisect_left, bisect_right
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from itertools import accumulate, pairwise
 from typing import Any
@@ -13,6 +14,7 @@ from impulse.engines.protocol import Id
 
 Array = NDArray[Any]
 _TIMES = ("tstart", "tend", "timestamp")
+_MANY_ROWS = 4_000_000
 
 
 class SourceRows:
@@ -107,4 +109,15 @@ class _Chunks:
             self._arrays[first][start - self._offsets[first] :],
             self._arrays[last][: stop - self._offsets[last]],
         )
-        return np.concatenate([head, *self._arrays[first + 1 : last], tail])
+        return _joined([head, *self._arrays[first + 1 : last], tail])
+
+
+def _joined(parts: list[Array]) -> Array:
+    """Copying much mostly waits for the system to hand out memory, which it can do on all cores."""
+    *bounds, size = accumulate(map(len, parts))
+    if size < _MANY_ROWS:
+        return np.concatenate(parts)
+    whole = np.empty(size, parts[0].dtype)
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        list(pool.map(np.copyto, np.split(whole, bounds), parts))
+    return whole
