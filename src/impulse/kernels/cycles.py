@@ -76,6 +76,17 @@ def _fully_reversed(size: float, mean: float, sensitivity: float) -> float:
 
 
 @kernel
+def _power(base: float, slope: float) -> float:
+    """Slopes are mostly whole numbers, for which multiplying is several times quicker."""
+    if not (0 < slope <= 32 and slope == int(slope)):
+        return float(base**slope)
+    result = base
+    for _ in range(1, int(slope)):
+        result *= base
+    return result
+
+
+@kernel
 def damage_sums(
     values: Floats, found: Indices, gate: float, sensitivity: float, pivot: float, upper: float, lower: float
 ) -> Floats:
@@ -92,5 +103,5 @@ def damage_sums(
             size = cycles[i, 0]
             if sensitivity and size < np.inf:
                 size = _fully_reversed(size, cycles[i, 1], sensitivity)
-            sums[k] += cycles[i, 2] * (size / pivot) ** (upper if size >= pivot else lower)
+            sums[k] += cycles[i, 2] * _power(size / pivot, upper if size >= pivot else lower)
     return sums

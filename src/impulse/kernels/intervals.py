@@ -49,6 +49,18 @@ def bridge(starts: Times, ends: Times, gap: float, shortest: float) -> tuple[Tim
 
 
 @kernel
+def _marked(marks: Mask) -> Indices:
+    """Return the places of few marks, passing over eight at a time. Their length is a multiple of eight."""
+    words, places, count = marks.view(np.uint64), np.empty(len(marks) + 1, np.int64), 0
+    for word in range(len(words)):
+        if words[word]:
+            for i in range(8 * word, 8 * word + 8):
+                places[count] = i
+                count += marks[i]
+    return places[:count]
+
+
+@kernel
 def split(starts: Times, ends: Times, passing: Mask, left: Floats, right: Floats) -> tuple[Times, Indices]:
     """Merge samples into the spans that fail a comparison (side 0) and those that pass it (side 1), as `merge` does.
 
@@ -57,14 +69,15 @@ def split(starts: Times, ends: Times, passing: Mask, left: Floats, right: Floats
     """
     n = len(starts)
     # A loop without branches marks the few samples that do not simply continue the one before.
-    begins = np.ones(n + 1, np.bool_)
+    begins = np.zeros((n + 8) // 8 * 8, np.bool_)
+    begins[0] = begins[n] = True
     next_begins, next_starts, next_passing = begins[1:n], starts[1:], passing[1:]
     next_left, next_right = left[1:], right[1:]
     for i in range(len(next_begins)):
         known = (left[i] == left[i]) & (right[i] == right[i]) & (next_left[i] == next_left[i])
         same = (passing[i] == next_passing[i]) & (ends[i] == next_starts[i]) & (next_right[i] == next_right[i])
         next_begins[i] = not (known & same)
-    firsts = np.flatnonzero(begins)
+    firsts = _marked(begins)
     bounds = np.empty((2, 2, len(firsts)), starts.dtype)
     counts, instants = np.zeros(3, np.int64), np.full(2, -1)
     for run in range(len(firsts) - 1):
