@@ -143,3 +143,14 @@ def test_a_missing_table_is_named(embedded_fleet):
     for attempt in (report.run, lambda: maxima(report.query, report.query.channel(name="v"))):
         with pytest.raises(TableNotFoundError, match=r"fleet.silver.chanels.*Did you mean 'channels'"):
             attempt()
+
+
+def test_a_channel_of_many_row_groups_is_put_together_in_order(embedded_fleet):
+    count, keys = 4_500_000, {"container_id": 1, "channel_id": 1}
+    embedded_fleet.write("container_metrics", {"container_id": [1], "time_unit": "s"})
+    embedded_fleet.write("channel_metrics", [keys | {"channel_name": "ramp"}])
+    at, ids = pl.int_range(count), {name: pl.lit(one, pl.Int64) for name, one in keys.items()}
+    embedded_fleet.write("channels", pl.select(**ids, tstart=at, tend=at + 1, value=at * 0.5))
+    query = embedded_fleet.report().query
+    ramp = query.series(query.channel(channel_name="ramp"), 1)
+    assert np.array_equal([ramp.tstarts, ramp.tends - 1, ramp.values * 2], [np.arange(count)] * 3)
