@@ -33,8 +33,7 @@ class ConfiguredSource:
             raise OperandError(f"{type(db_config).__name__}.__init__ must call super().__init__(**base_kwargs).")
         db_config.warehouse = db_config.warehouse or warehouse
         db: MeasurementDB = resolve_measurement_db(self.config.query_engine.measurement_db).impl_cls(db_config, ws)
-        if not hasattr(db, "access"):
-            raise OperandError(f"{type(db).__name__}.__init__ must call super().__init__(config, ws).")
+        _ = db.ws  # It names a missing call of super().__init__.
         return db
 
     def _find_tables(self) -> None:
