@@ -56,5 +56,5 @@ $(BIN)/python:
 
 .venv/has-all: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing Impulse, its extras and the test tools into .venv"
-	$(INSTALL) '.[spark,mdf,tdms,app,dev]'
+	$(INSTALL) '.[all,dev]'
 	@touch $@ .venv/has-core .venv/has-app
