@@ -61,7 +61,7 @@ def test_one_name_in_several_messages_and_on_several_buses(decode):
     dbc = message(1, "Front", "speed : 0|8@1+") + message(2, "Rear", "speed : 0|8@1+")
     file, channels = decode([(1, "01", 1), (2, "02", 1), (2, "03", 2), (0x7AB, "04", 1)], dbc)
     assert all_values(channels) == {"Front/speed": [1], "Rear on CAN1/speed": [2], "Rear on CAN2/speed": [3]}
-    assert file.notes == ["No DBC file describes 1 CAN frames, with the ids 0x7AB."]
+    assert file.notes == ["No CAN database describes 1 CAN frames, with the ids 0x7AB."]
 
 
 def test_j1939_matches_by_parameter_group_and_keeps_senders_apart(decode):
@@ -154,7 +154,7 @@ def test_a_dbc_as_people_type_it(decode, capfd):
     ("databases", "cause"),
     [
         ([], "raw CAN frames and no signals.*--dbc"),
-        ([message(2, "M", "x : 0|8@1+")], "No DBC file describes 1 CAN frames, with the ids 0x1"),
+        ([message(2, "M", "x : 0|8@1+")], "No CAN database describes 1 CAN frames, with the ids 0x1"),
         (["time,speed\n"], r"0\.dbc describes no CAN message"),
         ([message(1, "M", "x : 0|eight@1+")], r"Line 2 of the DBC file 0\.dbc"),
     ],

@@ -75,3 +75,9 @@ def test_the_overload_is_one_nan():
 def test_frames_are_no_channels(name, options):
     with pytest.raises(IngestError, match="CAN frames"):
         read(CASES / f"frames-{name}", **options)
+
+
+@pytest.mark.parametrize("name", ["candump.log", "peak.trc", "vector.asc"])
+def test_traces(name):
+    rows = read(CASES / f"frames-{name}", dbc=CASES / "pump.dbc")[1]["Pump/flow [l/min]"]
+    assert [(start - 1_741_942_800, value) for start, _, value in rows] == [(0, 10), (0.5, 20), (1, 30), (1.5, 40)]

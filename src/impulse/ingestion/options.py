@@ -130,7 +130,8 @@ class IngestOptions(TypedDict, total=False):
         Flag("DURATION", "a longer pause is a dropout, such as 2s; inf holds every reading", lambda gap: gap),
     ]
     dbc: Annotated[
-        FilePath | Sequence[FilePath] | None, Flag("FILE", "CAN database to decode raw frames", _paths, repeats=True)
+        FilePath | Sequence[FilePath] | None,
+        Flag("FILE", "CAN database (DBC, ARXML, KCD or SYM) to decode raw frames", _paths, repeats=True),
     ]
     name_pattern: Annotated[str | None, Flag("PATTERN", "take tags from file names, as in '{vehicle}_{route}_*'")]
     time_column: Annotated[str | None, Flag("NAME", "the column or channel that is the time axis")]

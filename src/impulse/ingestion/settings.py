@@ -37,12 +37,12 @@ class Settings:
         zone(options.get("tz", "UTC"))
         for path in options.get("dbc", ()):
             if not path.is_file():
-                raise DefinitionError(f"The DBC file {path} does not exist.")
+                raise DefinitionError(f"The CAN database {path} does not exist.")
         return cls(ReadOptions(**options), max_gap, texts, pattern)
 
     @cached_property
     def fingerprint(self) -> dict[str, Any]:
-        """The options that shape a container's rows, leaving out those that are not set. A DBC file is its hash."""
+        """The options that shape a container's rows, leaving out those that are not set. A database is its hash."""
         gap = None if self.max_gap is None else f"{self.max_gap / SECOND}s"
         fields = vars(self.options) | {"dbc": [Content.of_file(path).hash for path in self.options.dbc], "max_gap": gap}
         return {key: value for key, value in fields.items() if value not in (None, [])}
@@ -59,7 +59,7 @@ class Settings:
     def with_stored(self, stored: Mapping[str, Any]) -> "Settings":
         """Return these settings with the stored reading options in the place of their own.
 
-        A DBC file is found by its content, where it was or among those given now. `IngestError` says if it is gone.
+        A database is found by its content, where it was or among those given now. `IngestError` says if it is gone.
         """
         options = {key: value for key, value in stored.items() if key in FLAGS}
         gap = float(options.pop("max_gap").removesuffix("s")) * SECOND if "max_gap" in options else None

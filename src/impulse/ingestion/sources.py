@@ -19,7 +19,7 @@ from impulse.ingestion.name_dates import date_and_time
 from impulse.ingestion.options import ReadOptions
 from impulse.ingestion.reader import LogFile
 
-_COMPANIONS = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx|.*\.(dbc|tdms_index|toml)", re.IGNORECASE)
+_COMPANIONS = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx|.*\.(tdms_index|toml)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,11 @@ def find_sources(inputs: Any, leave_out: Path | None = None) -> list[LogSource]:
 
 def is_companion(name: str) -> bool:
     """Tell whether a file or folder of that name lies beside logs without being one."""
-    return _COMPANIONS.fullmatch(name) is not None
+    return _COMPANIONS.fullmatch(name) is not None or is_can_database(name)
+
+
+def is_can_database(name: str) -> bool:
+    return name.lower().endswith((".dbc", ".arxml", ".kcd", ".sym"))
 
 
 def _files(path: Path, leave_out: Path | None) -> Iterator[Path]:

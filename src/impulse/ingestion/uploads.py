@@ -16,7 +16,7 @@ from impulse.ingestion.api import ingest
 from impulse.ingestion.options import FLAGS, flag_of
 from impulse.ingestion.preview import preview_source
 from impulse.ingestion.settings import Settings
-from impulse.ingestion.sources import LogSource, is_companion
+from impulse.ingestion.sources import LogSource, is_can_database, is_companion
 from impulse.ingestion.summary import FileResult, IngestSummary
 from impulse.progress import progress
 
@@ -91,11 +91,11 @@ class Uploads:
     def add(self, name: str, file: Path) -> Upload | None:
         """Take a file that was written to `new_file(name)`. One that an ingest of a folder passes over gives None.
 
-        A file that is there already is taken once. A DBC file takes the place of one with its name.
+        A file that is there already is taken once. A CAN database takes the place of one with its name.
         """
         *folders, last = parts = _parts(name)
-        upload, is_database = Upload("/".join(parts), file, file.stat().st_size), last.lower().endswith(".dbc")
-        if any(map(is_companion, [*folders, last[:-4] if is_database else last])):
+        upload, is_database = Upload("/".join(parts), file, file.stat().st_size), is_can_database(last)
+        if any(map(is_companion, [*folders, last.rpartition(".")[0] if is_database else last])):
             self.discard(upload)
             return None
         own = self.databases if is_database else self.logs
@@ -126,7 +126,7 @@ class Uploads:
             owner.options = {name: text for name, text in {**owner.options, **options}.items() if text}
 
     def inspection(self, upload: Upload) -> Inspection | None:
-        """Return how it is read with the options and DBC files as they are now, or None until `inspect` has seen it."""
+        """Return how it is read with the options and databases as they are now, or None until `inspect` has seen it."""
         known = upload._inspected
         return known[1] if known and known[0] == self._recipe(upload, known[1].needs_database) else None
 
@@ -176,7 +176,7 @@ class Uploads:
         return _Recipe(tuple(sorted((self.options | upload.options).items())), databases)
 
     def _inspect(self, upload: Upload, step: Callable[[], None]) -> None:
-        """Only a log that asks for DBC files gets them. Any other would want them again each time that it grows."""
+        """Only a log that asks for databases gets them. Any other would want them again each time that it grows."""
         recipe = self._recipe(upload, needs_database=True)
         seen = _inspection(upload, plain := recipe._replace(databases=()), step)
         if any(flag_of("dbc") in remark for remark in seen.remarks):

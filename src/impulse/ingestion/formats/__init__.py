@@ -7,10 +7,11 @@ from impulse.ingestion.formats.mdf.reader import MdfReader
 from impulse.ingestion.formats.parquet import FrameReader, ParquetReader
 from impulse.ingestion.formats.tdms.reader import TdmsReader
 from impulse.ingestion.formats.text.reader import TextReader
+from impulse.ingestion.formats.traces.reader import TRACE_READERS
 from impulse.ingestion.reader import HEAD_BYTES, Reader
 from impulse.ingestion.sources import LogSource
 
-_BUILT_IN: tuple[Reader, ...] = (MdfReader(), TdmsReader(), ParquetReader(), TextReader())
+_BUILT_IN: tuple[Reader, ...] = (MdfReader(), TdmsReader(), ParquetReader(), *TRACE_READERS, TextReader())
 _FOREIGN = {
     (b"PK\x03\x04",): "It is a ZIP archive or a workbook. Unpack it, or save the sheet as CSV.",
     (b"\xd0\xcf\x11\xe0",): "It is an Office document. Save the sheet as CSV.",
@@ -30,4 +31,4 @@ def reader_for(source: LogSource, own: Sequence[Reader] = ()) -> Reader:
     for reader in own if foreign else (*own, *_BUILT_IN):
         if reader.sniff(head):
             return reader
-    raise IngestError(foreign[0] if foreign else "It is a binary file, but not MDF, TDMS or Parquet.")
+    raise IngestError(foreign[0] if foreign else "It is a binary file, but not MDF, BLF, TDMS or Parquet.")

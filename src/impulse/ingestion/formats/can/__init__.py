@@ -1,1 +1,1 @@
-"""Raw CAN frames, decoded by DBC files."""
+"""Raw CAN frames, decoded by CAN databases."""

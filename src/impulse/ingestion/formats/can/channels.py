@@ -1,21 +1,25 @@
-"""From raw CAN frames to channels, by the user's DBC files. Each message of each sender on each bus is a group."""
+"""From raw CAN frames to channels, by the user's databases. Each message of each sender on each bus is a group."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from impulse.errors import listing
 from impulse.ingestion.formats.byte_streams import Stream, scratch_file
+from impulse.ingestion.formats.can import long_messages
 from impulse.ingestion.formats.can.database import Database, pgn
 from impulse.ingestion.formats.can.frames import CanFrames, Payloads
 from impulse.ingestion.formats.can.messages import EXTENDED, Message
-from impulse.ingestion.formats.can.signals import decodable, decode
+from impulse.ingestion.formats.can.signals import Decoded, decodable, decode
 from impulse.ingestion.formats.can.transport import is_answer, join, service_byte
 from impulse.ingestion.reader import Axis, Channel, LogFile
+
+NEEDS_DATABASE = "It holds raw CAN frames and no signals. Give the file that describes them with --dbc."
 
 _J1939_TRANSFER, _FIRST_NMEA_PGN = 0xEB00, 0x1F000
 
@@ -25,7 +29,7 @@ class _Sender:
     """The frames that one node has sent of one message, kept in a scratch file."""
 
     message: Message
-    bus: int
+    bus: int | str
     address: int
     stream: Stream
 
@@ -43,9 +47,27 @@ class _Sender:
 
     def frames(self, sort: bool) -> Payloads:
         rows = self.stream.read().view(self.row)
-        if sort:
-            rows = rows[np.argsort(rows["time"], kind="stable")]
-        return Payloads(np.ascontiguousarray(rows["time"]), rows["length"], rows["data"])
+        return _payloads(rows[np.argsort(rows["time"], kind="stable")] if sort else rows)
+
+    def parts(self) -> Iterator[Payloads]:
+        step = long_messages.PART_FRAMES * self.row.itemsize
+        return (_payloads(self.stream.read(at, at + step).view(self.row)) for at in range(0, self.stream.size, step))
+
+    def is_decoded_in_parts(self) -> bool:
+        """It is if the frames are many, unless they must be joined, or put in order as a whole."""
+        if self.stream.size <= 2 * long_messages.PART_FRAMES * self.row.itemsize:
+            return False
+        latest = -np.inf
+        for frames in self.parts():
+            steps, latest = np.diff(frames.times, prepend=latest), frames.times[-1]
+            is_joined = service_byte(self.message, frames) is not None or _spans_frames(self.message, frames)
+            if is_joined or not np.all(steps >= 0) or np.mean(steps == 0) >= 0.1:
+                return False
+        return True
+
+
+def _payloads(rows: NDArray[Any]) -> Payloads:
+    return Payloads(np.ascontiguousarray(rows["time"]), rows["length"], rows["data"])
 
 
 def can_channels(
@@ -60,11 +82,13 @@ def can_channels(
         sorter.report()
         for key, group in _group_names(sorter.senders).items():
             sender = sorter.senders[key]
-            frames_sent = sender.frames(sort=len(sorter.logs[key]) > 1)
-            yield from _channels(file, sender.message, frames_sent, group, start)
+            if sender.is_decoded_in_parts():
+                yield from _long_channels(file, sender, group, start)
+            else:
+                yield from _channels(file, sender.message, sender.frames(len(sorter.logs[key]) > 1), group, start)
 
 
-_Key = tuple[int, str, int, int]
+_Key = tuple[int | str, str, int, int]
 
 
 class _Sorter:
@@ -82,7 +106,8 @@ class _Sorter:
         order = np.argsort(keys, kind="stable")
         found: dict[_Key, list[Any]] = {}
         for rows in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else ():
-            if key := self._sender(*divmod(int(keys[rows[0]]), 2**32), len(rows)):
+            bus, identifier = divmod(int(keys[rows[0]]), 2**32)
+            if key := self._sender(frames.bus_names[bus] if frames.bus_names else bus, identifier, len(rows)):
                 found.setdefault(key, []).append(rows)
         for key, parts in found.items():
             # A J1939 message has an id for each priority, and must stay in order across them.
@@ -92,9 +117,9 @@ class _Sorter:
     def report(self) -> None:
         if self._unknown:
             names = listing((_hex(identifier) for identifier, _ in self._unknown.most_common()), 5).replace("'", "")
-            self._file.note(f"No DBC file describes {self._unknown.total()} CAN frames, with the ids {names}.")
+            self._file.note(f"No CAN database describes {self._unknown.total()} CAN frames, with the ids {names}.")
 
-    def _sender(self, bus: int, identifier: int, count: int) -> _Key | None:
+    def _sender(self, bus: int | str, identifier: int, count: int) -> _Key | None:
         if identifier & EXTENDED and pgn(identifier) == _J1939_TRANSFER:
             self._file.note("J1939 messages that span several frames are not decoded.")
         match self._database.find(identifier):
@@ -116,8 +141,8 @@ def _group_names(senders: dict[_Key, _Sender]) -> dict[_Key, str]:
     buses = Counter(name for name, _ in {(sender.message.name, sender.bus) for sender in senders.values()})
     addresses = Counter(name for name, _ in {(sender.message.name, sender.address) for sender in senders.values()})
     return {
-        key: name + f" {_hex(sender.address)}" * (addresses[name] > 1) + f" on CAN{sender.bus}" * (buses[name] > 1)
-        for key, sender in sorted(senders.items())
+        key: name + f" {_hex(sender.address)}" * (addresses[name] > 1) + f" on {_bus(sender.bus)}" * (buses[name] > 1)
+        for key, sender in sorted(senders.items(), key=lambda item: (isinstance(item[1].bus, str), item[0]))
         for name in [sender.message.name]
     }
 
@@ -132,14 +157,36 @@ def _channels(
     elif _spans_frames(message, frames):
         file.warn(f"{group} is not decoded: its {message.size} bytes span several frames in a way that is not known.")
         return
+    _name_undecodable(file, message)
+    axis = None
+    for readings in decode(message, frames):
+        axis = axis if axis and axis.times is readings.times else Axis(readings.times, start)
+        yield _channel(readings, axis, group)
+
+
+def _long_channels(
+    file: LogFile, sender: _Sender, group: str, start: datetime | np.datetime64 | None
+) -> Iterator[Channel]:
+    _name_undecodable(file, sender.message)
+    for signal in decodable(sender.message):
+        parts = long_messages.parts_of(signal, sender.message, sender.parts)
+        channels = (_channel(part, Axis(part.times, start), group) for part in parts)
+        if first := next(channels, None):
+            yield replace(first, rest=channels)
+
+
+def _channel(readings: Decoded, axis: Axis, group: str) -> Channel:
+    signal, _, values, invalid, texts = readings
+    return Channel(signal.name, axis, values, signal.unit or None, group, invalid, texts=texts)
+
+
+def _name_undecodable(file: LogFile, message: Message) -> None:
+    if not message.signals:
+        file.skip(message.name, "messages with no signals, or with several PDUs")
     usable = {signal.name for signal in decodable(message)}
     for signal in message.signals:
         if signal.name not in usable:
-            file.skip(signal.name, "not decodable as the DBC describes it")
-    axis = None
-    for signal, times, values, invalid, texts in decode(message, frames):
-        axis = axis if axis and axis.times is times else Axis(times, start)
-        yield Channel(signal.name, axis, values, signal.unit or None, group, invalid, texts=texts)
+            file.skip(signal.name, "not decodable as the database describes it")
 
 
 def _spans_frames(message: Message, frames: Payloads) -> bool:
@@ -149,6 +196,10 @@ def _spans_frames(message: Message, frames: Payloads) -> bool:
         # Under its own id, J1939 sends a long message only when it fits one frame. NMEA 2000 splits it there.
         return pgn(message.identifier) >= _FIRST_NMEA_PGN
     return is_answer(message) or not message.is_fd
+
+
+def _bus(bus: int | str) -> str:
+    return bus if isinstance(bus, str) else f"CAN{bus}"
 
 
 def _hex(identifier: int) -> str:

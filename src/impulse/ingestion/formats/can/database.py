@@ -1,23 +1,28 @@
-"""Which message of the user's DBC files a CAN identifier stands for."""
+"""Which message of the user's CAN databases a CAN identifier stands for."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
-from impulse.ingestion.formats.can.dbc import read_dbc
+from impulse.errors import IngestError
+from impulse.ingestion.formats.can.dbc import parse_dbc
 from impulse.ingestion.formats.can.messages import EXTENDED, Message
+from impulse.ingestion.formats.can.other_databases import format_of, parse_other
 
 _ANY_SOURCE = 0xFE
 _DIAGNOSTIC_PGNS = (0xDA00, 0xDB00)
+_loading = threading.Lock()
 
 
 class Database:
-    """The messages of some DBC files."""
+    """The messages of some CAN databases."""
 
     def __init__(self, paths: Iterable[Path], encoding: str | None) -> None:
         self._exact: dict[int, list[Message]] = defaultdict(list)
         self._by_pgn: dict[int, list[Message]] = defaultdict(list)
-        for message in (message for path in paths for message in read_dbc(path, encoding)):
+        for message in (message for path in paths for message in _read(path, encoding)):
             self._exact[message.identifier].append(message)
             if message.is_j1939:
                 self._by_pgn[pgn(message.identifier)].append(message)
@@ -31,6 +36,21 @@ class Database:
                 found = found or [message for message in related if message.identifier & 0xFF == source]
             found = found or related
         return list(dict.fromkeys(found))
+
+
+def _read(path: Path, encoding: str | None) -> tuple[Message, ...]:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise IngestError(f"The CAN database {path} cannot be read: {error.strerror}.") from error
+    with _loading:
+        return _parse(content, path.name, encoding)
+
+
+@lru_cache(maxsize=16)
+def _parse(content: bytes, name: str, encoding: str | None) -> tuple[Message, ...]:
+    kind = format_of(content)
+    return parse_other(kind, content, name, encoding) if kind else parse_dbc(content, name, encoding)
 
 
 def pgn(identifier: int) -> int:

@@ -6,10 +6,7 @@ kept from it too: it lists each value of a range, and loses cases where a messag
 """
 
 import re
-import threading
 from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from impulse.errors import IngestError
@@ -38,16 +35,6 @@ _ATTRIBUTE = re.compile(
 # For files that use these without defining them. Under its own name, cantools is strict about VFrameFormat.
 _DEFINITIONS = ("ProtocolType", "FrameFormat", "SystemMessageLongSymbol", "SystemSignalLongSymbol")
 _USUAL_FORMATS = {"3": "J1939PG", "14": "StandardCAN_FD", "15": "ExtendedCAN_FD"}
-_loading = threading.Lock()
-
-
-def read_dbc(path: Path, encoding: str | None) -> tuple[Message, ...]:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise IngestError(f"The DBC file {path} cannot be read: {error.strerror}.") from error
-    with _loading:
-        return _parse(content, path.name, encoding)
 
 
 @dataclass
@@ -70,8 +57,7 @@ class _MessageNotes:
     signals: list[_SignalNotes] = field(default_factory=list)
 
 
-@lru_cache(maxsize=16)
-def _parse(content: bytes, name: str, encoding: str | None) -> tuple[Message, ...]:
+def parse_dbc(content: bytes, name: str, encoding: str | None) -> tuple[Message, ...]:
     try:
         text = re.sub(r"\r\n?", "\n", decode(content, encoding)).replace("\ufeff", "").replace("\xa0", " ")
     except IngestError as error:
@@ -97,7 +83,7 @@ def _parse(content: bytes, name: str, encoding: str | None) -> tuple[Message, ..
             raise bad(source) from error
         raise IngestError(f"The DBC file {name} cannot be understood ({error}).") from error
     if not database.messages:
-        raise IngestError(f"{name} describes no CAN message. Is it a DBC file?")
+        raise IngestError(f"{name} describes no CAN message. Is it a DBC, ARXML, KCD or SYM file?")
     protocol = _attribute(database, "ProtocolType")
     messages = (_message(*pair, protocol) for pair in zip(database.messages, tidier.messages, strict=True))
     return tuple(message for message in messages if message.name != "VECTOR__INDEPENDENT_SIG_MSG")  # It is never sent.
@@ -202,7 +188,7 @@ def _message(message: Any, notes: _MessageNotes, protocol: str) -> Message:
     for signal, note in pairs:
         cases = note.ranges or ([] if note.case is None else [(note.case, note.case)])
         switch = note.switch or (main[0] if cases and len(main) == 1 else "")
-        place = _place(signal)
+        place = place_of(signal)
         signals.append(
             CanSignal(
                 name=names[note.name],
@@ -229,7 +215,7 @@ def _message(message: Any, notes: _MessageNotes, protocol: str) -> Message:
     )
 
 
-def _place(signal: Any) -> BitField:
+def place_of(signal: Any) -> BitField:
     big_endian = signal.byte_order == "big_endian"
     # A big-endian signal is given by its highest bit, and a little-endian one by its lowest.
     shift = (signal.start + 1 - signal.length if big_endian else signal.start) % 8

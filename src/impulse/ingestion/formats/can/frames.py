@@ -1,11 +1,14 @@
 """CAN frames as arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from impulse.ingestion.formats.bit_fields import Bytes
+
+SIZE_BY_DLC = (*range(9), 12, 16, 20, 24, 32, 48, 64)
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,12 @@ class Payloads:
 
 @dataclass(frozen=True)
 class CanFrames:
-    """The frames of any number of buses. A 29-bit identifier has bit 31 set."""
+    """The frames of any number of buses. A 29-bit identifier has bit 31 set.
+
+    With `bus_names`, `buses` are places in that list of the numbers or names which the file has for them.
+    """
 
     buses: NDArray[np.int64]
     identifiers: NDArray[np.int64]
     payloads: Payloads
+    bus_names: Sequence[int | str] = ()

@@ -9,7 +9,10 @@ EXTENDED = 1 << 31  # Marks a 29-bit identifier, as in a DBC.
 
 @dataclass(frozen=True)
 class CanSignal:
-    """A signal of a message. With a multiplexer `switch`, it is only sent while that has one of the `cases`."""
+    """A signal of a message. With a multiplexer `switch`, it is only sent while that has one of the `cases`.
+
+    `invalid` has the first and last code of each range that the database declares to be no value.
+    """
 
     name: str
     place: BitField
@@ -21,6 +24,7 @@ class CanSignal:
     is_switch: bool
     switch: str | None
     cases: tuple[tuple[int, int], ...]
+    invalid: tuple[tuple[float, float], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,9 @@ def _invalid(signal: CanSignal, raw: NDArray[Any], has_j1939_codes: bool) -> NDA
     missing = without_value(signal.labels, signal.unit, signal.place.bits, signal.factor != 1)
     for code, _ in compress(signal.labels, missing):
         flagged = raw == code if flagged is None else flagged | (raw == code)
+    for first, last in signal.invalid:
+        inside = (raw >= first) & (raw <= last)
+        flagged = inside if flagged is None else flagged | inside
     return flagged
 
 

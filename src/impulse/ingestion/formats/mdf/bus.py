@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.bit_fields import Bytes
-from impulse.ingestion.formats.can.frames import CanFrames, Payloads
+from impulse.ingestion.formats.can.frames import SIZE_BY_DLC, CanFrames, Payloads
 from impulse.ingestion.formats.can.messages import EXTENDED
 from impulse.ingestion.formats.mdf.layout import Field, Group
 from impulse.ingestion.formats.mdf.records import Columns, batches, read_columns
@@ -15,7 +15,6 @@ from impulse.ingestion.formats.mdf.records import Columns, batches, read_columns
 CAN_FRAME = "CAN_DataFrame"
 
 _NUMBERS = ("ID", "IDE", "BusChannel", "DLC", "DataLength")
-_LENGTH_BY_DLC = np.array([*range(9), 12, 16, 20, 24, 32, 48, 64])
 
 
 def frame_fields(group: Group) -> dict[str, Field]:
@@ -46,7 +45,7 @@ def _frames(columns: Columns, parts: dict[str, Field], times: NDArray[np.float64
     if "DataLength" in parts:
         lengths = np.minimum(lengths, part("DataLength"))
     elif "DLC" in parts:
-        lengths = np.minimum(lengths, _LENGTH_BY_DLC[part("DLC") & 15])
+        lengths = np.minimum(lengths, np.take(SIZE_BY_DLC, part("DLC") & 15))
     for name in ("ID", "DataBytes"):
         if (invalid := columns.invalid(parts[name])) is not None:
             lengths[invalid] = 0

@@ -68,7 +68,7 @@ def _sample(path: Path) -> bytes:
 
 def read_head(stream: IO[str], options: ReadOptions) -> Head:
     """Read the lines that the options name, and enough beyond them to see what the readings look like."""
-    lines, size = _lines(stream), 0
+    lines, size = limited_lines(stream), 0
     texts = list(islice(lines, max([*(options.names_row or ()), options.units_row or 0, options.data_row or 0])))
     for text in islice(lines, HEAD_LINES):
         texts.append(text)
@@ -113,7 +113,7 @@ def _numbered(head: str) -> Iterator[Line]:
         number += count
 
 
-def _lines(stream: IO[str]) -> Iterator[str]:
+def limited_lines(stream: IO[str]) -> Iterator[str]:
     while line := stream.readline(MAX_LINE + 1):
         if len(line) > MAX_LINE and len(line.rstrip("\0")) > MAX_LINE:
             raise IngestError(f"It has a line of over {MAX_LINE:,} characters, which is the limit.")
@@ -123,7 +123,7 @@ def _lines(stream: IO[str]) -> Iterator[str]:
 def blocks(stream: IO[str], head: Head, first_line: int, delimiter: str, file: LogFile) -> Iterator[str]:
     """Yield the text from that line on, in pieces that end between rows."""
     stream.seek(0)
-    lines = _lines(stream)
+    lines = limited_lines(stream)
     for _ in islice(lines, first_line - 1):
         pass
     while block := stream.read(BLOCK):

@@ -1,0 +1,1 @@
+"""CAN traces, read by python-can and decoded like the frames of an MDF file."""
