@@ -24,6 +24,7 @@ from benchmarks.kpi_report import kpis
 from benchmarks.requirements_speed import requirements
 from benchmarks.signals_speed import signals
 from benchmarks.spectra_speed import spectra
+from benchmarks.trace_speed import traces
 
 GENERAL = ("--query-engine", json.dumps({"measurement_db": "Reshaping"}))
 
@@ -184,5 +185,5 @@ def states(bench: Bench) -> Iterator[Row]:
 
 SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
 SECTIONS |= {"filters": filters, "spectra": spectra, "profile": profile, "responses": responses}
-SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets, "states": states}
+SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets, "states": states, "traces": traces}
 SECTIONS |= {"app": app, "app-fleet": app_fleet, "signals": signals}

@@ -1,17 +1,15 @@
 """From python-can's messages to arrays of frames, with one clock."""
 
+import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, count, islice, pairwise
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from impulse.ingestion.formats.bit_fields import Bytes
 from impulse.ingestion.formats.can.frames import CanFrames, Payloads
 from impulse.ingestion.formats.can.messages import EXTENDED
 from impulse.ingestion.normalize.clock import SECOND, UNIX_FROM
@@ -20,7 +18,13 @@ from impulse.ingestion.reader import LogFile
 BATCH_FRAMES = 2**16
 ERROR, REMOTE = "error frame", "remote frame"
 
-_FIELDS = ("timestamp", "channel", "arbitration_id", "is_extended_id", "is_error_frame", "is_remote_frame", "data")
+_PACKED = struct.Struct("=dLL???65p")
+_ROW = np.dtype(
+    {
+        "names": ["time", "bus", "id", "extended", "error", "remote", "length", "data"],
+        "formats": ["f8", "u4", "u4", "?", "?", "?", "u1", "64u1"],
+    }
+)
 _RESTART_SECONDS = 1.0
 
 
@@ -45,26 +49,30 @@ def frames_of(trace: Trace) -> Iterator[CanFrames]:
 
 
 def _batches(trace: Trace) -> Iterator[CanFrames]:
-    # A flat list, filled without a Python loop, costs a fraction of what python-can takes to make the messages.
-    rows = map(attrgetter(*_FIELDS), trace.messages)
+    messages, pack = iter(trace.messages), _PACKED.pack
     buses: dict[int | str | None, int] = defaultdict(count().__next__)
-    while cells := list(chain.from_iterable(islice(rows, BATCH_FRAMES))):
-        times, channels, numbers, *flags, data = (cells[at :: len(_FIELDS)] for at in range(len(_FIELDS)))
-        extended, error, remote = (np.frombuffer(bytes(column), np.bool_) for column in flags)
-        trace.left_out.update({ERROR: int(error.sum()), REMOTE: int((remote & ~error).sum())})
-        identifiers = np.fromiter(numbers, np.int64)
-        identifiers[extended | (identifiers > 0x7FF)] |= EXTENDED
-        places, kept = np.fromiter(map(buses.__getitem__, channels), np.int64), ~(error | remote)
-        payloads = Payloads(np.fromiter(times, np.float64), *_padded(data))
+    # One call for each message is the cheapest way from objects to arrays.
+    while packed := [
+        pack(
+            m.timestamp,
+            buses[m.channel],
+            m.arbitration_id,
+            m.is_extended_id,
+            m.is_error_frame,
+            m.is_remote_frame,
+            m.data,
+        )
+        for m in islice(messages, BATCH_FRAMES)
+    ]:
+        rows = np.frombuffer(b"".join(packed), _ROW)
+        if (odd := rows["error"] | rows["remote"]).any():
+            trace.left_out.update({ERROR: int(rows["error"].sum()), REMOTE: int((odd & ~rows["error"]).sum())})
+            rows = rows[~odd]
+        identifiers, lengths = rows["id"].astype(np.int64), rows["length"].astype(np.uint16)
+        identifiers[rows["extended"] | (identifiers > 0x7FF)] |= EXTENDED
+        payloads = Payloads(rows["time"].copy(), lengths, rows["data"][:, : lengths.max(initial=1)].copy())
         names = [bus if isinstance(bus, str) else (bus or 0) + trace.first_bus for bus in buses]
-        yield CanFrames(places[kept], identifiers[kept], payloads if kept.all() else payloads[kept], names)
-
-
-def _padded(data: list[bytearray]) -> tuple[NDArray[np.uint16], Bytes]:
-    lengths = np.fromiter(map(len, data), np.uint16)
-    rows = np.zeros((len(data), max(int(lengths.max()), 1)), np.uint8)
-    rows[np.arange(rows.shape[1], dtype=np.uint16) < lengths[:, None]] = np.frombuffer(b"".join(data), np.uint8)
-    return lengths, rows
+        yield CanFrames(rows["bus"].astype(np.int64), identifiers, payloads, names)
 
 
 def _continued(batches: Iterator[CanFrames], file: LogFile) -> Iterator[CanFrames]:
@@ -86,6 +94,7 @@ def _continued(batches: Iterator[CanFrames], file: LogFile) -> Iterator[CanFrame
                 own[row:] += step
                 shift += step
                 file.note("The time axis restarts; its parts are put one after another, in file order.")
-        latest |= {bus: own[buses == bus][-1] for bus in np.flatnonzero(np.bincount(buses)).tolist()}
+        seen, from_end = np.unique(buses[::-1], return_index=True)
+        latest.update(zip(seen.tolist(), own[::-1][from_end].tolist(), strict=True))
         before = times[-3:-1]
         yield frames
