@@ -120,7 +120,7 @@ def test_a_database_decodes_the_log_beside_it_and_an_ingest_can_be_stopped(visit
     asked.value.set_files(log)
     expect_statuses(tab, "Refused")
     with tab.page.expect_file_chooser() as asked:
-        tab.button("Choose a DBC file").click()
+        tab.button("Choose a CAN database").click()
     asked.value.set_files(database)
     expect_statuses(tab, "Ready")
     with writing("can.silver", server.warehouse):  # Another writer keeps it waiting, so Stop comes in time.

@@ -59,7 +59,7 @@ class WaitingFiles:
         self._listed: list[Upload] = []
         actions = FileActions(
             set_option=self._ask_for,
-            choose_database=partial(self._drop.chooser, "Choose a DBC file"),
+            choose_database=partial(self._drop.chooser, "Choose a CAN database"),
             replace=lambda upload: screen.spawn(partial(self._replace, upload)),
             keep_both=lambda upload: screen.spawn(partial(self._store, [upload], keep_both=True)),
             discard=self._discard,
