@@ -11,12 +11,31 @@ from impulse.ingestion.uploads import Uploads
 from tests.ingestion.support import Site, read, write
 
 DBC = """VERSION ""
+BU_: X
 BO_ 2566848768 Paged: 8 X
  SG_ page M : 0|1@1+ (1,0) [0|0] "" X
  SG_ even m0 : 11|21@1- (0.25,-7) [0|0] "bar" X
  SG_ odd m1 : 13|19@0+ (0.5,0) [0|0] "" X
  SG_ gear : 56|2@1+ (1,0) [0|0] "" X
 VAL_ 2566848768 gear 0 "Park" 1 "Reverse" 2 "Neutral" 3 "Drive";
+"""
+SYM_6 = """FormatVersion=6.0
+{ENUMS}
+Enum=Gears(0="Park", 1="Reverse", 2="Neutral", 3="Drive")
+{SIGNALS}
+Sig=gear unsigned 2 /e:Gears
+{SEND}
+[Paged]
+ID=18FF0100h
+Len=8
+Mux=page 0,1 0
+Var=even signed 11,21 /u:bar /f:0.25 /o:-7
+Sig=gear 56
+[Paged]
+Len=8
+Mux=page 0,1 1
+Var=odd unsigned 10,19 -m /f:0.5
+Sig=gear 56
 """
 SYM_5 = """FormatVersion=5.0 // Do not edit this line!
 Title="Pump"
@@ -125,7 +144,7 @@ def test_random_frames_equal_cantools_decoding_by_the_dbc(decode, kind):
     for payload in payloads:
         for name, value in database.messages[0].decode(payload, decode_choices=False).items():
             expected.setdefault(name, []).append(value)
-    text = getattr(database, f"as_{kind}_string")()
+    text = SYM_6 if kind == "sym" else database.as_kcd_string()
     recording, channels = decode(text, *(f"18FF0100#{payload.hex()}" for payload in payloads))
     for name, key in [("even", "even [bar]"), ("odd", "odd"), ("gear", "gear")]:
         assert channels[key] == changes(expected[name])
@@ -179,13 +198,14 @@ def test_a_conversion_that_is_no_straight_line_is_named_and_not_stored(decode, d
     ("database", "message"),
     [
         (arxml("LINEAR", scale(0, 255, 0, 1), pdu_at=8), "several PDUs.*'Pump'"),
+        (KCD.replace('name="flow"', ""), "0x1A0, or one of its signals, has no name"),
         (KCD[:200], "KCD file database cannot be understood.*line 2"),
         ('<AUTOSAR xmlns="http://autosar.org/schema/r4.0"><AR-PACKAGES/></AUTOSAR>', "describes no CAN message"),
         (SYM_5.replace("High 0,8", "High 4,4"), r"multiplexers of \[Pump\]"),
         (SYM_5.replace("ID=1A0h", "ID=00000000h-1FFFFFFFh"), "over 65,536 ids"),
         (SYM_5.replace("8,8", "8;8"), "SYM file database cannot be understood.*line 14"),
     ],
-    ids=["shifted PDU", "cut", "empty", "multiplexers", "range", "syntax"],
+    ids=["shifted PDU", "no name", "cut", "empty", "multiplexers", "range", "syntax"],
 )
 def test_refusals(decode, database, message):
     with pytest.raises(IngestError, match=message):

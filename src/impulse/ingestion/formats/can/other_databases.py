@@ -43,6 +43,8 @@ def parse_other(kind: str, content: bytes, name: str, encoding: str | None) -> t
 
 
 def _message(message: Any) -> Message:
+    if not all(one.name for one in (message, *message.signals)):
+        raise ValueError(f"the message 0x{message.frame_id:X}, or one of its signals, has no name")
     # cantools lists a signal once for each value of the multiplexer that selects it.
     cases: dict[CanSignal, set[int]] = {}
     for signal in message.signals:

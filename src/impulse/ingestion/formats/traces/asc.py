@@ -145,7 +145,7 @@ def _moment(text: str) -> datetime:
     2025-03-14 00:05:00.250000, 2025-10-01 13:00:00
     """
     try:
-        name, day, hour, minute, second, fraction, half, year = parts(_DATE, text)
+        name, day, hour, minute, second, fraction, half, year = parts(_DATE, text[:100])
         [month] = (number for number, spellings in enumerate(_MONTHS, 1) if re.match(spellings, name.lower()))
         hours = int(hour) % 12 + 12 * (half.lower() == "p") if half and int(hour) <= 12 else int(hour)
         # The fraction counts milliseconds: python-can writes 5 of them as ".5".
