@@ -1,6 +1,7 @@
 """Writes one container's samples and points, each to a Parquet file of its own."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -26,38 +27,51 @@ _STEPS = "repeat_steps.list.element"
 
 
 class ContainerWriter:
-    """Writes one container. It buffers rows before it asks for the id, so that most bad files use none up."""
+    """Writes one container. It buffers rows before it asks for the id, so that most bad files use none up.
+
+    A full buffer is written by another thread, while the next one fills.
+    """
 
     def __init__(self, silver: SilverWriter, container_id: Callable[[], int]) -> None:
         self._silver, self._container_id = silver, container_id
         self._held: dict[str, list[Chunk]] = {}
         self._bytes = 0
         self._files: dict[str, _ParquetOutput] = {}
+        self._writing: Future[None] | None = None
 
     def add(self, channel_id: int, rows: Samples | Texts) -> None:
         self._held.setdefault(CHANNELS if isinstance(rows, Samples) else POINTS, []).append((channel_id, rows))
         self._bytes += _size(rows)
         if self._bytes > _HELD_BYTES:
-            self._flush()
+            self._wait()
+            thread = ThreadPoolExecutor(1)
+            self._writing = thread.submit(self._write, self._held, self._container_id())
+            thread.shutdown(wait=False)
+            self._held, self._bytes = {}, 0
 
     def finish(self) -> list[NewFile]:
-        self._flush()
+        self._wait()
+        self._write(self._held, self._container_id())
         with storage_errors(f"write {self._silver.schema}"):
             return [file.close() for file in self._files.values()]
 
     def abandon(self) -> None:
+        with suppress(Exception):
+            self._wait()
         for file in self._files.values():
             file.abandon()
 
-    def _flush(self) -> None:
-        container_id = self._container_id()
+    def _wait(self) -> None:
+        if self._writing:
+            self._writing.result()
+
+    def _write(self, held: dict[str, list[Chunk]], container_id: int) -> None:
         with storage_errors(f"write {self._silver.schema}"):
-            for table, chunks in self._held.items():
+            for table, chunks in held.items():
                 if table not in self._files:
                     self._files[table] = _ParquetOutput(self._silver, table, container_id)
                 for group in _row_groups(chunks):
                     self._files[table].write(group)
-        self._held, self._bytes = {}, 0
 
 
 class _ParquetOutput:
