@@ -1,4 +1,4 @@
-"""Ingest against its floor, for CSV and MDF, and the peak memory on a large MDF file.
+"""Ingest against its floor, for CSV, MDF and many tiny logs, and the peak memory on a large MDF file.
 
 The floor decodes the file with `polars.read_csv` or asammdf, and writes the finished rows as Parquet. Each figure is
 the least of three runs in a fresh process, without its imports.
@@ -21,7 +21,7 @@ import polars as pl
 
 import impulse
 
-CHANNELS = 20
+CHANNELS, TINY_LOGS = 20, 5_000
 CSV_ROWS, MDF_ROWS, LARGE_MDF_ROWS = 1_000_000, 2_000_000, 12_000_000
 
 
@@ -34,6 +34,17 @@ def signals(rows):
 
 def write_csv(path, rows):
     pl.DataFrame({"time [s]": np.arange(rows) / 100, **dict(signals(rows))}).write_csv(path, float_precision=2)
+
+
+def write_tiny_logs(folder, count):
+    """As a bench writes them: five signals for 5 to 15 s at 10 Hz, each log with values of its own."""
+    folder.mkdir()
+    for number in range(count):
+        rng = np.random.default_rng(number)
+        rows = rng.integers(50, 150)
+        walks = {f"signal_{at}": rng.normal(0, 10.0 ** -(at % 4), rows).cumsum() for at in range(5)}
+        frame = pl.DataFrame({"time [s]": np.arange(rows) / 10, **walks})
+        frame.write_csv(folder / f"run_{number:04}.csv", float_precision=2)
 
 
 def write_mdf(path, rows):
@@ -50,6 +61,8 @@ def write_mdf(path, rows):
 
 
 def decode(path):
+    if path.is_dir():
+        return [pl.read_csv(file) for file in sorted(path.iterdir())]
     if path.suffix == ".csv":
         return pl.read_csv(path)
     from asammdf import MDF
@@ -65,7 +78,7 @@ def timed(work):
 
 
 def time_ingest(path, warehouse):
-    if path.suffix != ".csv":
+    if path.suffix == ".mf4":
         import asammdf  # noqa: F401
     ingest = impulse.ingest
     shutil.rmtree(warehouse, ignore_errors=True)
@@ -73,7 +86,7 @@ def time_ingest(path, warehouse):
 
 
 def time_floor(path, warehouse):
-    if path.suffix != ".csv":
+    if path.suffix == ".mf4":
         import asammdf  # noqa: F401
     rows = pl.read_delta(str(warehouse / "bench/silver/channels"))
     return timed(lambda: (decode(path), rows.write_parquet(warehouse / "floor.parquet")))
@@ -111,6 +124,8 @@ def run(folder, scale=1.0):
         fresh(write_csv, csv, int(CSV_ROWS * scale))
         fresh(write_mdf, mdf, int(MDF_ROWS * scale))
         results = {"csv": compare(csv, warehouse), "mdf": compare(mdf, warehouse)}
+        fresh(write_tiny_logs, work / "tiny", int(TINY_LOGS * scale))
+        results["tiny"] = compare(work / "tiny", warehouse)
         fresh(write_mdf, mdf, int(LARGE_MDF_ROWS * scale))
         peak = round(fresh(peak_mib, mdf, warehouse))
         return results | {"large_mdf": {"file_mb": round(mdf.stat().st_size / 1e6), "peak_mib": peak}}

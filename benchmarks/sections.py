@@ -150,6 +150,9 @@ def ingest(bench: Bench) -> Iterator[Row]:
         yield at_most(
             f"Ingesting {run['file_mb']} MB of {kind.upper()} / its floor", run["seconds"], run["floor_seconds"], 2
         )
+    yield at_most(
+        "Ingesting 5,000 tiny logs / their floor", figures["tiny"]["seconds"], figures["tiny"]["floor_seconds"], 2
+    )
     large = figures["large_mdf"]
     yield under(f"Peak memory on {large['file_mb']:,} MB of MDF", large["peak_mib"], 1536, "MiB")
 

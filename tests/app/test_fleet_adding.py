@@ -71,7 +71,7 @@ def test_files_are_shown_first_and_a_refusal_is_settled_with_its_option(visit, s
 
     tab.reload()
     expect_statuses(tab, "Ready", "Ready", "Refused")
-    expect(tab.error).to_contain_text("It is a ZIP archive")
+    expect(tab.error).to_contain_text("The archive is damaged")
     tab.button("Add 2 logs").click()
     expect(tab.part.locator(".fleet-summary")).to_contain_text("first.silver: 2 added, 0 replaced, 0 skipped, 0 failed")
     expect_statuses(tab, "Added", "Added", "Refused")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 import impulse
-from impulse.ingestion.formats import reader_for
+from impulse.ingestion.formats import opened
 from impulse.ingestion.normalize.recording import Recording, Texts
 from impulse.ingestion.settings import Settings
 from impulse.ingestion.sources import LogSource, name_date
@@ -28,10 +28,11 @@ def read(path, **options):
     """Return the recording, and each channel's rows in seconds by "name" or "name [unit]". Nothing is stored."""
     settings = Settings.of(**options)
     source = LogSource(path)
-    file = source.log_file(settings.options, name_date(source.name))
-    recording, rows = Recording(file, reader_for(source).read(file), settings.max_gap), {}
-    for channel_id, chunk in recording.rows():
-        if recording.channels[-1].value_type == "string" and not isinstance(chunk, Texts):
+    with opened(source, settings.options, name_date(source.name)) as (reader, file):
+        recording, rows = Recording(file, reader.read(file), settings.max_gap), {}
+        chunks = list(recording.rows())
+    for channel_id, chunk in chunks:
+        if recording.channels[channel_id - 1].value_type == "string" and not isinstance(chunk, Texts):
             continue  # The same texts once more, as codes.
         times = [chunk.times] if isinstance(chunk, Texts) else [chunk.starts, chunk.ends]
         seconds = ([time / 10**9 for time in column.tolist()] for column in times)

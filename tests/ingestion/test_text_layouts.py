@@ -214,7 +214,7 @@ REFUSED = {
     "prose": ("Dear all,\nthe logs follow.\n", "no rows of readings"),
     "no names": ("0,1\n1,2\n", "no row of column names"),
     "binary": (bytes(range(256)), "binary"),
-    "workbook": (b"PK\x03\x04abc", "save the sheet as CSV"),
+    "7-Zip": (b"7z\xbc\xaf\x27\x1c", "Unpack it"),
     "cut Parquet": (b"PAR1\x15\x00\x15", "cut short"),
     "no time": ("a,b\n1,2\n3,4\n", "--time-column.*--sample-rate"),
     "seconds or milliseconds": ("time,x\n0,1\n100,2\n200,3\n", "--time-unit"),

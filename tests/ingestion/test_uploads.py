@@ -103,7 +103,7 @@ def test_a_file_needs_a_name(desk, name):
 
 
 def test_no_option_names_a_file(desk):
-    assert FLAGS.keys() - UPLOAD_OPTIONS.keys() == {"profile", "dbc"}
+    assert FLAGS.keys() - UPLOAD_OPTIONS.keys() == {"profile", "dbc", "tags_from"}
     uploads = desk.receive({"a.csv": UNDATED})
     for name in ("profile", "dbc", "readers", "warehouse"):
         with pytest.raises(impulse.DefinitionError, match="have no option"):

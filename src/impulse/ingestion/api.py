@@ -2,21 +2,25 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeAlias, Unpack
 
-import polars as pl
-
 from impulse.engines.warehouse import Warehouse, local_path
-from impulse.errors import DefinitionError, IngestError, TableNotFoundError, listing, suggest, warn
+from impulse.errors import DefinitionError, IngestError, warn
+from impulse.ingestion.archives import Unpacker
+from impulse.ingestion.formats import is_own_format
+from impulse.ingestion.formats.isolation import end_idle_processes
 from impulse.ingestion.options import IngestOptions
 from impulse.ingestion.reader import Reader
 from impulse.ingestion.settings import Settings, check_tag_keys
 from impulse.ingestion.sources import find_sources
-from impulse.ingestion.store.silver import Change, SilverWriter, writing
+from impulse.ingestion.store.choosing import chosen
+from impulse.ingestion.store.parts.containers import join_parts
+from impulse.ingestion.store.silver import Change, writing
 from impulse.ingestion.store.stored_files import removal_rows
 from impulse.ingestion.store.storing import store
 from impulse.ingestion.summary import IngestSummary, counted
-from impulse.ingestion.tables import CONTAINERS, FILES
+from impulse.ingestion.tables import FILES
 
 Containers: TypeAlias = int | str | os.PathLike[str] | Iterable[int | str | os.PathLike[str]]
 
@@ -48,9 +52,12 @@ def ingest(
     if replace and keep_both:
         raise DefinitionError("Give --replace or --keep-both, not both.")
     with writing(into, warehouse) as silver:  # First, so that a killed run is finished even if its files are gone.
-        sources = find_sources(paths, leave_out=local_path(Warehouse.at(warehouse).root))
-        results = store(sources, silver, settings, readers, replace=replace, keep_both=keep_both)
-    summary = IngestSummary(silver.schema, results)
+        no_logs = [local_path(Warehouse.at(warehouse).root), settings.sheet.path if settings.sheet else None]
+        sources = find_sources(paths, Unpacker(partial(is_own_format, own=readers)), list(filter(None, no_logs)))
+        try:
+            summary = store(sources, silver, settings, readers, replace=replace, keep_both=keep_both)
+        finally:
+            end_idle_processes()
     for file in summary.files:
         for warning in file.warnings:
             warn(f"{file.path}: {warning}")
@@ -65,15 +72,16 @@ def remove(schema: str, containers: Containers, *, warehouse: str | os.PathLike[
     """Delete containers, each given by its id or its file's name or path, and return their ids.
 
     If one is unknown or ambiguous, nothing is deleted. Their ids are never used again, and an ingest skips their files
-    unless it has `replace=True`.
+    unless it has `replace=True`. The name or path of one of a container's parts deletes just that part.
     """
     with writing(schema, warehouse) as silver:
-        rows = _chosen(silver, containers, warehouse)
-        if ids := rows["container_id"].to_list():
-            files = removal_rows(silver, rows)
-            silver.commit(Change(ids, [silver.write_rows(FILES, files)] if len(files) else []))
+        found = chosen(silver, _several(containers), warehouse)
+        if cleared := [*found.whole["container_id"], *found.parts]:
+            files = removal_rows(silver, found.whole, found.parts)
+            silver.commit(Change(cleared, [silver.write_rows(FILES, files)] if len(files) else []))
+            join_parts(silver)
             silver.tidy()
-    return ids
+    return found.ids
 
 
 def tag(
@@ -90,29 +98,12 @@ def tag(
     values = {key: None if value is None else str(value) or None for key, value in tags.items()}
     with writing(schema, warehouse) as silver:
         silver.check_tag_columns(values)
-        ids = _chosen(silver, containers, warehouse)["container_id"].to_list()
+        ids = chosen(silver, _several(containers), warehouse).ids
         if ids:
             silver.commit(Change([], retagged=ids, tags=values))
             silver.tidy()
     return ids
 
 
-def _chosen(silver: SilverWriter, containers: Containers, warehouse: str | os.PathLike[str] | None) -> pl.DataFrame:
-    if not silver.exists:
-        raise TableNotFoundError(f"Nothing has been ingested into {silver.schema} in {Warehouse.at(warehouse).root}.")
-    wanted = [containers] if isinstance(containers, int | str | os.PathLike) else containers
-    stored = silver.rows(CONTAINERS)
-    return stored.filter(pl.col("container_id").is_in([_container_id(str(one), stored) for one in wanted]))
-
-
-def _container_id(text: str, stored: pl.DataFrame) -> int:
-    if text.isdecimal() and len(text) < 19 and int(text) in stored["container_id"]:
-        return int(text)
-    path = os.path.realpath(text)
-    ids = stored.filter((pl.col("file_name") == text) | pl.col("file_path").is_in([text, path]))["container_id"]
-    if len(ids) > 1:
-        raise DefinitionError(f"{text!r} is the file of containers {listing(ids)}. Give the id.")
-    if ids.is_empty():
-        hint = "`impulse containers` lists them." if text.isdecimal() else suggest(text, stored["file_name"])
-        raise DefinitionError(f"There is no container {text!r}. {hint}")
-    return int(ids[0])
+def _several(containers: Containers) -> list[str]:
+    return list(map(str, [containers] if isinstance(containers, int | str | os.PathLike) else containers))

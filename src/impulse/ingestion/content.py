@@ -3,9 +3,10 @@
 import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Generic, TypeVar
+from typing import IO, Generic, TypeVar
 
 import numpy as np
 import polars as pl
@@ -33,19 +34,24 @@ class Content:
 
     @classmethod
     def of_file(cls, path: Path) -> "Content":
+        with path.open("rb") as file:
+            return cls.of_stream(file)
+
+    @classmethod
+    def of_stream(cls, file: IO[bytes]) -> "Content":
         """Mark each of the first lines, and from then on whenever the length has grown by a sixteenth."""
         digest, marks, marked = xxhash.xxh3_128(), bytearray(), 0
-        with path.open("rb") as file:
-            while True:
-                if len(marks) < _LINE_MARKS * _MARK_BYTES:
-                    digest.update(line := file.readline(_LINE_BYTES))
-                    is_whole = len(line) == _LINE_BYTES or line.endswith(b"\n")
-                else:
-                    is_whole = _feed(digest, file, marked // _GROWTH)
-                if not is_whole:
-                    return cls(file.tell(), digest.hexdigest(), bytes(marks), marked)
+        for _ in range(_LINE_MARKS):
+            digest.update(line := file.readline(_LINE_BYTES))
+            if len(line) < _LINE_BYTES and line[-1:] != b"\n":
+                break
+            marks += digest.digest()[:_MARK_BYTES]
+            marked += len(line)
+        else:
+            while _feed(digest, file, marked // _GROWTH):
                 marks += digest.digest()[:_MARK_BYTES]
                 marked = file.tell()
+        return cls(file.tell(), digest.hexdigest(), bytes(marks), marked)
 
     @classmethod
     def of_frame(cls, frame: pl.DataFrame) -> "Content":
@@ -62,17 +68,17 @@ class Content:
         return cls(int(frame.estimated_size()), digest.hexdigest())
 
 
-def hashes_of_beginnings(path: Path, sizes: Iterable[int]) -> dict[int, str]:
+def hashes_of_beginnings(opened: AbstractContextManager[IO[bytes]], sizes: Iterable[int]) -> dict[int, str]:
     """Return the hash of the file's first bytes for each size that it reaches, in one pass."""
     digest, hashes = xxhash.xxh3_128(), {}
-    with path.open("rb") as file:
+    with opened as file:
         for size in sorted(set(sizes)):
             if _feed(digest, file, size - file.tell()):
                 hashes[size] = digest.hexdigest()
     return hashes
 
 
-def _feed(digest: xxhash.xxh3_128, file: BinaryIO, count: int) -> bool:
+def _feed(digest: xxhash.xxh3_128, file: IO[bytes], count: int) -> bool:
     """Hash the next `count` bytes, and tell whether there were that many."""
     while count and (block := file.read(min(count, 1 << 20))):
         digest.update(block)
@@ -90,14 +96,14 @@ class ContentIndex(Generic[T]):
         for item in items:
             self._by_hash[content(item).hash].append(item)
             self._by_marks[content(item).marks].append(item)
-        self._marks = sorted(self._by_marks)
+        self._marks, self._lengths = sorted(self._by_marks), sorted(set(map(len, self._by_marks)))
 
     def equal(self, content: Content) -> list[T]:
         return self._by_hash.get(content.hash, [])
 
     def shorter(self, content: Content) -> Iterator[T]:
         """Yield the items that this content may begin with."""
-        for end in range(0, len(content.marks) + 1, _MARK_BYTES):
+        for end in self._lengths[: bisect.bisect_right(self._lengths, len(content.marks))]:
             for item in self._by_marks.get(content.marks[:end], ()):
                 if self._content(item).size < content.size:
                     yield item

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Annotated, Any, TypeAlias, TypedDict, get_type_hints
@@ -106,6 +106,18 @@ def _codes(value: Any) -> list[str]:
     return [str(code).strip() for code in _several(value)]
 
 
+def _start(value: Any) -> str:
+    try:
+        moment = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)
+    except (TypeError, ValueError):
+        raise ValueError("a date and a time, such as 2025-03-14T09:15:30") from None
+    return moment.isoformat()
+
+
+def _texts(value: Any) -> list[str]:
+    return [_text(one) for one in _several(value)]
+
+
 @dataclass(frozen=True)
 class Flag:
     """How an option is written. `check` returns its value in one spelling, or a `ValueError` says what it must be."""
@@ -134,13 +146,23 @@ class IngestOptions(TypedDict, total=False):
         Flag("FILE", "CAN database (DBC, ARXML, KCD or SYM) to decode raw frames", _paths, repeats=True),
     ]
     name_pattern: Annotated[str | None, Flag("PATTERN", "take tags from file names, as in '{vehicle}_{route}_*'")]
+    tags_from: Annotated[
+        FilePath | None, Flag("SHEET", "take tags from a CSV file or a workbook with a row for each log", _paths)
+    ]
+    group_by: Annotated[str | None, Flag("TAG", "make one container of the files that share this tag's value")]
+    start: Annotated[
+        str | datetime | None, Flag("TIME", "when the files start that do not say, such as 2025-03-14T09:15:30", _start)
+    ]
+    sheet: Annotated[
+        str | Sequence[str] | None, Flag("NAME", "the sheet of a workbook to read (all)", _texts, repeats=True)
+    ]
     time_column: Annotated[str | None, Flag("NAME", "the column or channel that is the time axis")]
     time_unit: Annotated[
         str | None,
         Flag(
             "UNIT",
-            f"unit of a time column of numbers: {', '.join(FILE_UNITS)}, excel, unix or gps",
-            _one_of(*FILE_UNITS, "excel", "unix", "gps"),
+            f"unit of a time column of numbers: {', '.join(FILE_UNITS)}, excel, datenum, unix or gps",
+            _one_of(*FILE_UNITS, "excel", "datenum", "unix", "gps"),
         ),
     ]
     time_format: Annotated[str | None, Flag("FORMAT", "strftime format of the time column, such as %Y%m%d-%H%M%S")]

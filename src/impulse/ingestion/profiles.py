@@ -9,13 +9,13 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from impulse.errors import DefinitionError
-from impulse.ingestion.options import checked
+from impulse.ingestion.options import FLAGS, checked
 
 VERSION = 1
 
 
 def read_profile(path: Path) -> dict[str, Any]:
-    """Return a profile's options. Its DBC files are looked for from its own folder."""
+    """Return a profile's options. The files that it names are looked for from its own folder."""
     return _options(_document(path), path)
 
 
@@ -24,8 +24,8 @@ def save_profile(path: Path, options: Mapping[str, Any]) -> None:
     document = _document(path) if path.exists() else tomlkit.document()
     before = _options(document, path)
     wanted = {"version": VERSION, **options}
-    if "dbc" in options:
-        wanted["dbc"] = [Path(os.path.relpath(file, path.parent)).as_posix() for file in options["dbc"]]
+    for name in (name for name in options if FLAGS[name].names_files):
+        wanted[name] = [Path(os.path.relpath(file, path.parent)).as_posix() for file in options[name]]
     for key in [key for key in document if key not in wanted]:
         del document[key]
     for key, value in wanted.items():
@@ -53,4 +53,6 @@ def _options(document: tomlkit.TOMLDocument, path: Path) -> dict[str, Any]:
         options = checked(given)
     except DefinitionError as error:
         raise DefinitionError(f"In the profile {path}: {error}") from None
-    return options | {"dbc": [path.parent / file for file in options["dbc"]]} if "dbc" in options else options
+    return options | {
+        name: [path.parent / file for file in options[name]] for name in options if FLAGS[name].names_files
+    }

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,11 @@ from impulse.ingestion.options import ReadOptions
 from impulse.series.value_texts import ValueTexts
 
 HEAD_BYTES = 65_536
+SMALL_BYTES = 32_768  # Up to here, what a file costs hardly depends on its size.
 MAX_CHANNELS = 100_000
 MAX_UNPACKED_BYTES = 256 * 2**30
+
+SenderName: TypeAlias = tuple[str, str, str]  # A CAN message's name, its sender and its bus.
 
 
 class NoTimeAxisError(IngestError):
@@ -72,10 +75,12 @@ class LogFile:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     skipped: dict[str, list[str]] = field(default_factory=dict)
+    senders: dict[str, SenderName] = field(default_factory=dict)  # What each group of CAN signals stands for.
     name_date: date | None = None
     name_date_used: bool = False
     name_time: time | None = None
     name_time_used: bool = False
+    dated_by: str = "the file's name"  # Or the option that stands in for it.
 
     def date_in_name(self) -> date | None:
         """Return the ISO date in the file's name. Ingest then records it among the options the file was read with."""

@@ -14,7 +14,9 @@ from impulse.errors import DefinitionError, IngestError, listing
 from impulse.ingestion.content import Content
 from impulse.ingestion.normalize.clock import SECOND, zone
 from impulse.ingestion.options import FLAGS, IngestOptions, ReadOptions, checked
+from impulse.ingestion.sources import LogSource
 from impulse.ingestion.tables import CONTAINERS, SCHEMAS
+from impulse.ingestion.tag_sheet import TagSheet
 from impulse.series.ticks import nanoseconds
 
 _OWN_COLUMNS = {*SCHEMAS[CONTAINERS].names, "_created_at"}
@@ -26,19 +28,34 @@ class Settings:
     max_gap: float | None  # Nanoseconds.
     tags: Mapping[str, str]
     name_pattern: re.Pattern[str] | None
+    sheet: TagSheet | None
+    group_by: str | None  # In lower case.
 
     @classmethod
     def of(cls, *, tags: Mapping[str, object] | None = None, **given: Unpack[IngestOptions]) -> "Settings":
         options = with_profile(given)
         pattern = compile_pattern(options.pop("name_pattern")) if "name_pattern" in options else None
         texts = {key: str(value) for key, value in (tags or {}).items()}
-        check_tag_keys([*texts, *(pattern.groupindex if pattern else ())])
+        sheet = next((TagSheet(path, options.get("encoding")) for path in options.pop("tags_from", ())), None)
+        group_by = options.pop("group_by", "").strip().lower() or None
+        for keys in (
+            texts,
+            pattern.groupindex if pattern else (),
+            sheet.keys if sheet else (),
+            filter(None, [group_by]),
+        ):
+            check_tag_keys(list(keys))
         max_gap = _max_gap(options.pop("max_gap", None))
         zone(options.get("tz", "UTC"))
         for path in options.get("dbc", ()):
             if not path.is_file():
                 raise DefinitionError(f"The CAN database {path} does not exist.")
-        return cls(ReadOptions(**options), max_gap, texts, pattern)
+        return cls(ReadOptions(**options), max_gap, texts, pattern, sheet, group_by)
+
+    @property
+    def tag_keys(self) -> list[str]:
+        named = self.name_pattern.groupindex if self.name_pattern else ()
+        return [*self.tags, *(self.sheet.keys if self.sheet else ()), *named]
 
     @cached_property
     def fingerprint(self) -> dict[str, Any]:
@@ -61,8 +78,7 @@ class Settings:
 
         A database is found by its content, where it was or among those given now. `IngestError` says if it is gone.
         """
-        options = {key: value for key, value in stored.items() if key in FLAGS}
-        gap = float(options.pop("max_gap").removesuffix("s")) * SECOND if "max_gap" in options else None
+        options = {key: value for key, value in stored.items() if key in FLAGS and key != "max_gap"}
         if "dbc" in options:
             paths = [Path(path) for path in stored.get("dbc_paths", ())]
             at_hand = {Content.of_file(path).hash: path for path in (*self.options.dbc, *paths) if path.is_file()}
@@ -73,16 +89,31 @@ class Settings:
                     "one with --dbc, or add --replace to read it with the options given now."
                 )
             options["dbc"] = [at_hand[digest] for digest in options["dbc"]]
-        return replace(self, options=ReadOptions(**options), max_gap=gap)
+        return replace(self, options=ReadOptions(**options), max_gap=stored_max_gap(stored))
 
-    def tags_for(self, path: Path) -> dict[str, str]:
+    def tags_for(self, source: LogSource) -> dict[str, str]:
+        """The command wins over the sheet, and that over the name."""
+        tags: dict[str, tuple[str, str]] = {}
+        for found in (self.tags, self.sheet_tags(source) or {}, self._name_tags(source.unpacked)):
+            for key, value in found.items():
+                tags.setdefault(key.lower(), (key, value))
+        return dict(tags.values())
+
+    def sheet_tags(self, source: LogSource) -> dict[str, str] | None:
+        return self.sheet.tags_for(source.path, source.unpacked) if self.sheet else None
+
+    def _name_tags(self, path: Path) -> dict[str, str]:
         if self.name_pattern is None:
-            return dict(self.tags)
+            return {}
         tails = ["/".join(path.parts[-1 - folders :]) for folders in range(self.name_pattern.pattern.count("/") + 1)]
         for text in (text for tail in tails for text in (tail.removesuffix(path.suffix), tail)):
             if match := self.name_pattern.search(text):
-                return {**self.tags, **{key: value for key, value in match.groupdict().items() if value}}
+                return {key: value for key, value in match.groupdict().items() if value}
         raise IngestError("Its name does not fit --name-pattern.")
+
+
+def stored_max_gap(stored: Mapping[str, Any]) -> float | None:
+    return float(stored["max_gap"].removesuffix("s")) * SECOND if "max_gap" in stored else None
 
 
 def with_profile(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -35,14 +35,19 @@ class FileResult:
     error: str | None = None
     reason: Reason | None = None
     name: str = ""
+    parts: int = 0  # Of a container that is joined from files.
 
 
 @dataclass
 class IngestSummary:
-    """One result per file, in the order of the files. `str()` gives the text that the command prints."""
+    """One result per file, in the order of the files. `str()` gives the text that the command prints.
+
+    `joined` has a result for each container whose parts have changed, under `group_by`.
+    """
 
     schema: str
     files: list[FileResult]
+    joined: list[FileResult] = field(default_factory=list)
 
     @property
     def failed(self) -> list[FileResult]:
@@ -56,8 +61,10 @@ class IngestSummary:
         parts[-1] += " (already stored)" if reasons and "removed" not in reasons else ""
         lines = [f"{self.schema}: {', '.join(parts)}, {counts['failed']} failed."]
         if stored := [file for file in self.files if file.channels]:
-            channels, readings = sum(file.channels for file in stored), sum(file.readings for file in stored)
-            dropouts = sum(file.dropouts for file in stored)
+            joined = {one.container_id for one in self.joined}
+            whole = [*self.joined, *(file for file in stored if file.container_id not in joined)]
+            channels, readings = sum(file.channels for file in whole), sum(file.readings for file in stored)
+            dropouts = sum(file.dropouts for file in whole)
             lines.append(
                 f"Stored {counted(readings, 'reading')} of {counted(channels, 'channel')}, "
                 f"with {counted(dropouts, 'dropout')}."
@@ -68,6 +75,17 @@ class IngestSummary:
                 noted[note].append(file.name)
         for note, names in noted.items():
             lines.append(note if len(names) == len(stored) else f"{_which(names)}: {note}")
+        told = {note for file in stored for note in file.notes}
+        for one in self.joined:
+            size = f"Container {one.container_id} ({one.name}) has {counted(one.parts, 'part')}"
+            lines.append(
+                " ".join(
+                    [
+                        f"{size} and {counted(one.channels, 'channel')}.",
+                        *(note for note in one.notes if note not in told),
+                    ]
+                )
+            )
         return "\n".join([*lines, *self.reasons()])
 
     def reasons(self) -> Iterator[str]:

@@ -9,6 +9,7 @@ CHANNEL_METRICS = "channel_metrics"
 TAGS = "container_tags"
 CONTAINERS = "container_metrics"
 FILES = "_ingest_files"
+PARTS = "_ingest_parts"
 
 _CHANNEL_KEY = {"container_id": pa.int64(), "channel_id": pa.int32()}
 _SPAN = {"start_ts": pa.int64(), "stop_ts": pa.int64()}
@@ -57,11 +58,15 @@ SCHEMAS = {
         }
     ),
 }
-ADDED_COLUMNS = ("repeats", "repeat_steps", "value_texts")  # Tables that lack one get it when they are next written.
-# Only ingest reads `FILES`. Once a container is removed, `removed` has what its row said of the file, as JSON.
+# Tables that lack one get it when they are next written.
+ADDED_COLUMNS = ("repeats", "repeat_steps", "value_texts", "part", "part_channels")
+# Only ingest reads these two. Once a container is removed, `removed` has what its row said of the file, as JSON.
+# A part of a container has a negative id, such a row in `part`, and its readings in `PARTS`, made for the first.
 WRITTEN = {
+    PARTS: SCHEMAS[POINTS],
     FILES: pa.schema(
-        {"container_id": pa.int64(), "file_hash": pa.string(), "marks": pa.binary(), "removed": pa.string()}
+        {"container_id": pa.int64(), "file_hash": pa.string(), "marks": pa.binary()}
+        | dict.fromkeys(["removed", "part", "part_channels"], pa.string())
     ),
     **SCHEMAS,
 }

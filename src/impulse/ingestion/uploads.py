@@ -3,20 +3,24 @@
 import filecmp
 import os
 import re
+import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from impulse.errors import DefinitionError, IngestError, suggest
 from impulse.ingestion.api import ingest
+from impulse.ingestion.archives import Packed, Unpacker
+from impulse.ingestion.file_names import is_can_database, is_clutter, is_companion, name_parts, plain_name
+from impulse.ingestion.formats import is_own_format
 from impulse.ingestion.options import FLAGS, flag_of
 from impulse.ingestion.preview import preview_source
 from impulse.ingestion.settings import Settings
-from impulse.ingestion.sources import LogSource, is_can_database, is_companion
+from impulse.ingestion.sources import LogSource
 from impulse.ingestion.summary import FileResult, IngestSummary
 from impulse.progress import progress
 
@@ -54,6 +58,7 @@ class Upload:
     file: Path
     size: int
     options: dict[str, str] = field(default_factory=dict)
+    _refusal: str | None = None
     _inspected: tuple[_Recipe, Inspection] | None = None
     _ingested: tuple[_Recipe, FileResult] | None = None
 
@@ -85,14 +90,38 @@ class Uploads:
         """Return where to write a file that arrives. It is below `folder`, whatever the name."""
         if len(self.logs) + len(self.databases) >= MAX_FILES:
             raise IngestError(f"{MAX_FILES:,} files can wait at a time. Add more with `impulse ingest`.")
-        plain = re.sub(r"[^A-Za-z0-9_.-]", "_", _parts(name)[-1])[-100:].strip(".")
-        return Path(tempfile.mkdtemp(prefix="", dir=self.folder), plain or "log")
+        return Path(tempfile.mkdtemp(prefix="", dir=self.folder), plain_name(_parts(name)[-1]))
 
     def add(self, name: str, file: Path) -> Upload | None:
         """Take a file that was written to `new_file(name)`. One that an ingest of a folder passes over gives None.
 
-        A file that is there already is taken once. A CAN database takes the place of one with its name.
+        A file that is there already is taken once. A CAN database takes the place of one with its name. An archive
+        is unpacked like a folder, and its last file is returned.
         """
+        members = Unpacker(is_own_format, is_clutter).logs_in(file, Path(*_parts(name)))
+        if not members or any(map(is_companion, _parts(name))):
+            return self._add(name, file)
+        try:
+            if len(self.logs) + len(self.databases) + len(members) > MAX_FILES:
+                raise IngestError(f"{MAX_FILES:,} files can wait at a time. Add {name} with `impulse ingest`.")
+            added = [self._add_member(member) for member in members]
+        finally:
+            file.unlink()
+        return next(filter(None, reversed(added)), None)
+
+    def _add_member(self, member: Packed) -> Upload | None:
+        file = self.new_file(name := member.unpacked.as_posix())
+        try:
+            with member.open() as stream, file.open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+        except IngestError as error:
+            file.write_bytes(b"")  # What came before the damage must not pass for a short recording.
+            if upload := self._add(member.path.as_posix(), file):
+                upload._refusal = str(error)
+            return upload
+        return self._add(name, file)
+
+    def _add(self, name: str, file: Path) -> Upload | None:
         *folders, last = parts = _parts(name)
         upload, is_database = Upload("/".join(parts), file, file.stat().st_size), is_can_database(last)
         if any(map(is_companion, [*folders, last.rpartition(".")[0] if is_database else last])):
@@ -158,7 +187,7 @@ class Uploads:
         keep_both: bool = False,
     ) -> IngestSummary:
         """Store inspected logs as `impulse.ingest` does, each with its options. Refusals are in the summary."""
-        alike, results = defaultdict(list), list[FileResult]()
+        alike, results, joined = defaultdict(list), list[FileResult](), list[FileResult]()
         for upload in logs:
             if not (seen := self.inspection(upload)):
                 raise DefinitionError(f"{upload.name} has not been inspected with these options. Call inspect() first.")
@@ -168,8 +197,8 @@ class Uploads:
             summary = ingest([one._source for one in group], into, warehouse=warehouse, tags=tags, strict=False, **how)
             for upload, result in zip(group, summary.files, strict=True):
                 upload._ingested = recipe, result
-            into, results = summary.schema, results + summary.files
-        return IngestSummary(into, results)
+            into, results, joined = summary.schema, results + summary.files, joined + summary.joined
+        return IngestSummary(into, results, joined)
 
     def _recipe(self, upload: Upload, needs_database: bool) -> _Recipe:
         databases = tuple(one.file for one in self.databases) if needs_database else ()
@@ -197,6 +226,8 @@ def options_named(message: str) -> list[str]:
 
 
 def _inspection(upload: Upload, recipe: _Recipe, step: Callable[[], None]) -> Inspection:
+    if upload._refusal:
+        return Inspection(None, upload._refusal)
     try:
         settings = Settings.of(**_keywords(dict(recipe.options), recipe.databases))
         return Inspection(preview_source(upload._source, settings, step), None)
@@ -210,7 +241,7 @@ def _keywords(options: Mapping[str, str], databases: Sequence[Path] = ()) -> dic
 
 
 def _parts(name: str) -> list[str]:
-    parts = [part for part in PurePosixPath(name.replace("\\", "/")).parts if part.strip("/") and part != ".."]
+    parts = name_parts(name)
     if not parts or len(name) > MAX_NAME or "\0" in name:
         raise IngestError(f"A file needs a name of up to {MAX_NAME:,} characters, not {name[:80]!r}.")
     return parts

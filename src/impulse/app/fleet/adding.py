@@ -9,7 +9,8 @@ from impulse.app.fleet.receiving import LIMIT, LogDrop, uploads_of
 from impulse.app.fleet.waiting_files import WaitingFiles
 
 _ADVICE = (
-    f"CSV and other text logs, MDF, CAN traces, TDMS and Parquet, up to {LIMIT} each. "
+    "CSV and other text logs, workbooks, MDF, CAN traces, TDMS, MATLAB, HDF5 and Parquet, also in gzip or ZIP, "
+    f"up to {LIMIT} each. "
     "Drop a DBC, ARXML, KCD or SYM file beside raw CAN logs. "
     "You see how each file will be read before anything is stored."
 )

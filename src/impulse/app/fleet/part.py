@@ -30,7 +30,7 @@ class FleetPart:
         self._demo = Work(screen)
         self._recordings, self._channels = RecordingsView(screen), ChannelsView(screen)
         self._adding = AddingView(screen, self._open)
-        advice = "Drop log files or folders here: CSV and other text logs, MDF, TDMS or Parquet. Or look around first."
+        advice = "Drop log files or folders here: text logs, workbooks, MDF, CAN traces and more. Or look around first."
         self._empty = empty_state("o_folder_open", f"{screen.tab.schema} has no recordings yet", advice)
         with self._empty, ui.element("div").classes("fleet-buttons"):
             self._adding.drop.chooser("Choose files", kind="primary")

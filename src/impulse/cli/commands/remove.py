@@ -16,7 +16,11 @@ def add_parser(subparsers: Subparsers) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from impulse.errors import listing
     from impulse.ingestion import remove
+    from impulse.ingestion.catalog import Catalog
 
     ids = remove(arguments.schema, arguments.containers, warehouse=arguments.warehouse)
-    print(f"Removed from {arguments.schema}: container{'s' * (len(ids) > 1)} {listing(ids)}.")
+    left = set(Catalog(arguments.schema, arguments.warehouse).containers["container_id"])
+    for what, own in (("", [one for one in ids if one not in left]), ("parts of ", sorted(left.intersection(ids)))):
+        if own:
+            print(f"Removed from {arguments.schema}: {what}container{'s' * (len(own) > 1)} {listing(own)}.")
     return 0

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.time_names import names_time, unit_of_time
-from impulse.ingestion.normalize.clock import DAY, FURTHEST, SECOND, Times, in_range, nanoseconds
+from impulse.ingestion.normalize.clock import DAY, FURTHEST, SECOND, Times, in_range, median, nanoseconds
 from impulse.ingestion.reader import LogFile
 from impulse.time_units import FILE_UNITS
 
@@ -58,7 +58,7 @@ def counted_times(
         return np.full(len(numbers), "NaT", "timedelta64[ns]")
     some = numbers[:10_000][known[:10_000]] if known[:10_000].any() else numbers[known][:10_000]
     tick = _tick(unit) if unit else _guess_tick(some.astype(np.float64), name, file)
-    middle = float(np.median(some)) * tick
+    middle = median(some) * tick
     if middle > FURTHEST and not file.options.time_unit and (true_tick := unix_tick(middle / tick)):
         guess = next(key for key in FILE_UNITS if FILE_UNITS[key] == true_tick)
         raise UnclearUnitError(
@@ -93,8 +93,8 @@ def unix_tick(number: float) -> int | None:
 
 
 def _tick(unit: str) -> int:
-    if unit == "excel":
-        raise IngestError("--time-unit excel is for spreadsheets only.")
+    if unit in ("excel", "datenum"):
+        raise IngestError(f"--time-unit {unit} is for tables only.")
     return FILE_UNITS.get(unit, SECOND)
 
 

@@ -43,7 +43,7 @@ class ParquetReader:
             labels = ["" if name.startswith("__index_level_") else name for name in schema.names]
             units = [decode((field.metadata or {}).get(b"unit", b""), file.options.encoding) for field in schema]
             columns = [
-                _column(at, label, unit, _series(pa.array([], schema.field(at).type)).dtype, partial(load, at))
+                typed_column(at, label, unit, _series(pa.array([], schema.field(at).type)).dtype, partial(load, at))
                 for at, (label, unit) in taken_columns(labels, units, file.options).items()
             ]
             yield from table_channels(LogTable(columns), file)
@@ -62,7 +62,9 @@ class FrameReader:
         check_width(self._frame.width)
         cells = self._frame.get_columns()
         taken = taken_columns(self._frame.columns, [""] * len(cells), file.options)
-        columns = [_column(at, label, unit, cells[at].dtype, cells[at].clone) for at, (label, unit) in taken.items()]
+        columns = [
+            typed_column(at, label, unit, cells[at].dtype, cells[at].clone) for at, (label, unit) in taken.items()
+        ]
         return table_channels(LogTable(columns), file)
 
 
@@ -72,6 +74,8 @@ def _series(cells: pa.Array | pa.ChunkedArray) -> pl.Series:
     return pl.Series(cells.cast(pa.timestamp(cells.type.unit, "UTC")) if has_zone else cells)
 
 
-def _column(position: int, label: str, unit: str | None, dtype: pl.DataType, load: Callable[[], pl.Series]) -> Column:
+def typed_column(
+    position: int, label: str, unit: str | None, dtype: pl.DataType, load: Callable[[], pl.Series]
+) -> Column:
     first = load().drop_nulls().first() if dtype == pl.String else None
     return Column(position, label, unit, dtype, load, dtype.is_temporal() or is_stamp(str(first or "")))

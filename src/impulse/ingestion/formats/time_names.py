@@ -20,6 +20,7 @@ _COUNTER = re.compile("test|counter|clock|ticks?")  # With a unit of time only.
 _MENTIONS_TIME = re.compile(rf"\b(?:{_STAMP})\b|(?:time|zeit|stamp)\b")
 
 
+@lru_cache(maxsize=4096)
 def unit_of_time(name: str, unit: str | None) -> str | None:
     """Return "s", "ms" and so on, if the unit or else the name's last word is such a unit."""
     said = words(unit).split()[:1] if unit else words(name).split()[-1:]
@@ -49,6 +50,12 @@ def may_be_time(label: str, declared: str | None = None) -> bool:
     return names_time(label, declared) or bool(_MENTIONS_TIME.search(unnumbered(name_and_unit(label)[0])))
 
 
+def is_asked(label: str, time_column: str | None) -> bool:
+    """Tell whether --time-column may mean this heading."""
+    return time_column is not None and label.casefold().startswith(time_column.casefold())
+
+
+@lru_cache(maxsize=4096)
 def scaled_tick(label: str, declared: str | None) -> float | None:
     """Return the nanoseconds of a count in a unit such as "10 ms" or "1/100 s"."""
     if match := re.search(r"(?:^|[\[(])x?(1/)?(\d+(?:[.,]\d+)?) ?([^\W\d]+)[\])]?$", declared or label):

@@ -81,13 +81,19 @@ def some_rows(count: int) -> Rows:
     return np.arange(count) if count < _ENOUGH_ROWS else np.random.default_rng(0).integers(count, size=_ENOUGH_ROWS)
 
 
+def median(numbers: NDArray[Any]) -> float:
+    """Return the median of a few numbers that are not NaN, without the overhead of NumPy's."""
+    ordered = np.sort(numbers)
+    return (float(ordered[(len(ordered) - 1) // 2]) + float(ordered[len(ordered) // 2])) / 2
+
+
 def usual_step(times: Times) -> int:
     """Return the median forward step, or 0 if there is none."""
     at = some_rows(len(times) - 1)
     steps = times[at + 1] - times[at]
     steps = steps[steps > 0]
-    middle = (len(steps) - 1) // 2
-    return int(np.partition(steps, middle)[middle]) if len(steps) else 0
+    half = (len(steps) - 1) // 2
+    return int(np.partition(steps, half)[half]) if len(steps) else 0
 
 
 def in_range(numbers: NDArray[Any], tick: int) -> Mask:
@@ -130,7 +136,7 @@ def since_epoch(times: Times, axis: Axis, file: LogFile) -> Times:
     if isinstance(axis, TimesOfDay):
         times -= times.min()
     elif start is None and (start := file.start_in_name()):
-        file.note("The start comes from the file's name.")
+        file.note(f"The start comes from {file.dated_by}.")
     if start is None:
         file.note("There is no start date, so time counts from 0 (shown as 1970-01-01).")
     else:
@@ -147,7 +153,7 @@ def epoch_times(axis: Axis, file: LogFile) -> tuple[Times, Mask | None]:
 
 
 def _is_unix(times: Times) -> bool:
-    return len(times) > 0 and bool(np.median(times[:: len(times) // 100 + 1]) >= UNIX_FROM)
+    return len(times) > 0 and median(times[:: len(times) // 100 + 1]) >= UNIX_FROM
 
 
 def _check_range(time: float) -> float:

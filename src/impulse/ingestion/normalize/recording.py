@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -16,15 +16,28 @@ from impulse.ingestion.normalize.dropouts import Pauses, find_pauses
 from impulse.ingestion.normalize.names import name_and_unit, repair
 from impulse.ingestion.normalize.samples import Samples, encode, stitched
 from impulse.ingestion.normalize.texts import numbered_texts
-from impulse.ingestion.normalize.timeline import is_coarse, repeated, spread, timeline
+from impulse.ingestion.normalize.timeline import Timeline, is_coarse, repeated, spread, timeline
 from impulse.ingestion.normalize.values import invalid_readings
 from impulse.ingestion.reader import MAX_CHANNELS, Axis, Channel, LogFile
+
+_TAME = 1e200  # Smaller values can be weighted by any duration and stay finite.
 
 
 @dataclass(frozen=True)
 class Texts:
     times: Times
     values: pl.Series
+
+
+@dataclass(frozen=True)
+class PartReadings:
+    """Of a part of a recording. A text that is invalid is null."""
+
+    times: Times
+    values: pl.Series
+
+
+Chunk: TypeAlias = Samples | Texts | PartReadings
 
 
 @dataclass
@@ -53,7 +66,7 @@ class Recording:
         self.file = file
         self.channels: list[ChannelFacts] = []
         self._source, self._max_gap = source, max_gap
-        self._axis: _SharedAxis | None = None
+        self._axis: SharedAxis | None = None
 
     @property
     def start(self) -> int:
@@ -63,7 +76,15 @@ class Recording:
     def stop(self) -> int:
         return max(channel.stop_ts for channel in self.channels if channel.stop_ts is not None)
 
-    def rows(self) -> Iterator[tuple[int, Samples | Texts]]:
+    def counts(self) -> dict[str, Any]:
+        """Return how many channels, readings and dropouts it has."""
+        return {
+            "channels": len(self.channels),
+            "readings": sum(channel.sample_count for channel in self.channels),
+            "dropouts": sum(channel.dropout_count for channel in self.channels),
+        }
+
+    def rows(self) -> Iterator[tuple[int, Chunk]]:
         """Yield each channel's id and its rows, in order and in chunks."""
         for channel in self._source:
             if len(self.channels) == MAX_CHANNELS:
@@ -79,29 +100,30 @@ class Recording:
             self.file.note(f"Stored as text: {listing(texts, 5)}.")
         self._tell_apart()
 
-    def _read(self, channel: Channel) -> Iterator[tuple[int, Samples | Texts]]:
-        name, unit = name_and_unit(channel.name, channel.unit)
+    def _read(self, channel: Channel) -> Iterator[tuple[int, Chunk]]:
+        name, unit = self._name_and_unit(channel)
         values = np.asarray(channel.values)
         if values.ndim != 1 or values.dtype.kind not in "biufUOT":
             return self.file.skip(name, "neither numbers nor text")
         if len(values) != len(channel.axis.times):
             raise IngestError(f"Channel {name!r} has {len(values)} values for {len(channel.axis.times)} times.")
-        is_text = values.dtype.kind in "UOT"
-        times, values, pauses = self._readings(channel)
-        group = repair(channel.group or "") or None
-        facts = ChannelFacts(len(self.channels) + 1, name, group, unit, "string" if is_text else "double", len(times))
+        kind = "string" if values.dtype.kind in "UOT" else "double"
+        facts = ChannelFacts(len(self.channels) + 1, name, repair(channel.group or "") or None, unit, kind, 0)
         facts.value_texts = channel.texts.to_json() if channel.texts and channel.texts.names else None
         self.channels.append(facts)
+        yield from ((facts.channel_id, rows) for rows in self._rows(channel, facts))
+
+    def _rows(self, channel: Channel, facts: ChannelFacts) -> Iterator[Chunk]:
+        times, values, pauses = self._readings(channel)
         if len(times) == 0:
             return
-        facts.start_ts, facts.stop_ts = int(times[0]), int(times[-1])
-        if is_text:
-            yield facts.channel_id, Texts(times, pl.Series(values.tolist(), dtype=pl.String))
-            yield from ((facts.channel_id, samples) for samples in self._as_states(channel, facts))
-            return
-        chunks = self._encoded(times, values, pauses, facts)
-        for samples in _measured(self._with_rest(chunks, channel.rest, facts), facts):
-            yield facts.channel_id, samples
+        facts.sample_count, facts.start_ts, facts.stop_ts = len(times), int(times[0]), int(times[-1])
+        if facts.value_type == "string":
+            yield Texts(times, pl.Series(values.tolist(), dtype=pl.String))
+            yield from self._as_states(channel, facts)
+        else:
+            chunks = self._encoded(times, values, pauses, facts)
+            yield from _measured(self._with_rest(chunks, channel.rest, facts), facts)
 
     def _as_states(self, channel: Channel, facts: ChannelFacts) -> Iterator[Samples]:
         """Store text as numbers with a table too, so that it is held, and has dropouts, by the rules for numbers."""
@@ -116,11 +138,17 @@ class Recording:
             times, codes = np.append(times, axis.end), np.append(codes, codes[-1])
         yield from encode(times, codes, dropouts)
 
-    def _axis_of(self, channel: Channel) -> "_SharedAxis":
+    def _axis_of(self, channel: Channel) -> "SharedAxis":
         if self._axis is None or self._axis.axis is not channel.axis:
             self._axis = None
-            self._axis = _SharedAxis(channel.axis, self.file, self._max_gap)
+            self._axis = self._new_axis(channel.axis)
         return self._axis
+
+    def _new_axis(self, axis: Axis) -> "SharedAxis":
+        return SharedAxis(axis, timeline(axis, self.file), self.file, self._max_gap)
+
+    def _name_and_unit(self, channel: Channel) -> tuple[str, str | None]:
+        return name_and_unit(channel.name, channel.unit)
 
     def _readings(self, channel: Channel) -> tuple[Times, NDArray[Any], Pauses]:
         axis = self._axis_of(channel)
@@ -148,6 +176,8 @@ class Recording:
     def _tell_apart(self) -> None:
         """Give channels that share a name different groups."""
         names = Counter(channel.channel_name for channel in self.channels)
+        if len(names) == len(self.channels):
+            return
         pairs = Counter((channel.channel_name, channel.group) for channel in self.channels)
         seen: Counter[tuple[str, str | None]] = Counter()
         for channel in self.channels:
@@ -155,32 +185,47 @@ class Recording:
             seen[key] += 1
             if pairs[key] > 1 or (channel.group is None and names[channel.channel_name] > 1):
                 channel.group = f"{channel.group} #{seen[key]}" if channel.group else str(seen[key])
-        if shared := [name for name, count in names.items() if count > 1]:
-            self.file.note(f"Several channels are called {listing(shared, 5)}; `group` tells them apart.")
+        shared = [name for name, count in names.items() if count > 1]
+        self.file.note(f"Several channels are called {listing(shared, 5)}; `group` tells them apart.")
 
 
-class _SharedAxis:
-    """The work on an axis, done once for all its channels."""
+class SharedAxis:
+    """The work on an axis, done once for all its channels. `rows` and `end` are of a table that has more rows."""
 
-    def __init__(self, axis: Axis, file: LogFile, max_gap: float | None) -> None:
-        self.axis, self._file, self._max_gap = axis, file, max_gap
-        self._line = timeline(axis, file)
+    def __init__(
+        self,
+        axis: Axis,
+        line: Timeline,
+        file: LogFile,
+        max_gap: float | None,
+        rows: Rows | None = None,
+        end: int | None = None,
+    ) -> None:
+        self.axis, self._line, self._file, self._max_gap = axis, line, file, max_gap
+        self._rows, self._end = rows, end
         self._whole: tuple[Times, Pauses] | None = None
 
     @property
     def end(self) -> int:
-        return int(self._line.times[-1])
+        return self._end or int(self._line.times[-1])
 
-    def readings(self, values: NDArray[Any], absent: Mask | None) -> tuple[Times, NDArray[Any], Pauses]:
+    def present(self, values: NDArray[Any], absent: Mask | None) -> tuple[Times, NDArray[Any], Rows | None]:
+        """Return a channel's readings in order, and their places on the axis unless it has them all."""
         if (rows := self._line.rows) is not None:
             values, absent = values[rows], None if absent is None else absent[rows]
         if (parts := self._line.parts) is not None:
             absent = repeated(self._line.times, parts, values, absent, self._file)
-        if absent is not None and absent.any():
-            present = np.flatnonzero(~absent)
-            times, pauses = self._timing(self._line.times[present], present)
-            return times, values[present], pauses
-        times, pauses = self._whole = self._whole or self._timing(self._line.times)
+        if absent is None or not absent.any():
+            return self._line.times, values, None
+        present = np.flatnonzero(~absent)
+        return self._line.times[present], values[present], present
+
+    def readings(self, values: NDArray[Any], absent: Mask | None) -> tuple[Times, NDArray[Any], Pauses]:
+        times, values, rows = self.present(values, absent)
+        if rows is None:
+            times, pauses = self._whole = self._whole or self._timing(times, self._rows)
+        else:
+            times, pauses = self._timing(times, rows)
         return times, values, pauses
 
     def _timing(self, times: Times, rows: Rows | None = None) -> tuple[Times, Pauses]:
@@ -195,15 +240,18 @@ def _measured(chunks: Iterable[Samples], facts: ChannelFacts) -> Iterator[Sample
     low, high, total, time = math.inf, -math.inf, 0.0, 0.0
     for chunk in chunks:
         values, lengths = chunk.values, (chunk.ends - chunk.starts).astype(np.float64)
-        least = values.min()
+        least, most = float(values[values.argmin()]), float(values[values.argmax()])
         if math.isnan(least):
             valid = ~np.isnan(values)
             values, lengths = values[valid], lengths[valid]
-            least = values.min(initial=math.inf)
-        low, high = min(low, float(least)), max(high, float(values.max(initial=-math.inf)))
-        time += float(lengths.sum())
-        with np.errstate(invalid="ignore", over="ignore"):
-            total += float(np.multiply(values, lengths, out=lengths, where=lengths > 0).sum())
+            least, most = float(values.min(initial=math.inf)), float(values.max(initial=-math.inf))
+        low, high = min(low, least), max(high, most)
+        time += float(np.add.reduce(lengths))
+        if least > -_TAME and most < _TAME:
+            total += float(np.add.reduce(np.multiply(values, lengths, out=lengths)))
+        else:
+            with np.errstate(invalid="ignore", over="ignore"):
+                total += float(np.multiply(values, lengths, out=lengths, where=lengths > 0).sum())
         yield chunk
     if low <= high:
         facts.min, facts.max = low, high

@@ -31,37 +31,41 @@ class Samples:
 def encode(times: Times, values: NDArray[Any], dropouts: Dropouts) -> Iterator[Samples]:
     """Yield the samples in chunks. Equal neighbours are joined, and the last reading closes the channel."""
     count = len(times)
-    begins = np.ones(count + 1, np.bool_)
+    begins = np.empty(count + 1, np.bool_)
+    begins[0] = begins[-1] = True
     np.not_equal(values[1:], values[:-1], out=begins[1:-1])
-    if values.dtype.kind == "f" and (nan := np.isnan(values)).any():
+    if values.dtype.kind == "f" and np.count_nonzero(nan := np.isnan(values)):
         begins[1:-1] &= ~(nan[1:] & nan[:-1])
-    begins[dropouts.after + 1] = True
-    held_until = times[dropouts.after] + dropouts.held
+    if len(dropouts.after):
+        begins[dropouts.after + 1] = True
     at = 0
     while at < count:
         stop = min(at + CHUNK_ROWS, count)
         stop += int(begins[stop:].argmax())
-        firsts = np.flatnonzero(begins[at:stop])
-        starts = times[at:stop][firsts]
-        ends = np.append(starts[1:], times[min(stop, count - 1)])
-        cuts = slice(*np.searchsorted(dropouts.after, [at, stop]))
-        ends[np.searchsorted(firsts, dropouts.after[cuts] - at, side="right") - 1] = held_until[cuts]
+        edges = begins[at : stop + 1].nonzero()[0]  # Where each sample begins, and then the next chunk.
+        firsts, bounds = edges[:-1], times[at:].take(edges, mode="clip")
+        starts, ends = bounds[:-1], bounds[1:]
+        if len(dropouts.after):
+            cuts, ends = slice(*dropouts.after.searchsorted([at, stop])), ends.copy()
+            after = dropouts.after[cuts]
+            ends[firsts.searchsorted(after - at, side="right") - 1] = times[after] + dropouts.held[cuts]
         held = values[at:stop][firsts].astype(np.float64, copy=False)
-        yield Samples(starts, ends, held, *_repeats(times[at:stop], begins[at:stop], firsts))
+        yield Samples(starts, ends, held, *_repeats(times[at:stop], begins[at:stop], edges))
         at = stop
 
 
-def _repeats(times: Times, begins: Mask, firsts: NDArray[np.intp]) -> tuple[Counts, Counts, Times]:
+def _repeats(times: Times, begins: Mask, edges: NDArray[np.intp]) -> tuple[Counts, Counts, Times]:
     """Return per sample its readings after the first and its number of listed steps, and then those steps."""
-    if len(firsts) == len(times):
+    if len(edges) > len(times):
         return np.zeros(len(times), np.int64), np.zeros(len(times), np.int64), times[:0]
-    repeats, steps = np.diff(firsts, append=len(times)) - 1, np.diff(times)
-    if steps.min() == steps.max():
-        return repeats, np.minimum(repeats, 1), np.full(np.count_nonzero(repeats), steps[0])
+    repeats, steps = edges[1:] - edges[:-1], times[1:] - times[:-1]
+    repeats -= 1
+    if not np.count_nonzero(changes := steps[1:] != steps[:-1]):
+        return repeats, np.minimum(repeats, 1), steps[:1].repeat(np.count_nonzero(repeats))
     uneven = np.zeros(len(times), np.bool_)
-    uneven[2:] = (steps[1:] != steps[:-1]) & ~begins[2:] & ~begins[1:-1]
-    is_listed = np.logical_or.reduceat(uneven, firsts)
-    listed = (np.repeat(is_listed, repeats + 1) | begins)[:-1] & ~begins[1:]
+    uneven[2:] = changes & ~begins[2:] & ~begins[1:-1]
+    is_listed = np.logical_or.reduceat(uneven, edges[:-1])
+    listed = (is_listed.repeat(repeats + 1) | begins)[:-1] & ~begins[1:]
     return repeats, np.where(is_listed, repeats, np.minimum(repeats, 1)), steps[listed]
 
 

@@ -107,7 +107,9 @@ def continued(times: Times, file: LogFile) -> Times:
     return moved
 
 
-def repeated(times: Times, parts: Rows, values: NDArray[Any], absent: Mask | None, file: LogFile) -> Mask:
+def repeated(
+    times: Times, parts: Rows, values: NDArray[Any], absent: Mask | None, file: LogFile, what: str = "Parts of the file"
+) -> Mask:
     """Return `absent`, with the readings that an earlier part of the file has too, at the same time and value."""
     absent = np.zeros(len(times), np.bool_) if absent is None else absent.copy()
     same = times[1:] == times[:-1]
@@ -117,9 +119,9 @@ def repeated(times: Times, parts: Rows, values: NDArray[Any], absent: Mask | Non
     shared, part = pl.DataFrame({"time": times[at], "part": parts[at], "value": cells}), pl.col("part")
     again, later = shared.select(again=part > part.min().over("time", "value"), later=part > part.min().over("time"))
     if again.any():
-        file.note("Parts of the file overlap; readings that are there twice count once.")
+        file.note(f"{what} overlap; readings that are there twice count once.")
     if (later & ~again).any():
-        file.note("Parts of the file have different values for the same time; the later in the file holds.")
+        file.note(f"{what} have different values for the same time; the later one holds.")
     absent[at] = again.to_numpy()
     return absent
 

@@ -26,6 +26,8 @@ def invalid_readings(channel: Channel, file: LogFile) -> NDArray[np.bool_] | Non
         valid = values[~np.logical_or.reduce(masks)]
         if values.itemsize == 8 and _has_huge(valid[np.abs(valid) <= 2.0**64]):
             file.note(f"{name!r} has whole numbers above 2^53, of which a double keeps only the first 15 or 16 digits.")
+    if not masks:
+        return None
     invalid: NDArray[np.bool_] = np.logical_or.reduce(masks)
     return invalid if invalid.any() else None
 
@@ -33,7 +35,10 @@ def invalid_readings(channel: Channel, file: LogFile) -> NDArray[np.bool_] | Non
 def _has_huge(values: NDArray[Any]) -> bool:
     if values.dtype.kind not in "iuf" or len(values) == 0:
         return False
-    return bool(np.fmax.reduce(values).item() >= _ROUNDED_FROM or np.fmin.reduce(values).item() <= -_ROUNDED_FROM)
+    low, high = values.item(values.argmin()), values.item(values.argmax())
+    if low != low:
+        low, high = np.fmin.reduce(values).item(), np.fmax.reduce(values).item()
+    return bool(high >= _ROUNDED_FROM or low <= -_ROUNDED_FROM)
 
 
 def _equal(values: NDArray[Any], code: str) -> NDArray[np.bool_]:

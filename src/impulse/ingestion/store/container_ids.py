@@ -32,6 +32,7 @@ class ContainerIds:
     ) -> None:
         self._settings, self._replace, self._keep_both, self._given = settings, replace, keep_both, given
         self._last_id = max([last_id, *(file.id for file in stored)])
+        self._last_part = min([0, *(file.id for file in stored)])
         self._paths = {task.path for task in tasks}
         self._by_path: dict[str, list[StoredFile]] = defaultdict(list)
         self._dated: dict[str, list[StoredFile]] = defaultdict(list)  # By name, in the order of their starts.
@@ -47,17 +48,35 @@ class ContainerIds:
 
     def claim(self, task: Task, start: int, stop: int) -> int:
         """Return the task's container id, or refuse it. Calls must not overlap."""
+        if task.group_by and not is_dated(start):
+            raise IngestError(
+                "It has no date, so its place among the parts is unknown. Give --start, from which the times of all "
+                "these files then count, or put its date and time into its name, as in 'run 2025-03-14 09-15-30.csv'."
+            )
         if task.replaces and not task.replaces.removed:
-            return task.replaces.id
+            return self._in_place_of(task, task.replaces)
         if task.path and not task.replaces and not self._keep_both and (file := self._corrected(task, start, stop)):
+            if file.grouping and not task.group_by:
+                raise IngestError(f"It would replace {file}. Give --group-by {file.grouping.tag} again.")
             task.take_over(file, "corrected", self._settings, replace=True)
             self._given.add(file.id)
-            return file.id
-        self._last_id += 1
-        self._given.add(self._last_id)
-        options = self._settings.fingerprint
-        self._add(StoredFile(self._last_id, task.name, task.path, task.content, start, stop, options, task.tags))
-        return self._last_id
+            return self._in_place_of(task, file)
+        id_ = self._new_id(task)
+        self._add(
+            StoredFile(id_, task.name, task.path, task.content, start, stop, self._settings.fingerprint, task.tags)
+        )
+        return id_
+
+    def _in_place_of(self, task: Task, file: StoredFile) -> int:
+        return self._new_id(task) if task.group_by and file.id > 0 else file.id
+
+    def _new_id(self, task: Task) -> int:
+        if task.group_by:
+            id_ = self._last_part = self._last_part - 1
+        else:
+            id_ = self._last_id = self._last_id + 1
+        self._given.add(id_)
+        return id_
 
     def _add(self, file: StoredFile) -> None:
         if file.path is None:
@@ -137,5 +156,5 @@ def _offset(name: str, time: int) -> int:
 
 def _other_tags(task: Task, file: StoredFile) -> bool:
     """The value that a tag had before `impulse tag` changed it is not another one."""
-    first = file.options.get("tags", {})
-    return any(key in file.tags and value not in (file.tags[key], first.get(key)) for key, value in task.tags.items())
+    first, now = file.options.get("tags", {}), file.stated_tags
+    return any(key in now and value not in (now[key], first.get(key)) for key, value in task.tags.items())

@@ -47,7 +47,7 @@ class FileIndex:
                 elif file := self._best(task, self._cut_from(task)):
                     self._place_beginning(task, file)
                 else:
-                    settings.tags_for(task.source.path)
+                    settings.tags_for(task.source)
                     new.append(task)
             except (OSError, IngestError) as error:
                 self.settled[task] = task.failure(error)
@@ -75,7 +75,7 @@ class FileIndex:
         ]
         if not files:
             return []
-        hashes = hashes_of_beginnings(task.source.file, (file.content.size for file in files))
+        hashes = hashes_of_beginnings(task.source.open(), (file.content.size for file in files))
         return [file for file in files if hashes.get(file.content.size) == file.content.hash]
 
     def _cut_from(self, task: Task) -> list[StoredFile]:
@@ -86,6 +86,7 @@ class FileIndex:
     def _place_equal(self, task: Task, file: StoredFile) -> None:
         is_first = file.id not in self._given
         other_options = not self._settings.reads_like(file.options) or task.dates(file)
+        other_options |= self._settings.group_by not in (None, file.grouping and file.grouping.tag)
         other_tags = not task.given_tags.items() <= file.tags.items()
         if file.removed:
             self._place_removed(task, file)
@@ -122,7 +123,7 @@ class FileIndex:
             warning = f"It has grown since {file} was removed, and is skipped. --replace stores it."
             self._skip(task, file, "removed", *[warning] * has_grown)
         elif file not in self._claims:
-            self._settings.tags_for(task.source.path)
+            self._settings.tags_for(task.source)
             self._claims[file], task.replaces = task, file
 
     def _claim(self, task: Task, file: StoredFile, reason: Reason) -> None:
@@ -151,8 +152,8 @@ class FileIndex:
 def _is_start_of(task: Task, other: Task) -> bool:
     if (own := task.content).hash == other.content.hash:
         return True
-    with suppress(OSError):  # Then reading the other file fails too, and says why.
-        return own.hash in hashes_of_beginnings(other.source.file, [own.size]).values()
+    with suppress(OSError, IngestError):  # Then reading the other file fails too, and says why.
+        return own.hash in hashes_of_beginnings(other.source.open(), [own.size]).values()
     return False
 
 
@@ -161,7 +162,7 @@ def _is_beginning(task: Task, file: StoredFile) -> bool:
     own, whole = task.content, file.content
     with suppress(OSError):
         if file.path and (path := Path(file.path)).is_file():
-            hashes = hashes_of_beginnings(path, [own.size, whole.size])
+            hashes = hashes_of_beginnings(path.open("rb"), [own.size, whole.size])
             if hashes.get(whole.size) == whole.hash:
                 return hashes[own.size] == own.hash
     return bool(whole.marks) and 2 * own.marked > own.size

@@ -30,7 +30,17 @@ from impulse.engines.warehouse import Warehouse, split_name
 from impulse.errors import DataError, DefinitionError, TableNotFoundError, listing, warn
 from impulse.ingestion.store.layout import check_layout
 from impulse.ingestion.store.new_files import NewFile, Output, read_back
-from impulse.ingestion.tables import CHANNEL_METRICS, CHANNELS, CONTAINERS, FILES, POINTS, TAGS, WRITTEN, polars_schema
+from impulse.ingestion.tables import (
+    CHANNEL_METRICS,
+    CHANNELS,
+    CONTAINERS,
+    FILES,
+    PARTS,
+    POINTS,
+    TAGS,
+    WRITTEN,
+    polars_schema,
+)
 from impulse.progress import progress
 from impulse.schema import CHANGING_PROPERTY, FORMAT, FORMAT_PROPERTY
 
@@ -74,6 +84,12 @@ class SilverWriter:
     @property
     def exists(self) -> bool:
         return CONTAINERS in self._tables
+
+    def has(self, table: str) -> bool:
+        return table in self._tables
+
+    def table(self, name: str) -> DeltaTable:
+        return self._tables[name]
 
     def rows(self, table: str) -> pl.DataFrame:
         """Return a metadata table, sorted by container."""
@@ -160,7 +176,7 @@ class SilverWriter:
                 if len(self._tables[name].file_uris()) > _FEW_FILES:
                     self._check_lock()
                     delta.compact(self._tables[name])
-            for table in (self._tables[CHANNELS], self._tables[POINTS]):
+            for table in (self._tables[name] for name in (CHANNELS, POINTS, PARTS) if self.has(name)):
                 if table.vacuum(dry_run=True, full=True):
                     self._check_lock()
                     table.vacuum(dry_run=False, full=True)
@@ -168,19 +184,21 @@ class SilverWriter:
     def _without_files(self, change: Change) -> Change:
         """Return what is left to do when a vacuum has taken a change's files: to take out the parts that got in."""
         added = range(self.last_id() + 1, max(file.last_id for file in change.files) + 1)
-        listed = set(self.rows(CONTAINERS)["container_id"])
+        parts = [file.first_id for file in change.files if file.table == PARTS]
+        listed = {*self.rows(CONTAINERS)["container_id"], *self.rows(FILES).drop_nulls("part")["container_id"]}
         if change.hides and (hidden := sorted(set(change.cleared) - listed)):
             warn(f"A vacuum deleted the files of an interrupted ingest. Ingest container {listing(hidden)} again.")
-        return Change(sorted({*change.cleared, *added} - listed))
+        return Change(sorted({*change.cleared, *added, *parts} - listed))
 
     def _apply(self, change: Change) -> None:
         """Every step may be repeated."""
-        pending = [name for name in WRITTEN if not self._is_done(name, change)]
+        pending = [name for name in WRITTEN if self.has(name) and not self._is_done(name, change)]
         if change.hides:
             self._set_changing(True)
-        for name in reversed(pending if change.cleared else []):
-            self._check_lock()
-            self._tables[name].delete(_among(change.cleared))
+        for name in reversed(pending):
+            if ids := [id_ for id_ in change.cleared if name == FILES or (id_ < 0) == (name == PARTS)]:
+                self._check_lock()
+                self._tables[name].delete(_among(ids))
         for name in pending:
             if files := [file for file in change.files if file.table == name]:
                 self._check_lock()
@@ -236,9 +254,12 @@ class SilverWriter:
     def _store(self, table: str) -> pyarrow.fs.FileSystem:
         with self._creating:
             for name in (name for name in WRITTEN if name not in self._tables):
-                self._check_lock()
                 location = self._warehouse.locate(f"{self.schema}.{name}")
-                mode: Literal["overwrite", "error"] = "overwrite" if name == FILES else "error"
+                # Most schemas never have parts. Those of a schema that starts afresh must go.
+                if name == PARTS != table and (self.exists or not DeltaTable.is_deltatable(location)):
+                    continue
+                self._check_lock()
+                mode: Literal["overwrite", "error"] = "overwrite" if name in (FILES, PARTS) else "error"
                 self._tables[name] = DeltaTable.create(
                     location, WRITTEN[name], mode, configuration=_SETTINGS, raise_if_key_not_exists=False
                 )
@@ -269,9 +290,10 @@ def _open_all(schema: str, warehouse: Warehouse) -> dict[str, DeltaTable]:
     for name, table in tables.items():
         check_layout(f"{schema}.{name}", table, WRITTEN[name], takes_tags=name == CONTAINERS)
     if CONTAINERS not in tables:
-        tables.pop(FILES, None)  # It speaks of containers that are gone, so it starts afresh.
+        # These speak of containers that are gone, so they start afresh.
+        tables = {name: table for name, table in tables.items() if name not in (FILES, PARTS)}
     # Tables are created while all are empty, so anything else means that one was deleted. Format 1 has no `FILES`.
-    missing = [name for name in WRITTEN if name not in tables and name != FILES]
+    missing = [name for name in WRITTEN if name not in tables and name not in (FILES, PARTS)]
     if missing and any(table.file_uris() for table in tables.values()):
         raise DataError(f"{schema}.{missing[0]} is missing. Restore it, or delete the other tables and ingest again.")
     return tables

@@ -2,9 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -12,7 +12,7 @@ from impulse.ingestion.content import Content
 from impulse.ingestion.normalize.clock import DAY
 from impulse.ingestion.sources import name_date
 from impulse.ingestion.store.silver import SilverWriter
-from impulse.ingestion.tables import CONTAINERS, FILES, TAGS, polars_schema
+from impulse.ingestion.tables import CONTAINERS, FILES, PARTS, TAGS, polars_schema
 
 # Raise this with any fix that changes what is stored for some file. The next ingest of its folder then reads it again.
 READER_REVISION = 3
@@ -20,9 +20,19 @@ READER_REVISION = 3
 _COLUMNS = ("container_id", "file_name", "file_path", "file_size", "file_hash", "start_ts", "stop_ts")
 
 
+class Grouping(NamedTuple):
+    """The tag, in lower case, and the value that the parts of one container share."""
+
+    tag: str
+    value: str
+
+
 @dataclass(eq=False)
 class StoredFile:
-    """`options` is the container's `read_options`: how it was read, by which revision, and the tags given then."""
+    """`options` is the container's `read_options`: how it was read, by which revision, and the tags given then.
+
+    A file that is only a part of a container has a negative id of its own.
+    """
 
     id: int
     name: str
@@ -39,6 +49,16 @@ class StoredFile:
         content, span = Content(row["file_size"], row["file_hash"], marks or b""), (row["start_ts"], row["stop_ts"])
         options = json.loads(row["read_options"])
         return cls(row["container_id"], row["file_name"], row["file_path"], content, *span, options, tags, removed)
+
+    @property
+    def grouping(self) -> Grouping | None:
+        return Grouping(*self.options["group"]) if "group" in self.options else None
+
+    @property
+    def stated_tags(self) -> dict[str, str]:
+        """Its tags, without those that are still as its header gave them."""
+        found = {key.lower(): value for key, value in self.options.get("header_tags", {}).items()}
+        return {key: value for key, value in self.tags.items() if found.get(key.lower()) != value}
 
     @property
     def is_outdated(self) -> bool:
@@ -64,7 +84,7 @@ class StoredFile:
         return replace(self, name=name, path=path)
 
     def __str__(self) -> str:
-        return f"container {self.id} ({self.path or self.name})"
+        return f"{f'container {self.id}' if self.id > 0 else 'a stored part'} ({self.path or self.name})"
 
 
 def is_dated(start: int) -> bool:
@@ -73,26 +93,41 @@ def is_dated(start: int) -> bool:
 
 
 def stored_files(silver: SilverWriter) -> list[StoredFile]:
-    """Return the files in the order of their ids. A container that was added by other means has none."""
-    tags: dict[int, dict[str, str]] = defaultdict(dict)
-    for id_, key, value in silver.rows(TAGS).select("container_id", "key", "value").iter_rows():
-        tags[id_][key] = value
-    files, found = silver.rows(FILES), {}
+    """Return the files, the earliest first. A container that was added by other means has none."""
+    tags, files, found = stored_tags(silver), silver.rows(FILES), {}
     for marks, text in files.drop_nulls("removed").select("marks", "removed").iter_rows():
         row = json.loads(text)
         found[row["container_id"]] = StoredFile.of(row, marks, {}, removed=True)
     for row, marks in _with_marks(silver.rows(CONTAINERS), files):
         found[row["container_id"]] = StoredFile.of(row, marks, tags[row["container_id"]], removed=False)
-    return [found[id_] for id_ in sorted(found)]
+    found |= {part.id: part for part in stored_parts(silver)}
+    return [found[id_] for id_ in sorted(found, key=abs)]
 
 
-def removal_rows(silver: SilverWriter, containers: pl.DataFrame) -> pl.DataFrame:
-    """Return the rows of `FILES` that keep these containers from coming back with the next ingest."""
+def stored_parts(silver: SilverWriter) -> list[StoredFile]:
+    if not silver.has(PARTS):
+        return []
+    rows = silver.rows(FILES).drop_nulls("part").select("marks", "part").iter_rows()
+    return [StoredFile.of(row := json.loads(text), marks, row["tags"], removed=False) for marks, text in rows]
+
+
+def stored_tags(silver: SilverWriter) -> dict[int, dict[str, str]]:
+    tags: dict[int, dict[str, str]] = defaultdict(dict)
+    for id_, key, value in silver.rows(TAGS).select("container_id", "key", "value").iter_rows():
+        tags[id_][key] = value
+    return tags
+
+
+def removal_rows(silver: SilverWriter, containers: pl.DataFrame, parts: Collection[int]) -> pl.DataFrame:
+    """Return the rows of `FILES` that keep these containers and parts from coming back with the next ingest."""
+    files = silver.rows(FILES)
     rows = [
-        (row["container_id"], row["file_hash"], marks, json.dumps(row))
-        for row, marks in _with_marks(containers, silver.rows(FILES))
+        {"container_id": row["container_id"], "file_hash": row["file_hash"], "marks": marks, "removed": json.dumps(row)}
+        for row, marks in _with_marks(containers, files)
     ]
-    return pl.DataFrame(rows, polars_schema(FILES), orient="row")
+    of_parts = files.filter(pl.col("container_id").is_in(parts)).with_columns(removed="part")
+    rows += of_parts.select("container_id", "file_hash", "marks", "removed").to_dicts()
+    return pl.DataFrame(rows, polars_schema(FILES)).sort("container_id")
 
 
 def _with_marks(containers: pl.DataFrame, files: pl.DataFrame) -> list[tuple[dict[str, Any], bytes | None]]:

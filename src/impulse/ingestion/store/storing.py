@@ -1,22 +1,24 @@
 """One ingest: compare the files with what is stored, read those that are needed, and commit them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import partial
 
 from impulse.errors import IngestError
 from impulse.ingestion.reader import Reader
 from impulse.ingestion.settings import Settings
 from impulse.ingestion.sources import LogSource
-from impulse.ingestion.store.batch import PendingContainers, WrittenContainer
+from impulse.ingestion.store.batch import PendingContainers
 from impulse.ingestion.store.container_ids import ContainerIds
 from impulse.ingestion.store.file_index import FileIndex
+from impulse.ingestion.store.parts.containers import join_parts, joined_containers
 from impulse.ingestion.store.pipeline import WORKERS, Pipeline
 from impulse.ingestion.store.silver import SilverWriter
-from impulse.ingestion.store.stored_files import stored_files
+from impulse.ingestion.store.stored_files import stored_files, stored_parts
 from impulse.ingestion.store.tasks import Task
-from impulse.ingestion.summary import FileResult, cause
+from impulse.ingestion.store.written import WrittenContainer
+from impulse.ingestion.summary import FileResult, IngestSummary, cause
+from impulse.ingestion.tables import CONTAINERS
 from impulse.progress import progress
 
 
@@ -28,9 +30,11 @@ def store(
     *,
     replace: bool,
     keep_both: bool,
-) -> list[FileResult]:
-    """Return a result for each source, in their order."""
-    silver.check_tag_columns([*settings.tags, *(settings.name_pattern.groupindex if settings.name_pattern else ())])
+) -> IngestSummary:
+    if settings.sheet:
+        settings.sheet.spell_like(silver.columns(CONTAINERS))
+    silver.check_tag_columns(settings.tag_keys)
+    joined = join_parts(silver)  # Those that a killed ingest left.
     tasks = _prepare_all(sources, settings)
     waiting = [task for task in tasks if isinstance(task, Task)]
     results: dict[Task, FileResult] = {}
@@ -44,17 +48,35 @@ def store(
         read = _read_all(index.to_read, Pipeline(silver, container_ids, readers), PendingContainers(silver))
         results |= index.settled | read | _refused_copies(index.waiting, read)
         waiting = [task for task in index.waiting if task not in results]
-    if any(result.status in ("added", "replaced") for result in results.values()):
+        joined += join_parts(silver)
+    if joined or any(result.status in ("added", "replaced") for result in results.values()):
         silver.tidy()
-    return [results[task] if isinstance(task, Task) else task for task in tasks]
+    _name_owners(silver, results.values())
+    for task, result in results.items():
+        if result.status == "added" and settings.sheet and settings.sheet_tags(task.source) is None:
+            result.warnings.append(f"It has no row in {settings.sheet.path.name}, and so no tags from there.")
+    files = [results[task] if isinstance(task, Task) else task for task in tasks]
+    return IngestSummary(silver.schema, files, list({one.container_id: one for one in joined}.values()))
+
+
+def _name_owners(silver: SilverWriter, results: Iterable[FileResult]) -> None:
+    """To users, a part's container is the one that it is a part of."""
+    containers = joined_containers(silver)
+    owners = {part.id: containers[part.grouping][0] for part in stored_parts(silver) if part.grouping}
+    for result in (result for result in results if (result.container_id or 0) < 0):
+        result.container_id = owners.get(result.container_id or 0)
 
 
 def _prepare_all(sources: Sequence[LogSource], settings: Settings) -> list[Task | FileResult]:
-    tasks = []
+    tasks: list[Task | FileResult] = []
     with progress("Comparing", len(sources)) as advance, ThreadPoolExecutor(WORKERS) as pool:
-        for task in pool.map(partial(_prepare, settings=settings), sources):
-            tasks.append(task)
-            advance(1)
+        started = [None if source.is_small else pool.submit(_prepare, source, settings) for source in sources]
+        try:
+            for source, future in zip(sources, started, strict=True):
+                tasks.append(future.result() if future else _prepare(source, settings))
+                advance(1)
+        finally:
+            pool.shutdown(cancel_futures=True)
     return tasks
 
 
@@ -71,8 +93,8 @@ def _read_all(tasks: Sequence[Task], pipeline: Pipeline, batch: PendingContainer
         with progress("Ingesting", len(tasks)) as advance, closing(pipeline.run(tasks)) as finished:
             for task, written in finished:
                 if isinstance(written, WrittenContainer):
-                    batch.add(written)
-                results[task] = _result(written) if isinstance(written, WrittenContainer) else task.failure(written)
+                    batch.add(written.rows())
+                results[task] = written.result() if isinstance(written, WrittenContainer) else task.failure(written)
                 advance(1)
         batch.commit()
     finally:
@@ -88,17 +110,3 @@ def _refused_copies(waiting: Sequence[Task], read: dict[Task, FileResult]) -> di
         for task in waiting
         if (error := errors.get((task.content.hash, task.name_date)))
     }
-
-
-def _result(container: WrittenContainer) -> FileResult:
-    task, file, channels = container.task, container.recording.file, container.recording.channels
-    return task.result(
-        "replaced" if task.reason else "added",
-        container.id,
-        channels=len(channels),
-        readings=sum(channel.sample_count for channel in channels),
-        dropouts=sum(channel.dropout_count for channel in channels),
-        notes=file.notes,
-        warnings=file.warnings,
-        reason=task.reason,
-    )

@@ -1,7 +1,7 @@
 """From raw CAN frames to channels, by the user's databases. Each message of each sender on each bus is a group."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import IO, Any
@@ -17,7 +17,7 @@ from impulse.ingestion.formats.can.frames import CanFrames, Payloads
 from impulse.ingestion.formats.can.messages import EXTENDED, Message
 from impulse.ingestion.formats.can.signals import Decoded, decodable, decode
 from impulse.ingestion.formats.can.transport import is_answer, join, service_byte
-from impulse.ingestion.reader import Axis, Channel, LogFile
+from impulse.ingestion.reader import Axis, Channel, LogFile, SenderName
 
 NEEDS_DATABASE = "It holds raw CAN frames and no signals. Give the file that describes them with --dbc."
 
@@ -44,6 +44,10 @@ class _Sender:
         rows["time"], rows["length"] = frames.times, np.minimum(frames.lengths, width)
         rows["data"][:, :width] = frames.data[:, :width]
         self.stream.write(rows.view(np.uint8))
+
+    @property
+    def name(self) -> SenderName:
+        return self.message.name, _hex(self.address), _bus(self.bus)
 
     def frames(self, sort: bool) -> Payloads:
         rows = self.stream.read().view(self.row)
@@ -80,8 +84,11 @@ def can_channels(
             for frames in log:
                 sorter.add(frames, number)
         sorter.report()
-        for key, group in _group_names(sorter.senders).items():
-            sender = sorter.senders[key]
+        senders = sorted(sorter.senders.items(), key=lambda item: (isinstance(item[1].bus, str), item[0]))
+        groups = group_names([sender.name for _, sender in senders])
+        file.senders = {group: name for name, group in groups.items()}
+        for key, sender in senders:
+            group = groups[sender.name]
             if sender.is_decoded_in_parts():
                 yield from _long_channels(file, sender, group, start)
             else:
@@ -136,14 +143,17 @@ class _Sorter:
         return None
 
 
-def _group_names(senders: dict[_Key, _Sender]) -> dict[_Key, str]:
-    """A group is named after its message, and after its id or bus if the message comes with several."""
-    buses = Counter(name for name, _ in {(sender.message.name, sender.bus) for sender in senders.values()})
-    addresses = Counter(name for name, _ in {(sender.message.name, sender.address) for sender in senders.values()})
+def group_names(senders: Collection[SenderName]) -> dict[SenderName, str]:
+    """Name a group by its message, and by its sender and bus only where those differ.
+
+    >>> list(group_names([("Pump", "0x1A0", "CAN1"), ("Pump", "0x1A0", "CAN2"), ("Fan", "0x7", "CAN1")]).values())
+    ['Pump on CAN1', 'Pump on CAN2', 'Fan']
+    """
+    buses = Counter(name for name, _ in {(name, bus) for name, _, bus in senders})
+    addresses = Counter(name for name, _ in {(name, address) for name, address, _ in senders})
     return {
-        key: name + f" {_hex(sender.address)}" * (addresses[name] > 1) + f" on {_bus(sender.bus)}" * (buses[name] > 1)
-        for key, sender in sorted(senders.items(), key=lambda item: (isinstance(item[1].bus, str), item[0]))
-        for name in [sender.message.name]
+        (name, address, bus): name + f" {address}" * (addresses[name] > 1) + f" on {bus}" * (buses[name] > 1)
+        for name, address, bus in senders
     }
 
 

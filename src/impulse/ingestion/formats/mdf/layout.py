@@ -21,6 +21,7 @@ Conversion = Callable[[NDArray[Any]], NDArray[Any]]
 Kind = Literal["number", "counter", "text", "bytes", "structure", "array", "other"]
 Block = TypeVar("Block")
 
+ABOUT = ("author", "department", "project", "subject")  # What a header says about its recording.
 CUT_SHORT = "It is cut short or damaged, so its last readings are missing."
 
 
@@ -116,6 +117,7 @@ class MdfFile:
     start: np.datetime64 | datetime | None
     groups: list[Group] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    about: dict[str, str] = field(default_factory=dict)
 
 
 def chain(address: int, read: Callable[[int], Block], following: Callable[[Block], int]) -> Iterator[Block]:

@@ -11,6 +11,7 @@ import numpy as np
 from impulse.errors import IngestError
 from impulse.ingestion.formats.can.channels import can_channels
 from impulse.ingestion.formats.clocks import NO_TIME, is_time_name, seconds_per
+from impulse.ingestion.formats.header_tags import add_header_tags
 from impulse.ingestion.formats.mdf.bus import frame_fields, read_frames
 from impulse.ingestion.formats.mdf.conversions import ConversionError, TextTable
 from impulse.ingestion.formats.mdf.layout import CUT_SHORT, Field, Group, MdfFile
@@ -35,6 +36,7 @@ class MdfReader:
     def read(self, file: LogFile) -> Iterator[Channel]:
         with open_mdf(file.path, file.options.encoding) as recording:
             recording.start, has_readings = true_start(recording, file), False
+            add_header_tags(file, recording.about.items())
             for channel in _channels(file, recording):
                 has_readings |= len(channel.values) > 0
                 yield channel

@@ -16,6 +16,7 @@ from impulse.ingestion.formats.extras import require
 from impulse.ingestion.formats.mdf.conversions import TableContext, for_numbers_v3, linear
 from impulse.ingestion.formats.mdf.interleaved import Interleaved
 from impulse.ingestion.formats.mdf.layout import (
+    ABOUT,
     Field,
     Group,
     Kind,
@@ -67,7 +68,11 @@ class _V3Parser:
         # The data of an unfinalised file ends where the next block begins, so all blocks must be known first.
         described = [(data_group, self._describe(data_group)) for data_group in data_groups]
         groups = [group for data_group, members in described for group in self._groups(data_group, members)]
-        return MdfFile(self._start(header), groups, self._warnings)
+        about = {}
+        for key in ABOUT:
+            with suppress(IngestError):  # A tag is no reason to refuse the readings.
+                about[key] = decode_field(getattr(header, f"{key}_field"), self._encoding)
+        return MdfFile(self._start(header), groups, self._warnings, about)
 
     def _start(self, header: Any) -> np.datetime64 | datetime | None:
         if nanoseconds := getattr(header, "abs_time", 0):

@@ -1,5 +1,7 @@
 """The groups and channels of an MDF 4 file."""
 
+import html
+import re
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,7 +17,16 @@ from impulse.ingestion.formats.byte_streams import Stream
 from impulse.ingestion.formats.extras import require
 from impulse.ingestion.formats.mdf.conversions import TableContext, for_numbers_v4, for_text_v4
 from impulse.ingestion.formats.mdf.interleaved import Interleaved
-from impulse.ingestion.formats.mdf.layout import Field, Group, Kind, MdfFile, broken_link, decode_field, plain_text
+from impulse.ingestion.formats.mdf.layout import (
+    ABOUT,
+    Field,
+    Group,
+    Kind,
+    MdfFile,
+    broken_link,
+    decode_field,
+    plain_text,
+)
 from impulse.ingestion.formats.mdf.pool import Pool
 from impulse.ingestion.formats.mdf.v4_blocks import HEADER_ADDRESS, Blocks, V4Block
 
@@ -30,6 +41,7 @@ _POOLED, _MASTERS, _COUNTERS, _MAXIMUM_LENGTH, _POOLED_WITH_SIZE = 1, (2, 3), (3
 _NUMBERS: dict[int, Literal["u", "i", "f"]] = {0: "u", 1: "u", 2: "i", 3: "i", 4: "f", 5: "f"}
 _TEXTS, _WIDE_TEXTS = (6, 7, 8, 9), {8: "utf-16-le", 9: "utf-16-be"}
 _BYTE_ARRAY = 10
+_ABOUT = re.compile(rb'<e\s[^<>]{0,200}?\bname="(\w+)"[^<>]{0,200}(?<!/)>([^<]*)')
 _MEASURES = {1: "time", 2: "angle", 3: "distance", 4: "index"}
 
 
@@ -60,7 +72,13 @@ class _V4Parser:
             group.leader = self._groups[address]
         if self._undone & _STALE_LIST:
             self._warnings.append("The logger did not finish its list of data blocks, so the end may be missing.")
-        return MdfFile(self._start(header), list(self._groups.values()), self._warnings)
+        return MdfFile(self._start(header), list(self._groups.values()), self._warnings, self._about(header))
+
+    def _about(self, header: V4Block) -> dict[str, str]:
+        """Tools put these into the header's XML comment, as in `<e name="author">Ada</e>`."""
+        comment = self._blocks.text(header.links[5] if len(header.links) > 5 else 0)[: 2**20]
+        found = {name.decode().lower(): text for name, text in _ABOUT.findall(comment)}
+        return {key: html.unescape(decode_field(found[key], None)) for key in ABOUT if key in found}
 
     def _start(self, header: V4Block) -> np.datetime64 | datetime | None:
         nanoseconds, flags = self._blocks.fields(header, "<q4xB")

@@ -21,11 +21,17 @@ from impulse.ingestion.reader import Axis, LogFile
 from impulse.time_units import FILE_UNITS
 
 _SPREADSHEET_EPOCH = 25_569  # 1970-01-01, as spreadsheets count days.
+_MATLAB_EPOCH = 719_529
 _MINUTE = 60 * SECOND
 
 
 def read_axis(time: TimeColumn, table: LogTable, file: LogFile, unit: str | None, pattern: str | None) -> Axis | None:
     """Return the axis, at NaT where a row has no time, or `None` if none has. `unit` and `pattern` are the user's."""
+    column = time.column
+    is_plain = not (unit or pattern or time.fraction or scaled_tick(column.label, column.declared_unit))
+    if is_plain and column.floats is not None and (own := unit_of_time(column.name, column.unit)):
+        counted = counted_times(column.floats, column.name, own, file, _day_in_header(table, file))
+        return Axis(counted, table.preamble.start(file))  # What follows gives the same, by way of Polars.
     times = _typed(time.column, table, file, unit, pattern)
     if time.day and times.dtype == pl.Time:
         days = _typed(time.day, table, file).forward_fill()
@@ -58,7 +64,7 @@ def advances(axis: Axis) -> bool:
     if len(ticks) < 20:
         return True
     steps, third = np.diff(ticks[:10_000]), len(ticks) // 3
-    if 4 * min(np.sum(steps > 0), np.sum(steps < 0)) > len(steps):
+    if 4 * min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) > len(steps):
         return bool(np.quantile(ticks[:third], 0.75) < np.quantile(ticks[-third:], 0.25))
     return bool(steps.any() or ticks.min() < ticks.max())
 
@@ -137,7 +143,7 @@ def _day(table: LogTable, file: LogFile) -> date | None:
     if day := table.preamble.day(file):
         file.note("The date comes from the file's header.")
     elif day := file.date_in_name():
-        file.note("The date comes from the file's name.")
+        file.note(f"The date comes from {file.dated_by}.")
     return day
 
 
@@ -159,14 +165,20 @@ def _typed(
     if not cells.dtype.is_numeric():
         cells, beside = _numbers(cells, column.name, table, file)
         unit = unit or unit_of_time("", beside)
-    cells = cells if cells.dtype.is_integer() else cells.cast(pl.Float64).fill_nan(None)
+    if not cells.dtype.is_integer():
+        cells = cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)
+        cells = cells.fill_nan(None) if np.isnan(cells.to_numpy()).any() else cells
     if not given and (tick := scaled_tick(column.label, column.declared_unit)):
         cells, unit = cells * tick, "ns"
     if cells.count() == 0:
         return pl.Series(dtype=pl.Duration("ns")).clear(len(cells))
-    known = cells.drop_nulls()
+    known = cells.drop_nulls() if cells.has_nulls() else cells
     if unit == "excel":
         times = _from_spreadsheet(known)
+    elif unit == "datenum":  # A double holds MATLAB's days to 10 µs.
+        times = pl.Series(nanoseconds(np.rint((known.to_numpy() - _MATLAB_EPOCH) * 864e6), 10**5)).cast(
+            pl.Datetime("ns")
+        )
     else:
         times = pl.Series(counted_times(known.to_numpy(), column.name, unit, file, _day_in_header(table, file)))
         if not unit and not column.unit:

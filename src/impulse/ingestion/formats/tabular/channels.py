@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -48,7 +49,10 @@ def table_channels(table: LogTable, file: LogFile) -> Iterator[Channel]:
                 )
             axis = file.axis_from_rate(len(axis.times), table.preamble.start(file))
         for column in columns:
-            yield from _channel(column, _load(column, kept), axis, table, file)
+            if kept is None and column.floats is not None:
+                yield Channel(column.label or column.name, axis, column.floats, column.declared_unit)
+            else:
+                yield from _channel(column, _load(column, kept), axis, table, file)
 
 
 def _load(column: Column, kept: pl.Series | None) -> pl.Series:
@@ -75,9 +79,9 @@ def _channel(
 
 def _rows_with_time(axis: Axis, time: Column, columns: Sequence[Column], file: LogFile) -> pl.Series | None:
     """Return which rows have a time, unless all do. Others, such as totals and remarks, are left out."""
-    untimed = pl.Series(np.isnat(axis.times))
-    if not untimed.any():
+    if not (lacking := np.isnat(axis.times)).any():
         return None
+    untimed = pl.Series(lacking)
     lost = np.zeros(int(untimed.sum()), np.bool_)
     for column in columns:
         cells = column.load().filter(untimed)
@@ -120,15 +124,10 @@ def _without_times(time: Column | None, columns: Sequence[Column], table: LogTab
 
 def _roles(columns: Sequence[Column], axis: Axis, kept: pl.Series | None) -> dict[str, Column]:
     """Return the columns that say what a row is a reading of, or nothing if the table is wide."""
-    roles = {
-        role: column
-        for column in reversed(columns)
-        for role, pattern in _ROLES.items()
-        if re.fullmatch(pattern, words(column.name))
-    }
+    roles = {role: column for column in reversed(columns) for role in _roles_of(column.name)}
     if "name" in roles and "value" in roles:
         return roles
-    texts = [column for column in columns if column.dtype == pl.String or column.dtype in (pl.Categorical, pl.Enum)]
+    texts = [column for column in columns if isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum)]
     for column in (column for column in texts[:3] if column is not roles.get("unit")):
         rest = [other for other in columns if other not in (column, roles.get("unit"))]
         if not rest or not _may_be_names(names := trimmed(_load(column, kept))):
@@ -138,6 +137,11 @@ def _roles(columns: Sequence[Column], axis: Axis, kept: pl.Series | None) -> dic
                 return {"group": column}
             return {"name": column, "value": rest[0]} | ({"unit": roles["unit"]} if "unit" in roles else {})
     return {}
+
+
+@lru_cache(maxsize=4096)
+def _roles_of(name: str) -> list[str]:
+    return [role for role, pattern in _ROLES.items() if re.fullmatch(pattern, words(name))]
 
 
 def _may_be_names(cells: pl.Series) -> bool:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from impulse.errors import IngestError
 from impulse.ingestion.formats.tabular.preamble import Preamble
@@ -21,12 +22,13 @@ class Column:
     dtype: pl.DataType
     load: Callable[[], pl.Series]
     holds_times: bool = False  # Dates or times of day, as a type or as text.
+    floats: NDArray[np.float64] | None = None  # The cells, if they are at hand that way and none is empty.
 
-    @cached_property
+    @property
     def name(self) -> str:
         return name_and_unit(self.label, self.declared_unit)[0] or f"column {self.position + 1}"
 
-    @cached_property
+    @property
     def unit(self) -> str | None:
         return name_and_unit(self.label, self.declared_unit)[1]
 

@@ -100,7 +100,7 @@ def _passes_hours_evenly(clock: pl.DataFrame) -> bool:
 def with_gps_week(columns: Sequence[Column]) -> Sequence[Column]:
     """Return the columns with one of times in the place of the seconds of a GPS week."""
     week = next((column for column in columns if re.fullmatch(_GPS_WEEK, words(column.name))), None)
-    within = next((column for column in columns if re.fullmatch(_OF_WEEK, words(column.name))), None)
+    within = week and next((column for column in columns if re.fullmatch(_OF_WEEK, words(column.name))), None)
     if not week or not within:
         return columns
     tick = FILE_UNITS[unit_of_time(within.name, within.unit) or ("ms" if words(within.name).startswith("i") else "s")]

@@ -8,6 +8,7 @@ from typing import IO, Any, NoReturn
 from impulse.errors import IngestError, suggest
 from impulse.ingestion.formats.clocks import NO_TIME, is_time_name, seconds_per
 from impulse.ingestion.formats.extras import require
+from impulse.ingestion.formats.header_tags import add_header_tags
 from impulse.ingestion.formats.tdms.axes import Axes, unit_of, values_of
 from impulse.ingestion.formats.tdms.segments import TdmsSegments, timing_history
 from impulse.ingestion.formats.tdms.texts import with_texts_in
@@ -48,6 +49,7 @@ def _channels(file: LogFile, stream: IO[bytes], segments: TdmsSegments) -> Itera
     history, library = timing_history(stream), require("nptdms", "tdms").TdmsFile
     stream.seek(0)
     tdms = library.read(stream) if segments.size <= _WHOLE_FILE_BYTES else library.open(stream)
+    add_header_tags(file, ((key, value) for key, value in tdms.properties.items() if not key.startswith("NI_")))
     groups = [group.channels() for group in tdms.groups()]
     channels = [channel for group in groups for channel in group]
     scales = {c.path: _scale((c.properties, tdms[c.group_name].properties, tdms.properties)) for c in channels}

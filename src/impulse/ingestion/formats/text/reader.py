@@ -3,25 +3,30 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import IO
 
 import polars as pl
 
 from impulse.engines.spool import Spool
 from impulse.errors import IngestError, StorageError
+from impulse.ingestion.formats.header_tags import add_header_tags, titles
 from impulse.ingestion.formats.tabular.channels import table_channels
 from impulse.ingestion.formats.tabular.table import Column, LogTable
 from impulse.ingestion.formats.text.cells import HALF_DAY
 from impulse.ingestion.formats.text.checks import check_code_page, check_header, check_rows
-from impulse.ingestion.formats.text.layout import TextLayout, find_layout
+from impulse.ingestion.formats.text.layout import TakenLines, TextLayout, find_layout
 from impulse.ingestion.formats.text.lines import blocks, open_text, read_head
-from impulse.ingestion.formats.time_names import may_be_time
+from impulse.ingestion.formats.text.small_logs import small_table
+from impulse.ingestion.formats.time_names import is_asked, may_be_time
 from impulse.ingestion.normalize.encoding import undecodable
+from impulse.ingestion.options import ReadOptions
 from impulse.ingestion.reader import Channel, LogFile, NoTimeAxisError
 
 _Parsed = list[Callable[[int], pl.Series]]  # For each block of rows, its columns by position.
 _HELD_BYTES = 128 * 2**20
 _TOTALS = r"(?i)^\W*(?:(?:grand )?totals?|sum|summe|gesamt|average|mittelwert)\W*$"
+_NO_CONTROLS = bytes([*range(9, 14), *range(26, 256)])
 _WIDE_ASCII = re.compile(rb"\0?(?:[\t\n\r -\xff]\0){8}")  # UTF-16 without a byte order mark.
 
 
@@ -30,28 +35,39 @@ class TextReader:
 
     def sniff(self, head: bytes) -> bool:
         # A card that lost power leaves zeros after the last line.
-        controls = re.findall(rb"[\x00-\x08\x0e-\x19]", head.rstrip(b"\0")[:4096])
+        controls = head.rstrip(b"\0")[:4096].translate(None, _NO_CONTROLS)
         is_wide = head.startswith((b"\xff\xfe", b"\xfe\xff")) or _WIDE_ASCII.match(head)
         return bool(is_wide) or (len(controls) < 4 and any(head))
 
     def read(self, file: LogFile) -> Iterator[Channel]:
-        with open_text(file.path, file.options.encoding) as stream:
-            try:
-                layout = find_layout(read_head(stream, file.options), file.options)
-                if not file.options.encoding and not stream.encoding.startswith("utf"):
-                    check_code_page(layout)
-                check_header(layout, file.options)
-                if layout.lines.header > 1:
-                    file.note(layout.lines.summary())
-                table = _table(stream, layout, file)
-            except UnicodeDecodeError as error:
-                raise undecodable(error) from None
-            except StorageError as error:  # Smaller files may still fit on the disk.
-                raise IngestError(str(error)) from None
-            try:
-                yield from table_channels(table, file)
-            except NoTimeAxisError as error:
-                raise layout.lines.refusal(str(error)) from None
+        return text_channels(file.path, file.options, file)
+
+
+def text_channels(path: Path, options: ReadOptions, file: LogFile) -> Iterator[Channel]:
+    """Read the text at `path`, whose layout the `options` state. It may be a part of `file`, such as a sheet."""
+    table, lines = small_table(path, options) or _any_table(path, options, file)
+    if lines.header > 1:
+        file.note(lines.summary())
+    add_header_tags(file, titles(table.preamble.rows, lines.delimiter))
+    try:
+        yield from table_channels(table, file)
+    except NoTimeAxisError as error:
+        with open_text(path, options.encoding) as stream:
+            raise find_layout(read_head(stream, options), options).lines.refusal(str(error)) from None
+
+
+def _any_table(path: Path, options: ReadOptions, file: LogFile) -> tuple[LogTable, TakenLines]:
+    with open_text(path, options.encoding) as stream:
+        try:
+            layout = find_layout(read_head(stream, options), options)
+            if not options.encoding and not stream.encoding.startswith("utf"):
+                check_code_page(layout)
+            check_header(layout, options)
+            return _table(stream, layout, file), layout.lines
+        except UnicodeDecodeError as error:
+            raise undecodable(error) from None
+        except StorageError as error:  # Smaller files may still fit on the disk.
+            raise IngestError(str(error)) from None
 
 
 class _NotPlainNumbersError(Exception):
@@ -82,12 +98,8 @@ def _numeric_columns(layout: TextLayout, file: LogFile) -> set[int]:
     return {
         at
         for at, (label, _) in layout.columns.items()
-        if layout.kinds[at] == "number" and not may_be_time(label) and not _is_asked(label, file.options.time_column)
+        if layout.kinds[at] == "number" and not may_be_time(label) and not is_asked(label, file.options.time_column)
     }
-
-
-def _is_asked(label: str, time_column: str | None) -> bool:
-    return time_column is not None and label.casefold().startswith(time_column.casefold())
 
 
 def _parse(stream: IO[str], layout: TextLayout, numeric: set[int], file: LogFile) -> _Parsed:

@@ -44,6 +44,7 @@ _MONTHS = (
 
 class Asc(TextFormat):
     reader = "ASCReader"
+    clue = b"base"
     mark = re.compile(rb"(?im)^base +(?:hex|dec)(?: +timestamps| *$)")
 
     def __init__(self, trace: Trace) -> None:

@@ -11,6 +11,7 @@ _ROW = re.compile(r"[-+.\de]+,0x[01]?[0-9a-fA-F]{1,7},[01],([01],[01]),(\d+),([\
 
 class CanCsv(TextFormat):
     reader = "CSVReader"
+    clue = b"arbitration_id"
     mark = re.compile(rb"(?m)^%b$" % _NAMES.encode())
 
     def header(self) -> list[str]:

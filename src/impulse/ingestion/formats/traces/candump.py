@@ -19,6 +19,7 @@ _ERROR_FLAG = 0x20000000  # python-can takes most error frames for data.
 
 class Candump(TextFormat):
     reader = "CanutilsLogReader"
+    clue = b"("
     mark = re.compile(rb"(?m)^ *\(\d+\.\d+\)\s+\S+\s+\w{3,8}#|^ *\(\d{10}\.\d+\) +\S+ .{3,30} \[\d\d?\]")
 
     def tidy(self, line: str) -> str | None:

@@ -29,6 +29,7 @@ class TextFormat(ABC):
 
     reader: ClassVar[str]
     mark: ClassVar[re.Pattern[bytes]]
+    clue: ClassVar[bytes]  # In lower case. What has the mark has this too, and it is far quicker to look for.
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
@@ -37,7 +38,7 @@ class TextFormat(ABC):
     @classmethod
     def sniff(cls, head: bytes) -> bool:
         plain = head[:_SNIFFED_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # Unicode of any width.
-        return cls.mark.search(plain.replace(b"\r", b"\n")) is not None
+        return cls.clue in plain.lower() and cls.mark.search(plain.replace(b"\r", b"\n")) is not None
 
     @classmethod
     def read(cls, trace: Trace) -> Iterator[Any]:

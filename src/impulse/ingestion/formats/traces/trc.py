@@ -24,6 +24,7 @@ _DAY_ZERO = datetime(1899, 12, 30)
 
 class Trc(TextFormat):
     reader = "TRCReader"
+    clue = b";"
     mark = re.compile(rb"(?m)^;\$FILEVERSION=|^;[-+ .]{20,}+\s*+\d+\) ")
 
     def __init__(self, trace: Trace) -> None:

@@ -1,0 +1,1 @@
+"""MATLAB and HDF5 files: named arrays, of which some are times."""
