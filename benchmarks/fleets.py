@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from deltalake import DeltaTable, convert_to_deltalake
+from deltalake import DeltaTable, convert_to_deltalake, write_deltalake
 
 from benchmarks.make_fleet import FIRST_START, SECOND, list_containers, make_fleet, recording
 from benchmarks.packs import AS_INGESTED, CELLS, packs
 
 Recording = tuple[pa.Table, int, int]
+STRAY = -99999.0
 MANY_CHANNELS = [(f"signal_{at}", "V") for at in range(2000)]
 
 
@@ -79,6 +80,7 @@ class Fleets:
             "packs-in-turn": lambda out: _in_one_commit(out, packs(40, 30, 24), AS_INGESTED, names=CELLS),
             "packs-warm-up": lambda out: _in_one_commit(out, packs(2, 1, 24), names=CELLS),
             "compacted": self._compacted,
+            "with-deletes": self._with_deletes,
         }
 
     def __getitem__(self, name: str) -> Path:
@@ -93,6 +95,26 @@ class Fleets:
     def _compacted(self, out: Path) -> None:
         table = DeltaTable(linked_copy(self["w"], out) / "fleet" / "silver" / "channels")
         table.optimize.compact(target_size=256 << 20)
+
+    def _with_deletes(self, out: Path) -> None:
+        """W's fleet with one stray row per thousand, which Spark then deletes: each file gets a deletion vector."""
+        import impulse
+
+        silver = linked_copy(self["w"], out) / "fleet" / "silver"
+        files = sorted(DeltaTable(silver / "channels").file_uris())
+        (silver / "channels").rename(silver / "clean")
+        for file in files:
+            rows = pq.read_table(silver / "clean" / Path(file).name)
+            order = np.sort(np.r_[np.arange(len(rows)), np.arange(0, len(rows), 1000)])
+            rows = rows.take(order)
+            values = np.where(np.diff(order, prepend=-1) == 0, STRAY, rows["value"].to_numpy())
+            write_deltalake(silver / "channels", rows.set_column(4, "value", [values]).combine_chunks(), mode="append")
+        shutil.rmtree(silver / "clean")
+        spark = impulse.local_spark()
+        for table in silver.iterdir():
+            spark.sql(f"ALTER TABLE delta.`{table}` SET TBLPROPERTIES (delta.enableDeletionVectors = true)")
+        spark.sql(f"DELETE FROM delta.`{silver / 'channels'}` WHERE value = {STRAY}")
+        spark.stop()
 
 
 if __name__ == "__main__":

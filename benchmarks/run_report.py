@@ -21,6 +21,7 @@ def parser() -> argparse.ArgumentParser:
     options.add_argument("--warm-up", type=Path, help="a tiny fleet on which to load the modules and kernels first")
     options.add_argument("--sink", action="store_true", help="write gold, incrementally if there is any")
     options.add_argument("--spark", type=int, default=0, metavar="RUNS", help="run on Spark, so many times")
+    options.add_argument("--by-name", action="store_true", help="with --spark: look the tables up in spark_catalog")
     options.add_argument("--query-engine", type=json.loads, default={})
     options.add_argument("--checksums", action="store_true")
     options.add_argument("--page", type=Path, help="write the HTML page there afterwards")
@@ -32,11 +33,16 @@ def main(options: argparse.Namespace) -> dict[str, Any]:
     from benchmarks import checksums, workload
 
     warnings.simplefilter("ignore", impulse.ImpulseWarning)
-    spark = impulse.local_spark({"spark.driver.memory": "4g"}) if options.spark else None
+    settings = {"spark.driver.memory": "4g", "spark.sql.warehouse.dir": str(options.warehouse.parent / "catalog")}
+    spark = impulse.local_spark(settings) if options.spark else None
+
+    fleets = filter(None, [options.warm_up, options.warehouse])
+    schemas = {fleet: workload.register(spark, fleet) for fleet in fleets} if options.by_name else {}
 
     def run(warehouse: Path) -> tuple[impulse.Report, float]:
         began = time.perf_counter()
-        report = workload.blank_report(warehouse, spark, options.sink, **options.query_engine)
+        place = (None, spark, options.sink, schemas[warehouse]) if schemas else (warehouse, spark, options.sink)
+        report = workload.blank_report(*place, **options.query_engine)
         getattr(workload, options.report[0])(report, *map(int, options.report[1:]))
         report.run()
         return report, time.perf_counter() - began
@@ -48,6 +54,7 @@ def main(options: argparse.Namespace) -> dict[str, Any]:
     report, first = run(options.warehouse)
     later = [run(options.warehouse)[1] for _ in range(options.spark - 1)]
     figures |= {"seconds": min(later or [first]), "first_seconds": first, "summary": str(report.summary)}
+    figures["slowest_seconds"] = max(later or [first])
     figures["peak_mib"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in KiB.
     if options.checksums:
         figures["checksums"] = checksums.checksums(workload.results_of_w(report))

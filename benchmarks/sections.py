@@ -48,17 +48,30 @@ def workload(bench: Bench) -> Iterator[Row]:
     yield faster("W's compute pass / hand-written DuckDB", ours["seconds"], duckdb["seconds"], 7)
     yield at_most("Whole run with gold / compute pass", whole["seconds"], ours["seconds"], 1.3)
     yield under("Peak memory of the whole run", whole["peak_mib"], 700, "MiB")
+
+
+def spark(bench: Bench) -> Iterator[Row]:
     if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
         yield Row("The Spark baseline and the Spark engine", "left out, because there is no Java")
         return
+    fleet, with_deletes = bench.fleet("w"), bench.fleet("with-deletes")
     baseline = bench.on_warm("spark_baseline", fleet)
+    [ours] = bench.in_turn(partial(bench.report, fleet, "--checksums"))
     yield _agree("the Spark baseline", ours, baseline)
     yield faster("W's compute pass / warm Spark baseline", ours["seconds"], baseline["seconds"], 12)
-    direct, general = (bench.report(fleet, "--spark", 4, "--checksums", *way) for way in ((), GENERAL))
-    for way in (direct, general):
-        _agree("the Spark baseline", way, baseline)
-    yield faster("W on Spark, direct way / Spark baseline, both warm", direct["seconds"], baseline["seconds"], 5)
-    yield at_most("W on Spark, general way / Spark baseline, both warm", general["seconds"], baseline["seconds"], 1.25)
+
+    def on_spark(fleet: Path, *way: object) -> Figures:
+        _agree("the Spark baseline", run := bench.report(fleet, "--spark", 4, "--checksums", *way), baseline)
+        return run
+
+    for label, run in (
+        ("by path", direct := on_spark(fleet)),
+        ("by name in `spark_catalog`", on_spark(fleet, "--by-name")),
+        ("by name, with deletion vectors", on_spark(with_deletes, "--by-name")),
+    ):
+        yield faster(f"W on Spark, {label} / Spark baseline, both warm", run["seconds"], baseline["seconds"], 8)
+    general = on_spark(fleet, *GENERAL)
+    yield at_most("W on Spark, general way / Spark baseline, both warm", general["seconds"], baseline["seconds"], 1)
     firsts = " / ".join(f"{run['first_seconds']:.1f}" for run in (direct, general, baseline))
     yield Row("First run on Spark: direct / general / baseline", f"{firsts} s")
 
@@ -186,7 +199,7 @@ def states(bench: Bench) -> Iterator[Row]:
     yield at_most("States: 20,000,000 changes / 2,000,000", seconds["texts"], seconds["slow"], 12)
 
 
-SECTIONS = {one.__name__: one for one in (workload, incremental, scale, shapes, growth, startup, ingest, rainflow)}
-SECTIONS |= {"filters": filters, "spectra": spectra, "profile": profile, "responses": responses}
+SECTIONS = {one.__name__: one for one in (workload, spark, incremental, scale, shapes, growth, startup, ingest)}
+SECTIONS |= {"rainflow": rainflow, "filters": filters, "spectra": spectra, "profile": profile, "responses": responses}
 SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets, "states": states, "traces": traces}
 SECTIONS |= {"app": app, "app-fleet": app_fleet, "signals": signals}

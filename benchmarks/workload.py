@@ -33,12 +33,22 @@ class Reshaping(MeasurementDB):
         return nw.from_native(super().channels(spark)).with_columns(nw.col("value") * 1.0)
 
 
-def blank_report(warehouse: Path, spark: Any = None, sink: bool = False, **query_engine: Any) -> Report:
+def register(spark: Any, warehouse: Path) -> str:
+    """Put a fleet's silver into the session's catalog, and return its schema there."""
+    spark.sql(f"CREATE SCHEMA {(schema := 'spark_catalog.' + warehouse.name.replace('-', '_'))}")
+    for table in (warehouse / "fleet" / "silver").iterdir():
+        spark.sql(f"CREATE TABLE {schema}.{table.name} USING delta LOCATION '{table}'")
+    return schema
+
+
+def blank_report(
+    warehouse: Path | None, spark: Any = None, sink: bool = False, silver: str = "fleet.silver", **query_engine: Any
+) -> Report:
     config: dict[str, Any] = {
         "source": {
-            "container_metrics_table": "fleet.silver.container_metrics",
-            "channel_metrics_table": "fleet.silver.channel_metrics",
-            "channels_uri": "fleet.silver.channels",
+            "container_metrics_table": f"{silver}.container_metrics",
+            "channel_metrics_table": f"{silver}.channel_metrics",
+            "channels_uri": f"{silver}.channels",
         },
         "query_engine": {"solver_config": {"channel_time_unit": "ns"}, **query_engine},
         "measurement_dimensions": ["container_id", "vehicle_key", "start_ts", "stop_ts"],

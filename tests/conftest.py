@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["tests.support.spark_fixtures", "tests.support.engine_fixtures", "tests.support.chromium"]
+pytest_plugins += ["tests.support.object_store"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -34,12 +34,15 @@ QUERY_ENGINE = {
     "analyze.query.solvers.solver_context": "SolverBuildContext",
     "analyze.query.solvers.solver_config": "SolverConfig TableConfig ChannelMappingConfig JoinKey RawEncoder",
     "analyze.query.solvers.solver_registry": "register_solver resolve_solver",
+    "analyze.query.solvers.registry": "register_solver is_registered registered_names",
 }
 REPORTING = {
     "core.report": "Report",
     "core.page": "Page",
     "config.config_parser": "ImpulseConfig Source UnitySink ContainerFilters TagFilter MetricFilter QueryEngine "
     "IncrementalConfig FullRecalculation CalculatedChannels SolverConfig",
+    "events.event": "Event",
+    "aggregations.aggregation": "Aggregation",
     "events.basic_event": "BasicEvent",
     "events.container_event": "ContainerEvent",
     "events.sequence_of_events": "SequenceOfEvents",

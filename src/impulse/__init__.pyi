@@ -148,8 +148,10 @@ from .query.config import SolverConfig as SolverConfig
 from .query.config import TableConfig as TableConfig
 from .query.db import MeasurementDB as MeasurementDB
 from .query.db import MeasurementDBConfig as MeasurementDBConfig
+from .query.registry import is_registered as is_registered
 from .query.registry import register_measurement_db as register_measurement_db
 from .query.registry import register_solver as register_solver
+from .query.registry import registered_names as registered_names
 from .query.registry import resolve_measurement_db as resolve_measurement_db
 from .query.registry import resolve_solver as resolve_solver
 from .query.solver import DefaultSolver as DefaultSolver

@@ -1,44 +1,15 @@
-"""A warehouse in S3, served by moto on loopback."""
+"""A warehouse in S3."""
 
 import logging
-import subprocess
 import sys
-from subprocess import DEVNULL, PIPE
 
-import boto3
 import pytest
 
 import impulse
 from impulse.cli.main import main
+from tests.support.object_store import SECRET
 
-SECRET = "a-secret-that-must-stay-out-of-everything"
-WAREHOUSE = "s3://bucket/warehouse"
-
-
-@pytest.fixture
-def endpoint():
-    """In a process of its own, because delta-rs holds the GIL during some requests."""
-    serve = (
-        "import sys; from moto.server import ThreadedMotoServer as Server; server = Server('127.0.0.1', 0, False); "
-        "server.start(); print(server.get_host_and_port()[1], flush=True); sys.stdin.read()"
-    )
-    with subprocess.Popen([sys.executable, "-c", serve], stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True) as server:
-        yield f"http://127.0.0.1:{int(server.stdout.readline())}"
-
-
-@pytest.fixture
-def bucket(endpoint, monkeypatch):
-    settings = {
-        "AWS_ENDPOINT_URL": endpoint,
-        "AWS_ACCESS_KEY_ID": "tester",
-        "AWS_SECRET_ACCESS_KEY": SECRET,
-        "AWS_REGION": "us-east-1",
-        "AWS_ALLOW_HTTP": "true",
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
-    for name, value in settings.items():
-        monkeypatch.setenv(name, value)
-    return boto3.resource("s3", endpoint_url=endpoint).create_bucket(Bucket="bucket")
+WAREHOUSE = "s3://bucket/test bench/Prüfstand"
 
 
 def ingest(folder, name, speeds):
@@ -101,3 +72,11 @@ def test_credentials_in_the_url_are_refused_and_not_repeated(tmp_path):
     with pytest.raises(ValueError, match="must not hold credentials") as error:
         impulse.ingest(tmp_path, "fleet.silver", warehouse=f"s3://tester:{SECRET}@bucket/warehouse")
     assert SECRET not in str(error.value)
+
+
+@pytest.mark.parametrize("url", ["s3://bucket/run#2", "s3://bucket/which?", "file://server/share/tables"])
+def test_a_url_that_would_lead_elsewhere_is_refused(tmp_path, url):
+    if url.startswith("file") and sys.platform == "win32":
+        pytest.skip("It is a UNC path here.")
+    with pytest.raises(impulse.DefinitionError, match=r"path would end there|another computer"):
+        impulse.ingest(tmp_path, "fleet.silver", warehouse=url)

@@ -131,7 +131,7 @@ def test_a_changed_attribute_counts(entity, attribute, parameter, value, copier)
     [
         (Scaled("s", A, 500), "millivolts", 0.7),
         (Scaled("s", A, 500), "extra", 1),
-        (im.HistogramDuration("h", A, [0, 1]), "bins", [0, 2]),
+        (im.HistogramDuration("h", A, [0, 1]), "edges", [[0, 2]]),
         (im.Limit("l", A.max() < 1), "condition", A.min() > 0),
         (im.StatsAggregator("s", [A], ["a"], ["max"]), "statistics", ["min"]),
     ],
@@ -194,3 +194,36 @@ def test_a_kind_is_found_by_its_name_and_the_later_definition_counts():
     for name in ("Histogram", "BasicEvent"):
         with pytest.raises(im.DefinitionError, match="no kind of Aggregation"):
             find_kind(name, im.Aggregation)
+
+
+@pytest.mark.parametrize("kind", EVERY_KIND, ids=lambda kind: kind.__name__)
+def test_every_argument_is_an_attribute(kind):
+    entity = kind("n", **EVERY_KIND[kind])
+    for name in kind.constructor_parameters():
+        assert hasattr(entity, name), name
+    for name, value in EVERY_KIND[kind].items():
+        if isinstance(value, im.TimeSeriesExpression | im.Event):
+            assert getattr(entity, name) is value
+    with pytest.raises(AttributeError, match="base_exp"):
+        _ = entity.base_exp
+
+
+def test_arguments_read_as_they_were_given():
+    histogram = im.HistogramDuration("h", A, [0, 1, 2], HIGH, "Why")
+    assert (histogram.bins, histogram.desc, histogram.bins_unit) == ([0, 1, 2], "Why", None)
+    assert im.StatsAggregator("s", [A, B], ["a", "b"], ["max"]).input_expressions[1] is B
+    steps = [A > 1, B > 1]
+    assert [one.digest for one in im.SequenceOfEvents("s", steps).expressions] == [one.digest for one in steps]
+
+
+def test_assigning_to_an_argument_counts(embedded_fleet):
+    embedded_fleet.record(1, a=[0, 1, 1, 5], b=[2, 2, 2, 2])
+    report, histogram = embedded_fleet.report(), im.HistogramDuration("h", B, [0, 9])
+    report.add_page(page := im.Page(3))
+    page.add_aggregation(histogram)
+    histogram.base_expr, histogram.bins, histogram.desc = A, [0, 1, 2], "Why"
+    with pytest.raises(im.DefinitionError):
+        histogram.bins = [2, 1]
+    report.run()
+    assert report.table("histogram_fact").sort("bin_id")["hist_value"].to_list() == [1, 2]
+    assert report.table("histogram_dimension")["page_number", "description"].rows() == [(3, "Why")]

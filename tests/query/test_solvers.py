@@ -17,15 +17,17 @@ from impulse import (
     RawEncoder,
     SolverBuildContext,
     SolverConfig,
+    is_registered,
     register_solver,
+    registered_names,
     resolve_solver,
 )
-from tests.query.drives import CHANNELS, TABLES, define, facts, facts_of, with_double_speed
+from tests.query.drives import CHANNELS, FACTS, TABLES, define, facts, facts_of, with_double_speed
 from tests.query.support import as_tags, constants, in_memory, maxima, store, table
 
 
 def report_with(fleet, cls):
-    register_solver("Trial")(cls)
+    register_solver("Trial", overwrite=True)(cls)
     return fleet.report(query_engine={"solver": "Trial"})
 
 
@@ -156,6 +158,28 @@ def test_the_registry():
         QueryEngine(solver="Theirs")
     with pytest.raises(TypeError, match="subclass"):
         register_solver("Wrong")(dict)
+
+
+def test_a_name_is_replaced_only_on_purpose():
+    assert not is_registered("Taken")
+    for _ in range(2):  # As when a notebook's cell runs again.
+        first = register_solver("Taken")(type("First", (DefaultSolver,), {}))
+    second = type("Second", (DefaultSolver,), {})
+    with pytest.raises(ValueError, match=r"'Taken' is the solver .*First.*overwrite=True"):
+        register_solver("Free", aliases=["Taken"])(second)
+    assert resolve_solver("Taken").impl_cls is first
+    assert {"DefaultSolver", "DeltaSolver", "Taken", "Free"} - set(registered_names()) == {"Free"}
+    register_solver("Taken", overwrite=True)(second)
+    assert resolve_solver("Taken").impl_cls is second
+
+
+@pytest.mark.parametrize("setting", [{"enable_pushdown": False}, {"direct_reads": False}])
+def test_how_samples_are_fetched_changes_nothing_in_gold(embedded_fleet, setting):
+    assert not DefaultSolver(None, enable_pushdown=False).enable_pushdown
+    store(embedded_fleet, TABLES)
+    define(embedded_fleet.report(sink=True)).run()
+    assert define(embedded_fleet.report(sink=True, query_engine=setting)).plan(is_incremental=True).up_to_date
+    assert facts(define(embedded_fleet.report(query_engine=setting))) == FACTS
 
 
 def test_a_solver_is_built_from_the_context():

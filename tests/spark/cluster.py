@@ -6,6 +6,7 @@ test_cluster.py runs this file in a new interpreter, since one interpreter holds
 import os
 import shutil
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,32 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def connect(cluster):
+    yield from connected(cluster)
+
+
+@pytest.fixture
+def serverless(cluster, monkeypatch):
+    """A session that refuses what Databricks' serverless compute does. Connect has no RDD or sparkContext anyway."""
+    from pyspark.errors.exceptions.connect import AnalysisException
+    from pyspark.sql.connect.conf import RuntimeConf
+    from pyspark.sql.connect.dataframe import DataFrame
+
+    def refuse(*arguments, **options):
+        raise AnalysisException("[NOT_SUPPORTED_WITH_SERVERLESS] This is not supported on serverless compute.")
+
+    def get(conf, key, *default):
+        is_pysparks = sys._getframe(1).f_globals["__name__"].startswith("pyspark.")
+        return readable(conf, key, *default) if is_pysparks or key == "spark.sql.session.timeZone" else refuse()
+
+    readable = RuntimeConf.get
+    monkeypatch.setattr(RuntimeConf, "get", get)
+    monkeypatch.setattr(RuntimeConf, "set", refuse)
+    for method in ("localCheckpoint", "checkpoint", "cache", "persist", "unpersist"):
+        monkeypatch.setattr(DataFrame, method, refuse)
+    yield from connected(cluster)
+
+
+def connected(cluster):
     from pyspark.sql.connect.session import SparkSession
 
     address = f"sc://127.0.0.1:{cluster.conf.get('spark.connect.grpc.binding.port')}"
@@ -90,15 +117,26 @@ def test_every_entity_through_connect(connect, warehouse):
     every_entity(connect, warehouse, "connect").run(cleanup_temp_tables=True)
     assert_same_gold(warehouse / "spark_catalog/connect", warehouse / "spark_catalog/embedded")
     assert not list(warehouse.glob("*/connect/__impulse_temp_*"))
+    assert top_rpm(connect, warehouse) == [3100] * 3
 
 
-def test_the_catalog_through_connect(connect, warehouse):
+def test_the_catalog_as_on_serverless_compute(serverless, warehouse):
+    def seconds(report):
+        return report.table("histogram_fact")["hist_value"].sum()
+
+    connect = serverless
     connect.sql("CREATE SCHEMA silver")
     for table in SILVER:
         connect.sql(f"CREATE TABLE silver.{table} USING delta LOCATION '{warehouse}/spark_catalog/silver/{table}'")
-    (report := one_histogram(connect, None, "gold")).run()
-    assert report.table("histogram_fact")["hist_value"].sum() == pytest.approx(3 * 119.5)
+    (full := one_histogram(connect, None, "gold")).run()
+    assert seconds(full) == pytest.approx(3 * 119.5)
     assert top_rpm(connect, None) == [3100] * 3
+    record(warehouse, 4)
+    as_in_other_catalogs = {"query_engine": {"direct_reads": False}}
+    (incremental := one_histogram(connect, None, "gold", **as_in_other_catalogs)).run(is_incremental=True)
+    assert list(incremental.summary.containers.values()) == ["new"]
+    (sinkless := one_histogram(connect, None, "gold", unity_sink=None, **as_in_other_catalogs)).run()
+    assert seconds(incremental) == seconds(sinkless) == pytest.approx(4 * 119.5)
     with pytest.raises(impulse.UserFunctionError, match=r"lambda.*container") as caught:
         top_rpm(connect, None, impulse.udf(lambda rpm: rpm * (1 // int(len(rpm) == 0))))
     assert isinstance(caught.value.__cause__, ZeroDivisionError)

@@ -1,10 +1,11 @@
-"""What changed in a table of the catalog, whose log only Spark may read."""
+"""What changed in a table of a catalog whose logs only Spark may read."""
 
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
+from impulse.engines import engine_for
 from impulse.engines.protocol import Changes
 
 UNKNOWN = Changes(None, appends_only=False)
@@ -22,8 +23,9 @@ def table(spark, schema):
 
 
 @pytest.fixture
-def after(spark, in_catalog, table):
+def after(spark, table):
     """Return a function that runs statements, and gives what the engine makes of them."""
+    in_catalog = engine_for(spark, direct_reads=False)
     pins = [in_catalog.pin(table)]
 
     def run(*statements, column="id"):

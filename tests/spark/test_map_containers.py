@@ -138,14 +138,21 @@ def test_a_function_that_cannot_travel_is_refused(in_folder):
         in_folder.map_containers(JOBS, {}, lambda jobs, sources: lock.locked(), OUTPUTS)
 
 
-def test_a_catalog_is_never_read_around(spark, in_catalog, schema, tmp_path):
-    spark.sql(f"CREATE SCHEMA {schema}")
-    spark.sql(f"CREATE TABLE {schema}.t USING delta LOCATION '{tmp_path}/c/s/channels'")
-    allowed = in_catalog.scan(f"{schema}.t").where("container_id != 1")
-    sources = {
-        "samples": SampleSource(allowed, Stored(f"{schema}.t", None, {name: name for name in allowed.columns}, []))
-    }
-    assert sums_of(in_catalog.map_containers(JOBS, sources, add_up, OUTPUTS)) == [(1, 0), *SUMS[1:]]
+def test_the_general_way_hands_over_every_value_as_it_is(in_folder):
+    rows = pa.table(
+        {
+            "long": [-(2**63), -1, 2**53 + 1, 2**63 - 1, None],
+            "double": [-0.0, float("inf"), 5e-324, None, 0.1],
+            "float": pa.array([0.1, None, 1, 2, 3], pa.float32()),
+            "flag": [True, None, False, True, False],
+            "text": ["a", "", None, "ü", "b"],
+            "steps": [[1, 2], [], None, [3], [None]],
+        }
+    )
+    keyed = rows.append_column("container_id", [[1] * 5]).append_column("channel_id", [[1] * 5])
+    sources, outputs = {"samples": SampleSource(in_folder.from_arrow(keyed))}, {"rows": rows.schema}
+    found = in_folder.map_containers(JOBS[:1], sources, lambda _, got: {"rows": got["samples"].to_arrow()}, outputs)
+    assert repr(found["rows"].toArrow().sort_by("long").to_pylist()) == repr(rows.to_pylist())
 
 
 def test_only_the_owners_staging_tables_are_dropped(spark, schema, tmp_path):

@@ -3,9 +3,11 @@
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
 import impulse
+from impulse.cli.main import main
 from tests.spark.every_entity import SILVER, assert_same_gold, blank, every_entity, one_histogram, record
 from tests.support.shared import ROOT, SHARED, needs_shared
 
@@ -122,3 +124,29 @@ def test_missing_java_is_said_plainly(spark_installed, tmp_path, monkeypatch):
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     with pytest.raises(impulse.ImpulseError, match="needs Java 17"):
         impulse.local_spark()
+
+
+def test_the_commands_that_read_take_spark(spark, warehouse, tmp_path, capsys):
+    def said(*arguments):
+        spark.sparkContext.setLocalProperty("spark.jobGroup.id", group := str(arguments))
+        try:
+            assert main([*map(str, arguments), "--warehouse", str(warehouse)]) == 0
+        finally:
+            spark.sparkContext.setLocalProperty("spark.jobGroup.id", None)
+        assert bool(spark.sparkContext.statusTracker().getJobIdsForGroup(group)) == ("--spark" in arguments)
+        return capsys.readouterr().out
+
+    record(warehouse, 1)
+    report = one_histogram(None, warehouse, "gold")
+    report.add_event(impulse.BasicEvent("high", report.query.channel(channel_name="Engine RPM") > 3000))
+    report.run()
+    search = "find", "spark_catalog.silver", "channel('Engine RPM') > 3000"
+    assert "hits in 1 recording" in said(*search, "--spark") == said(*search)
+    said("export", "spark_catalog.gold.r", "-o", tmp_path / "out", "--table", "histogram_fact", "--spark")
+    assert pl.read_csv(tmp_path / "out/histogram_fact.csv")["hist_value"].sum() == pytest.approx(119.5)
+    for folder, engine in ("there", ["--spark"]), ("here", []):
+        said("export", "spark_catalog.gold.r", "-o", tmp_path / folder, "--event", "high", "--longest", 1, *engine)
+    here, there = ({file.name: file.read_text() for file in (tmp_path / one).iterdir()} for one in ("here", "there"))
+    assert here == there and len(here) == 2
+    said("html", "spark_catalog.gold.r", "-o", tmp_path / "page.html", "--spark")
+    assert "rpm" in (tmp_path / "page.html").read_text()

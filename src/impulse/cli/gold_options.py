@@ -2,7 +2,7 @@
 
 import argparse
 
-from impulse.cli.arguments import add_warehouse_option
+from impulse.cli.arguments import add_spark_option, add_warehouse_option
 from impulse.time_units import TICK_UNITS
 
 
@@ -12,3 +12,4 @@ def add_gold_options(parser: argparse.ArgumentParser) -> None:
         "--time-unit", choices=TICK_UNITS, help="the unit of the timestamps, if the run did not know it"
     )
     add_warehouse_option(parser)
+    add_spark_option(parser)

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from impulse.cli.arguments import add_warehouse_option
+from impulse.cli.arguments import add_spark_option, add_warehouse_option, session_and_warehouse
 from impulse.errors import DefinitionError, OperandError, UnknownMethodError, warn
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def add_script_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("script", type=Path, metavar="REPORT", help="a Python script, or a report file (.toml)")
     add_import_option(parser)
     add_warehouse_option(parser)
-    parser.add_argument("--spark", action="store_true", help="use a local Spark session")
+    add_spark_option(parser)
 
 
 def add_import_option(parser: argparse.ArgumentParser) -> None:
@@ -39,15 +39,10 @@ def add_import_option(parser: argparse.ArgumentParser) -> None:
 
 
 def context_for(arguments: argparse.Namespace) -> "CommandContext":
-    from impulse.engines.warehouse import Warehouse
     from impulse.report.command_context import CommandContext
 
-    if not arguments.spark:
-        return CommandContext(warehouse=arguments.warehouse)
-    from impulse.engines.spark import local_spark
-
-    # A new session's catalog is empty, so the tables are those of the warehouse.
-    return CommandContext(local_spark(), arguments.warehouse, default_warehouse=Warehouse.at().root)
+    spark, warehouse = session_and_warehouse(arguments)
+    return CommandContext(spark, arguments.warehouse, default_warehouse=warehouse)
 
 
 def load_reports(

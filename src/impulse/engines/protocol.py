@@ -49,6 +49,7 @@ class SampleSource:
 
     frame: Frame
     stored: Stored | None = None
+    why_general: str = "the rows are not those of a stored table"  # If there is no `stored`.
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,11 @@ class Engine(Protocol):
 
     def result(self, frame: Frame) -> Any:
         """Return the frame as users get it: a Polars DataFrame or a Spark DataFrame."""
+
+    def why_general(
+        self, jobs: Sequence[Job], sources: Mapping[str, SampleSource], max_containers: int | None = None
+    ) -> str | None:
+        """Say why `map_containers` would stream the frames, or return None if it would read their files directly."""
 
     def map_containers(
         self,

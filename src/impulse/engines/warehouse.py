@@ -4,8 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote, urlsplit
 
 from impulse.errors import DefinitionError
 
@@ -34,9 +33,21 @@ def split_name(name: str, form: str = "catalog.schema.table") -> list[str]:
 
 def local_path(location: str) -> Path | None:
     """Return the location as an absolute path, or None if it is in an object store."""
-    if location.startswith("file:"):
-        return Path(url2pathname(urlsplit(location).path))
-    return None if _URL.match(location) else Path(location).expanduser().absolute()
+    if not location.startswith("file:"):
+        return None if _URL.match(location) else Path(location).expanduser().absolute()
+    if (text := path_in_url(location)).startswith("//") and os.name != "nt":
+        raise DefinitionError(f"{location} names another computer. Mount its folder here, and give that path.")
+    return Path(text)
+
+
+def path_in_url(url: str) -> str:
+    """Return the path that a `file:` URL stands for. A host makes it a UNC path.
+
+    >>> [path_in_url(f"file:{rest}") for rest in ("//server/share/a%20b", "//localhost/a", "/a#1", "///C:/a", "//C:/a")]
+    ['//server/share/a b', '/a', '/a#1', 'C:/a', 'C:/a']
+    """
+    path = unquote(re.sub(r"^file:(//(localhost)?(?=/))?", "", url, flags=re.IGNORECASE))
+    return re.sub(r"^/+(?=[A-Za-z]:(/|$))", "", path)
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,8 @@ class Warehouse:
         chosen = os.fspath(root or os.environ.get("IMPULSE_WAREHOUSE") or "warehouse")
         if urlsplit(chosen).password if _URL.match(chosen) else False:
             raise DefinitionError("A warehouse URL must not hold credentials. Put them in the environment instead.")
+        if not local_path(chosen) and (mark := re.search("[#?]", chosen)):  # All tables would share one folder.
+            raise DefinitionError(f"A warehouse URL cannot have {mark[0]!r} in it, since its path would end there.")
         return cls(str(local_path(chosen) or chosen.rstrip("/")))
 
     def locate(self, table: str) -> str:

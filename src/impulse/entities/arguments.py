@@ -31,13 +31,17 @@ def copied(value: Any) -> Any:
     return value.copy() if isinstance(value, np.ndarray) else value
 
 
+def given_by_name(kind: type, given: GivenArguments) -> dict[str, Any]:
+    positional = (name for name, one in parameters_of(kind).items() if not one.keyword_only)
+    return {**dict(zip(positional, given.args, strict=False)), **given.kwargs}
+
+
 def current_arguments(entity: Any, given: GivenArguments, ignored: Collection[str]) -> dict[str, Any]:
     """Return them by name, without those at their default. The `ignored` attributes do not come from arguments."""
     parameters = parameters_of(type(entity))
-    positional = [name for name, one in parameters.items() if not one.keyword_only]
-    if len(given.args) > len(positional):
+    if len(given.args) > sum(not one.keyword_only for one in parameters.values()):
         raise DefinitionError(f"Some arguments of {entity!r} have no name. Let its class take a list, and not *args.")
-    arguments = {**dict(zip(positional, given.args, strict=False)), **given.kwargs}
+    arguments = given_by_name(type(entity), given)
     if any(one.required and name not in arguments for name, one in parameters.items()):
         raise DefinitionError(f"The arguments of {entity!r} are not known, because it was unpickled. Make it anew.")
     updated, by_user = set[str](), list[str]()

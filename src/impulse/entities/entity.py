@@ -1,10 +1,7 @@
 """What a report knows about an event, an aggregation or a calculated channel."""
 
 import copy
-import dis
-import functools
 import hashlib
-import inspect
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,6 +11,7 @@ from typing import Any, ClassVar, Self
 
 import pyarrow as pa
 
+from impulse.entities.argument_attributes import LOCAL, PLACEMENT, ArgumentAttributes, attributes_of
 from impulse.entities.arguments import GivenArguments, copied, current_arguments
 from impulse.entities.measured import MEASURED_TABLES, are_measured
 from impulse.entities.parameters import Parameter, parameters_of
@@ -60,11 +58,9 @@ class Facts:
 
 
 DEFINED_KINDS: list[type["Entity"]] = []  # Every subclass, in the order in which they were defined.
-_LOCAL = ("_given", "_last_context")  # Attributes that reach no executor and no fingerprint.
-_PLACEMENT = ("report_id", "page_number", "page_title")  # Attributes that a report or a page sets.
 
 
-class Entity(ABC):
+class Entity(ArgumentAttributes, ABC):
     """An event, an aggregation or a calculated channel.
 
     It declares its arguments, its expressions, its tables and its view, and turns evaluated series into rows.
@@ -80,7 +76,6 @@ class Entity(ABC):
 
     report_id: int = -1  # Of the report that it was last added to.
     _last_context: Callable[[], RunContext] = RunContext  # Asks that report.
-    _given: GivenArguments
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -101,7 +96,7 @@ class Entity(ABC):
         return f"{type(self).__name__} {self.name!r}"
 
     def __getstate__(self) -> Any:
-        state = {name: value for name, value in vars(self).items() if name not in _LOCAL}
+        state = {name: value for name, value in vars(self).items() if name not in LOCAL}
         return (state, slots) if (slots := self._slots()) else state
 
     def _slots(self) -> dict[str, Any]:
@@ -119,7 +114,7 @@ class Entity(ABC):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = copy.copy(self)
         for name, value in (vars(self) | self._slots()).items():
-            if name not in _LOCAL:
+            if name not in LOCAL:
                 object.__setattr__(twin, name, copy.deepcopy(value, memo))
         return twin
 
@@ -133,7 +128,7 @@ class Entity(ABC):
 
         An attribute that was changed since counts. If no argument can give its new value, this raises `ValueError`.
         """
-        return current_arguments(self, self._given, (*_LOCAL, *_PLACEMENT))
+        return current_arguments(self, self._given, (*LOCAL, *PLACEMENT))
 
     def join(self, report_id: int, last_context: Callable[[], RunContext]) -> None:
         """Take note of the report that it is added to. Runs do not go by this, so several reports can share it."""
@@ -176,7 +171,7 @@ class Entity(ABC):
         theirs = {name for base in type(self).__mro__ if base not in ours for name in vars(base)}
         if type(self) in ours or theirs & {"definition", "parameters"}:
             return {}
-        return self.own_attributes(*(name for base in ours for name in _attributes_of(base)))
+        return self.own_attributes(*(name for base in ours for name in attributes_of(base)))
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:
@@ -188,7 +183,7 @@ class Entity(ABC):
 
     def own_attributes(self, *besides: str) -> dict[str, object]:
         """Return what a subclass has stored on the entity: the safe guess at what decides its numbers."""
-        known = {"name", "description", *_LOCAL, *_PLACEMENT, *besides}
+        known = {"name", "description", *LOCAL, *PLACEMENT, *besides}
         return {name: value for name, value in (vars(self) | self._slots()).items() if name not in known}
 
     def checked(self, expression: object, expected: type, example: str) -> TimeSeriesExpression:
@@ -225,7 +220,7 @@ class Entity(ABC):
         """Tell whether `rows` may call such methods as `derivative` on its values. If not, less is read."""
         return not type(self).__module__.startswith("impulse.")
 
-    def check(self, context: RunContext) -> None:  # noqa: B027
+    def check(self, context: RunContext) -> None:
         """Raise if the entity cannot run on this silver."""
 
     def measured_channels(self, values: Sequence[Any]) -> list[str | None]:
@@ -265,14 +260,6 @@ class Entity(ABC):
 
         The report fills in `container_id`, the id column and the labels. Runs on several threads at once.
         """
-
-
-@functools.cache
-def _attributes_of(kind: type) -> set[str]:
-    """Return the attributes that the methods of a class set, and those that it caches."""
-    steps = (step for one in vars(kind).values() if inspect.isfunction(one) for step in dis.get_instructions(one))
-    cached = {name for name, one in vars(kind).items() if isinstance(one, functools.cached_property)}
-    return {step.argval for step in steps if step.opname == "STORE_ATTR"} | cached
 
 
 def definition_hash(hashes: Mapping[str, str | None]) -> int:

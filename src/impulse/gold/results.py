@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import narwhals as nw
@@ -68,6 +68,14 @@ class Results:
         if table not in self._dimensions:
             self._dimensions[table] = self.collect(self.scan(table)).to_dicts() if table in self.tables else []
         return self._dimensions[table]
+
+    def on_driver(self) -> "Results":
+        """Return them as frames of the embedded engine. From Spark, a table comes here whole when it is first read."""
+        if isinstance(self.frame(next(iter(self.tables))), pl.LazyFrame):
+            return self
+        here = engine_for(by_path=True)
+        collected = cache(lambda table: here.from_arrow(self.engine.to_arrow(self.frame(table))))
+        return replace(self, engine=here, frame=collected)
 
     def with_tick(self, unit: str | None) -> "Results":
         """Take the user's word for the tick, unless the record says otherwise."""

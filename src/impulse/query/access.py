@@ -55,7 +55,8 @@ class Access:
     def engine(self, spark: Any) -> Engine:
         if spark not in self._engines:
             config = self._db.config
-            self._engines[spark] = engine_for(spark, config.warehouse, config.table_locations == "external_locations")
+            by_path = config.table_locations == "external_locations"
+            self._engines[spark] = engine_for(spark, config.warehouse, by_path, config.direct_reads)
         return self._engines[spark]
 
     def read(self, spark: Any, uri: str) -> Frame:

@@ -14,7 +14,10 @@ _LOCATIONS = ("external_locations", "unity_catalog", "debug")
 
 
 class MeasurementDBConfig:
-    """Names the silver tables: by path, as `catalog.schema.table`, or as keys of `debug_tables`."""
+    """Names the silver tables: by path, as `catalog.schema.table`, or as keys of `debug_tables`.
+
+    `direct_reads` is as in a report's `query_engine`.
+    """
 
     def __init__(
         self,
@@ -29,6 +32,7 @@ class MeasurementDBConfig:
         table_locations: str = "external_locations",
         *,
         warehouse: str | os.PathLike[str] | None = None,
+        direct_reads: bool | None = None,
     ) -> None:
         if table_locations not in _LOCATIONS:
             raise DefinitionError(
@@ -44,6 +48,7 @@ class MeasurementDBConfig:
         self.unit_conversion_table = unit_conversion_table
         self.table_locations = table_locations
         self.warehouse = warehouse
+        self.direct_reads = direct_reads
         self.debug_tables: Mapping[str, Any] | None = None
         self.pinned_versions: dict[str, int] = {}
 
@@ -60,6 +65,7 @@ class MeasurementDBConfig:
         poi_channels_uri: str | None = None,
         *,
         warehouse: str | os.PathLike[str] | None = None,
+        direct_reads: bool | None = None,
     ) -> "MeasurementDBConfig":
         """Name the three required tables and both tag tables as `{catalog}.{schema}.{table}`."""
         tables = (*REQUIRED_TABLES, "container_tags", "channel_tags")
@@ -70,12 +76,13 @@ class MeasurementDBConfig:
             poi_channels_uri=poi_channels_uri,
             table_locations="unity_catalog",
             warehouse=warehouse,
+            direct_reads=direct_reads,
         )
 
     @staticmethod
     def for_debug(debug_tables: Mapping[str, Any]) -> "MeasurementDBConfig":
         """Take the tables from frames in memory, keyed by names such as `channels`."""
-        settings = {setting: table for table, setting in TABLE_SETTINGS.items() if table in debug_tables}
+        settings: dict[str, Any] = {setting: table for table, setting in TABLE_SETTINGS.items() if table in debug_tables}
         config = MeasurementDBConfig(**settings, table_locations="debug")
         config.debug_tables = debug_tables
         return config

@@ -1,7 +1,7 @@
 """Custom DBs and solvers by name. A config only ever names one; it never imports anything."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -26,23 +26,34 @@ class _Registry:
         self._what, self._base, self._config_base = what, base, config_base
         self._entries: dict[str, Registration] = {}
 
-    def decorator(self, names: Iterable[str], config_cls: type) -> Callable[[C], C]:
+    def decorator(self, names: Sequence[str], config_cls: type, overwrite: bool = True) -> Callable[[C], C]:
         _require_subclass(config_cls, self._config_base)
 
         def register(cls: C) -> C:
             _require_subclass(cls, self._base)
+            for name in () if overwrite else self._entries.keys() & names:
+                # A notebook's cell that runs again makes a new class of the same name.
+                if (other := _full_name(self._entries[name].impl_cls)) != _full_name(cls):
+                    raise DefinitionError(f"{name!r} is the {self._what} {other}. Pass overwrite=True to replace it.")
             self._entries.update(dict.fromkeys(names, Registration(cls, config_cls)))
             return cls
 
         return register
 
+    def names(self) -> list[str]:
+        return sorted(self._entries)
+
     def resolve(self, name: str) -> Registration:
         if name not in self._entries:
             raise KeyError(
-                f"No {self._what} is registered as {name!r}. Registered: {listing(sorted(self._entries), 100)}. "
+                f"No {self._what} is registered as {name!r}. Registered: {listing(self.names(), 100)}. "
                 "Import the module that registers it before the config is loaded."
             )
         return self._entries[name]
+
+
+def _full_name(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__qualname__}"
 
 
 def _require_subclass(cls: object, base: type) -> None:
@@ -79,10 +90,23 @@ def build_db_config(name: str, tables: Mapping[str, str], extra: Mapping[str, An
 
 
 def register_solver(
-    name: str, config_cls: type[SolverConfig] = SolverConfig, *, aliases: Iterable[str] = ()
+    name: str, config_cls: type[SolverConfig] = SolverConfig, *, aliases: Iterable[str] = (), overwrite: bool = False
 ) -> Callable[[C], C]:
-    """Return a class decorator that makes a solver available as `query_engine.solver`."""
-    return _SOLVERS.decorator([name, *aliases], config_cls)
+    """Return a class decorator that makes a solver available as `query_engine.solver`.
+
+    A name that another class has is refused, unless `overwrite` is set.
+    """
+    return _SOLVERS.decorator([name, *aliases], config_cls, overwrite)
+
+
+def is_registered(name: str) -> bool:
+    """Tell whether a solver is registered under a name."""
+    return name in _SOLVERS.names()
+
+
+def registered_names() -> list[str]:
+    """Return the names of all registered solvers, with their aliases, in alphabetical order."""
+    return _SOLVERS.names()
 
 
 def resolve_solver(name: str) -> Registration:

@@ -107,7 +107,10 @@ class QuerySolver(ABC):
 
 
 class DefaultSolver(QuerySolver):
-    """The built-in solver. It selects channels by columns or by tags, and reads RLE and RAW samples."""
+    """The built-in solver. It selects channels by columns or by tags, and reads RLE and RAW samples.
+
+    `enable_pushdown` has no effect: only the wanted containers and channels are ever read.
+    """
 
     def __init__(
         self,
@@ -116,6 +119,7 @@ class DefaultSolver(QuerySolver):
         is_raw_data: bool = False,
         drop_implausible_data: bool = False,
         raw_encoder: RawEncoder = RawEncoder.RLE,
+        enable_pushdown: bool = True,
     ) -> None:
         super().__init__(config)
         check_raw_settings(self.config, is_raw_data, drop_implausible_data)
@@ -123,6 +127,7 @@ class DefaultSolver(QuerySolver):
         self.is_raw_data = is_raw_data
         self.drop_implausible_data = drop_implausible_data
         self.raw_encoder = RawEncoder(raw_encoder or RawEncoder.RLE)
+        self.enable_pushdown = enable_pushdown
 
     @classmethod
     def from_config(cls, ctx: SolverBuildContext) -> Self:

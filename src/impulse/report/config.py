@@ -196,6 +196,11 @@ class QueryEngine(Section):
     """The number of distinct selectors to read in one pass. It bounds memory and changes no result."""
     max_containers_per_batch: Cap | None = None
     """The number of containers to hold at once, and to commit at once in an incremental run."""
+    direct_reads: bool | None = None
+    """Whether to open the files of a table of samples without the engine. By default that is done for tables in a
+    folder or in spark_catalog. True allows it in any catalog, and false never."""
+    enable_pushdown: bool | None = None
+    """Has no effect: only the wanted containers and channels are ever read."""
     solver_config: SerializeAsAny[SolverConfig] | None = Field(default=None, validate_default=True)
     measurement_db: str = "MeasurementDB"
     """The name of a registered MeasurementDB."""

@@ -161,8 +161,9 @@ class Report(ConfiguredSource, ResultFrames):
         source = self.db.access.engine(self.spark)
         if (sink := self.config.unity_sink) is None:
             return None
-        engine = source if self.db.config.warehouse == warehouse else engine_for(self.spark, warehouse)
-        return Gold(engine, SinkConfig(sink.catalog, sink.schema, sink.table_prefix))
+        if self.db.config.warehouse != warehouse:
+            source = engine_for(self.spark, warehouse, direct_reads=self.db.config.direct_reads)
+        return Gold(source, SinkConfig(sink.catalog, sink.schema, sink.table_prefix))
 
     @property
     def query(self) -> QueryBuilder:
@@ -225,15 +226,16 @@ class Report(ConfiguredSource, ResultFrames):
         return self.sink.config
 
     def plan(self, is_incremental: bool | None = None) -> RunPlan:
-        """Say what a run would recompute, and why. Reads no samples and writes nothing."""
+        """Say what a run would recompute and how it would read, and why. Reads no samples and writes nothing."""
         run = self._begin(is_incremental)
+        plan = replace(run.plan, reading=run.way_of_reading())
         try:
             if self.sink:
                 run.require_writable(self._command.take_over_prefix)
         except DataError as refusal:
-            notes = [*run.plan.notes, f"A run would be refused. {refusal}"]
-            return replace(run.plan, notes=notes, other_owners=run.found.other_owners)
-        return run.plan
+            notes = [*plan.notes, f"A run would be refused. {refusal}"]
+            return replace(plan, notes=notes, other_owners=run.found.other_owners)
+        return plan
 
     @property
     def summary(self) -> RunPlan | None:

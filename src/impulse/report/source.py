@@ -32,6 +32,8 @@ class ConfiguredSource:
         if not hasattr(db_config, "pinned_versions"):
             raise OperandError(f"{type(db_config).__name__}.__init__ must call super().__init__(**base_kwargs).")
         db_config.warehouse = db_config.warehouse or warehouse
+        if self.config.query_engine.direct_reads is not None:
+            db_config.direct_reads = self.config.query_engine.direct_reads
         db: MeasurementDB = resolve_measurement_db(self.config.query_engine.measurement_db).impl_cls(db_config, ws)
         _ = db.ws  # It names a missing call of super().__init__.
         return db

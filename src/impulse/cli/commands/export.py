@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from impulse.cli.arguments import Subparsers
+from impulse.cli.arguments import Subparsers, session_and_warehouse
 from impulse.cli.gold_options import add_gold_options
 from impulse.cli.printing import plain
 from impulse.errors import DefinitionError
@@ -43,7 +43,8 @@ def run(arguments: argparse.Namespace) -> int:
     from impulse.gold.scaled_tables import ScaledTables
 
     target, form = _target(arguments)
-    results = stored_results(arguments.prefix, arguments.warehouse).with_tick(arguments.time_unit)
+    spark, warehouse = session_and_warehouse(arguments)
+    results = stored_results(arguments.prefix, warehouse, spark).with_tick(arguments.time_unit).on_driver()
     for note in results.notes:
         print(plain(f"note: {note}"))
     if arguments.event is None:

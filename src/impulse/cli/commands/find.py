@@ -2,7 +2,7 @@
 
 import argparse
 
-from impulse.cli.arguments import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_spark_option, add_warehouse_option, session_and_warehouse
 from impulse.cli.printing import add_json_option, print_json, print_table
 from impulse.time_units import TICK_UNITS
 
@@ -14,6 +14,7 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.add_argument("--time-unit", choices=TICK_UNITS, help="the unit of the timestamps, if silver does not say it")
     add_json_option(parser)
     add_warehouse_option(parser)
+    add_spark_option(parser)
     parser.set_defaults(run=run)
 
 
@@ -21,7 +22,8 @@ def run(arguments: argparse.Namespace) -> int:
     from impulse import explore
     from impulse.ingestion.summary import counted
 
-    db = explore.open(arguments.schema, warehouse=arguments.warehouse, time_unit=arguments.time_unit)
+    spark, warehouse = session_and_warehouse(arguments)
+    db = explore.open(arguments.schema, spark, warehouse=warehouse, time_unit=arguments.time_unit)
     hits = db.find(arguments.formula)
     # As text, since Python's datetimes end at microseconds.
     starts = hits["start"].dt.strftime("%Y-%m-%dT%H:%M:%S%.fZ" if arguments.json else "%Y-%m-%d %H:%M:%S%.3f")

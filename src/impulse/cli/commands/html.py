@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from impulse.cli.arguments import Subparsers
+from impulse.cli.arguments import Subparsers, session_and_warehouse
 from impulse.cli.gold_options import add_gold_options
 from impulse.cli.printing import plain
 
@@ -19,6 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     from impulse.html import write_gold_html
 
     path = arguments.output or f"{arguments.prefix.rpartition('.')[2].strip('`')}.html"
-    written = write_gold_html(arguments.prefix, path, warehouse=arguments.warehouse, time_unit=arguments.time_unit)
+    spark, warehouse = session_and_warehouse(arguments)
+    written = write_gold_html(arguments.prefix, path, spark=spark, warehouse=warehouse, time_unit=arguments.time_unit)
     print(plain(f"Page: {written}"))
     return 0

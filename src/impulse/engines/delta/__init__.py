@@ -4,7 +4,6 @@ from impulse.engines.delta.tables import (
     compact,
     file_system,
     is_fragmented,
-    is_plain,
     open_table,
     scan,
     snapshot,
@@ -12,4 +11,4 @@ from impulse.engines.delta.tables import (
     write,
 )
 
-__all__ = ["compact", "file_system", "is_fragmented", "is_plain", "open_table", "scan", "snapshot", "vacuum", "write"]
+__all__ = ["compact", "file_system", "is_fragmented", "open_table", "scan", "snapshot", "vacuum", "write"]

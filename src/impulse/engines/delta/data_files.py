@@ -7,20 +7,24 @@ panics on a truncated file. Both it and delta-rs give nulls for a column that a 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
-from urllib.parse import unquote
+from typing import Any
 
+import numpy as np
 import polars as pl
-import pyarrow as pa
+import pyarrow.parquet as pq
 from deltalake import DeltaTable
+from numpy.typing import NDArray
 
+from impulse.engines.delta import features
+from impulse.engines.delta.listing import DataFile, FileListing
+from impulse.engines.delta.locations import open_file
 from impulse.engines.failures import storage_errors
 from impulse.engines.streams import Narrowing
 from impulse.engines.tasks import TASK_ROWS
 from impulse.errors import StorageError
 
+_ROW = "\0row"  # The position in its file.
 _ROWS_AT_ONCE = 2 * TASK_ROWS
 _FEW_VALUES = 256
 _CASTS = pl.ScanCastOptions(
@@ -33,49 +37,6 @@ _CASTS = pl.ScanCastOptions(
 )
 
 
-class DataFile(NamedTuple):
-    uri: str
-    path: str  # Within the table's folder.
-    rows: int  # An estimate, if the log has no count.
-    partition: tuple[tuple[str, Any], ...]
-
-
-class FileListing:
-    """What the log says about the data files of one version."""
-
-    def __init__(self, table: DeltaTable) -> None:
-        self._table = table
-        self._actions = pa.table(table.get_add_actions(flatten=False))
-
-    @cached_property
-    def files(self) -> list[DataFile]:
-        partitions = {name: self.values("partition", name) for name in self._table.metadata().partition_columns}
-        facts = (self._actions[name].to_pylist() for name in ("path", "size_bytes", "num_records"))
-        files = []
-        for at, (uri, path, size, rows) in enumerate(zip(self._table.file_uris(), *facts, strict=True)):
-            if not unquote(uri).endswith(unquote(path := unquote(path))):
-                raise OSError(f"its log lists {path} where {uri} was expected")
-            partition = tuple((name, values[at]) for name, values in partitions.items())
-            files.append(DataFile(uri, path, size // 8 if rows is None else rows, partition))
-        return files
-
-    def values(self, part: str, column: str) -> list[Any]:
-        """Return the "min", "max", "null_count" or "partition" of each file; None where the log has none."""
-        if part not in self._actions.column_names or (at := self._actions[part].type.get_field_index(column)) < 0:
-            return [None] * len(self._actions)
-        return list(self._actions[part].flatten()[at].to_pylist())
-
-    def kept_rows(self) -> dict[str, pl.Series]:
-        """Return a mask for the path of each file that has a deletion vector."""
-        if "deletionVectors" not in (self._table.protocol().reader_features or ()):
-            return {}
-        vectors, root = pl.DataFrame(self._table.deletion_vectors()), unquote(self._table.table_uri).rstrip("/") + "/"
-        paths = [unquote(uri).removeprefix(root) for uri in vectors["filepath"]]
-        if strays := set(paths) - {file.path for file in self.files}:
-            raise OSError(f"it has a deletion vector for {min(strays)}, which is none of its files")
-        return dict(zip(paths, vectors["selection_vector"], strict=True))
-
-
 @dataclass(frozen=True)
 class FileReader:
     """Gives files the columns of their table, with nulls for those that a file lacks. It can be pickled."""
@@ -83,41 +44,49 @@ class FileReader:
     table: str  # For messages.
     types: Mapping[str, pl.DataType]
     stored_names: Mapping[str, str]  # They differ from the table's under column mapping.
+    field_ids: Mapping[str, int] | None = None  # If a file's columns go by these, and not by their names.
+    is_widened: bool = False
 
     @classmethod
     def of(cls, table: DeltaTable, name: str) -> "FileReader":
-        is_mapped = table.metadata().configuration.get("delta.columnMapping.mode", "none") != "none"
+        mode, fields = features.column_mapping(table), table.schema().fields
         stored_names = {
-            field.name: field.metadata["delta.columnMapping.physicalName"] if is_mapped else field.name
-            for field in table.schema().fields
+            field.name: field.name if mode == "none" else field.metadata["delta.columnMapping.physicalName"]
+            for field in fields
         }
-        return cls(name, pl.Schema(table.schema()), stored_names)
+        ids = {field.name: int(field.metadata["delta.columnMapping.id"]) for field in fields} if mode == "id" else None
+        return cls(name, pl.Schema(table.schema()), stored_names, ids, features.is_widened(table))
 
     def read(self, files: Sequence[DataFile], narrow: Narrowing) -> pl.DataFrame:
-        """Return the rows that `narrow` picks, deleted ones too."""
+        """Return the rows that `narrow` picks."""
         if not files:
             return narrow(pl.LazyFrame(schema=self.types)).collect()
-        with suppress(StorageError, pl.exceptions.SchemaError), storage_errors(f"read {self.table}"):
-            partitions = groupby(files, lambda file: file.partition)
-            scans = [self._scan(list(alike), self.stored_names, "raise") for _, alike in partitions]
-            return narrow(pl.concat(scans)).collect()
-        # Some file is damaged, and Polars does not say which, or it has a column that the table does not spell so.
-        return pl.concat(rows for file in files for rows in self.read_in_parts(file, narrow))
+        if self.field_ids is None:
+            with suppress(StorageError, pl.exceptions.SchemaError), storage_errors(f"read {self.table}"):
+                groups = (
+                    list(alike) for _, alike in groupby(files, lambda file: (file.partition, file.deleted and file))
+                )
+                scans = [_without_deleted(self._scan(alike, self.stored_names), _kept(alike[0])) for alike in groups]
+                return narrow(pl.concat(scans)).collect()
+        # Some file is damaged, and Polars does not say which, or its columns are not the table's as they stand.
+        return pl.concat(self._read_alone(file, narrow) for file in files)
 
-    def read_in_parts(self, file: DataFile, narrow: Narrowing, kept: pl.Series | None = None) -> Iterator[pl.DataFrame]:
-        """Yield the rows that `narrow` picks of those that are `kept`. Rows past the end of that mask are kept."""
+    def _read_alone(self, file: DataFile, narrow: Narrowing) -> pl.DataFrame:
         with self.errors(file):
-            rows = self._scan([file], self.spelling(file), "ignore")
+            return narrow(_without_deleted(self._scan_alone(file), _kept(file))).collect()
+
+    def read_in_parts(self, file: DataFile, narrow: Narrowing) -> Iterator[pl.DataFrame]:
+        """Yield the rows that `narrow` picks, of a file that may be too large to hold."""
+        with self.errors(file):
+            rows, kept = self._scan_alone(file), _kept(file)
             for start in range(0, _parquet([file]).select(pl.len()).collect().item() or 1, _ROWS_AT_ONCE):
-                part = rows.slice(start, _ROWS_AT_ONCE)
-                if kept is not None:
-                    deleted = (~kept.slice(start, _ROWS_AT_ONCE)).arg_true().implode()
-                    part = part.with_row_index("\0").filter(~pl.col("\0").is_in(deleted)).drop("\0")
-                yield narrow(part).collect()
+                yield narrow(_without_deleted(rows.slice(start, _ROWS_AT_ONCE), kept)).collect()
 
     def spelling(self, file: DataFile) -> dict[str, str]:
         """Return the name that the file has for each column. Letter case means nothing in Delta."""
         with self.errors(file):
+            if self.field_ids is not None:
+                return self._by_field_ids(file, self.field_ids)
             found = _parquet([file]).collect_schema()
         by_lower = {name.lower(): name for name in found}
         return {
@@ -125,21 +94,60 @@ class FileReader:
             for column, name in self.stored_names.items()
         }
 
+    def _by_field_ids(self, file: DataFile, wanted: Mapping[str, int]) -> dict[str, str]:
+        with open_file(file.location) as source:
+            ids = {field.name: (field.metadata or {}).get(b"PARQUET:field_id") for field in pq.read_schema(source)}
+        if not (names := {int(one): name for name, one in ids.items() if one}):
+            raise OSError("the table maps its columns by id, and this file has no field ids")
+        return {column: names.get(one, f"\0absent {one}") for column, one in wanted.items()}
+
     def errors(self, file: DataFile) -> AbstractContextManager[None]:
         return storage_errors(f"read {file.path} of {self.table}")
 
-    def _scan(self, files: Sequence[DataFile], names: Mapping[str, str], extra_columns: str) -> pl.LazyFrame:
-        """Scan files of one partition."""
-        schema = {names[column]: kind for column, kind in self.types.items()}
-        frame = _parquet(
-            files, schema=schema, missing_columns="insert", extra_columns=extra_columns, cast_options=_CASTS
-        )
-        constants = {column: pl.lit(value, self.types[column]) for column, value in files[0].partition}
-        return frame.select(constants.get(column, pl.nth(at)).alias(column) for at, column in enumerate(self.types))
+    def _scan_alone(self, file: DataFile) -> pl.LazyFrame:
+        own_types = _parquet([file]).collect_schema() if self.is_widened else {}
+        return self._scan([file], self.spelling(file), "ignore", own_types)
+
+    def _scan(
+        self,
+        files: Sequence[DataFile],
+        names: Mapping[str, str],
+        extra_columns: str = "raise",
+        own_types: Mapping[str, pl.DataType] = {},
+    ) -> pl.LazyFrame:
+        """Scan files of one partition. One with a deletion vector comes alone, and gets the column `_ROW`."""
+        schema = {
+            names[column]: kind if kind.is_nested() else own_types.get(names[column], kind)
+            for column, kind in self.types.items()
+        }
+        options = {"missing_columns": "insert", "extra_columns": extra_columns, "cast_options": _CASTS}
+        row = _ROW if files[0].deleted else None
+        frame = _parquet(files, schema=schema, row_index_name=row, **options)
+        found = {column: pl.nth(at) for at, column in enumerate([*filter(None, [row]), *self.types])}
+        found |= {
+            column: found[column].cast(kind) for column, kind in self.types.items() if schema[names[column]] != kind
+        }
+        found |= {column: pl.lit(value, self.types[column]) for column, value in files[0].partition}
+        return frame.select(value.alias(column) for column, value in found.items())
 
 
 def _parquet(files: Sequence[DataFile], **options: Any) -> pl.LazyFrame:
-    return pl.scan_parquet([file.uri for file in files], glob=False, hive_partitioning=False, **options)
+    return pl.scan_parquet([file.location for file in files], glob=False, hive_partitioning=False, **options)
+
+
+def _kept(file: DataFile) -> NDArray[np.bool_] | None:
+    return file.deleted.kept() if file.deleted else None
+
+
+def _without_deleted(rows: pl.LazyFrame, kept: NDArray[np.bool_] | None) -> pl.LazyFrame:
+    if kept is None:
+        return rows
+
+    def is_kept(positions: pl.Series) -> pl.Series:
+        return pl.Series(kept.take(positions.to_numpy(), mode="clip"))
+
+    # As an elementwise condition, it lets the others through to the scan, which then skips row groups.
+    return rows.filter(pl.col(_ROW).map_batches(is_kept, pl.Boolean, is_elementwise=True)).drop(_ROW)
 
 
 def batches(
@@ -148,17 +156,17 @@ def batches(
     """Yield the table's rows that `narrow` picks. Files in which no row can meet `condition` may be left out."""
     with storage_errors(f"read {reader.table}"):
         listing = FileListing(table)
-        files, kept = listing.files, listing.kept_rows()
+        files = listing.files
     useless = {at for part in _conjuncts(condition) for at in _ruled_out(listing, reader, part)}
     waiting: list[DataFile] = []
     count = 0
     for file in (file for at, file in enumerate(files) if at not in useless):
-        alone = file.rows > _ROWS_AT_ONCE or file.path in kept
+        alone = file.rows > _ROWS_AT_ONCE
         if waiting and (alone or count + file.rows > _ROWS_AT_ONCE):
             yield reader.read(waiting, narrow)
             waiting, count = [], 0
         if alone:
-            yield from reader.read_in_parts(file, narrow, kept.get(file.path))
+            yield from reader.read_in_parts(file, narrow)
         else:
             waiting.append(file)
             count += file.rows

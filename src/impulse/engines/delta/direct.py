@@ -10,14 +10,20 @@ import polars as pl
 import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
-from impulse.engines.delta import tables
-from impulse.engines.delta.data_files import DataFile, FileListing, FileReader
+from impulse.engines.delta import features
+from impulse.engines.delta.data_files import FileReader
+from impulse.engines.delta.listing import DataFile, FileListing
+from impulse.engines.delta.locations import open_file
 from impulse.engines.failures import storage_errors
 from impulse.engines.protocol import Id, Job, SampleSource, Stored
 from impulse.engines.tasks import TASK_ROWS, channels_of, pack
 
 _MAX_READS_PER_ROW = 3  # Beyond this, containers are so mixed that one pass with a shuffle is cheaper.
 _OPENING_ROWS = 10_000  # Opening a file costs about as much as decoding this many rows.
+
+
+class NotDirectError(Exception):
+    """Samples must be read the general way. The message completes "because"."""
 
 
 class _SampleFile(NamedTuple):
@@ -71,18 +77,17 @@ def plan_direct(
     open_table: Callable[[str, int | None], DeltaTable],
     workers: int,
     max_containers: int | None = None,
-) -> list[DirectTask] | None:
-    """Return tasks that cover the jobs, or None unless raw files surely give the frames' rows, and cheaply."""
+) -> list[DirectTask]:
+    """Return tasks that cover the jobs. Raises `NotDirectError` unless files give the frames' rows, and cheaply."""
     jobs = sorted(jobs, key=lambda job: job.container_id)
     ids = [job.container_id for job in jobs]
     layouts = {}
     for name, source in sources.items():
         if source.stored is None:
-            return None
+            raise NotDirectError(source.why_general)
         table = open_table(source.stored.table, source.stored.version)
         with storage_errors(f"read {source.stored.table}"):
-            if not _has_raw_rows(table):
-                return None
+            _require_plain_columns(table, source.stored)
             reader = FileReader.of(table, source.stored.table)
             layouts[name] = source.stored, reader, list(_pieces(table, reader, source.stored, ids))
     pieces = [piece for *_, found in layouts.values() for piece in found]
@@ -98,7 +103,7 @@ def plan_direct(
         sum((piece.rows + _OPENING_ROWS) * len(readers(piece)) for piece in pieces)
         > _MAX_READS_PER_ROW * once + TASK_ROWS
     ):
-        return None
+        raise NotDirectError("the files mix containers so much that rows would be read again and again")
     reads: list[dict[str, _Read]] = [{} for _ in ranges]
     for name, (stored, reader, found) in layouts.items():
         files: list[dict[_SampleFile, None]] = [{} for _ in ranges]
@@ -110,16 +115,16 @@ def plan_direct(
     return [DirectTask(jobs[at.start : at.stop], read) for at, read in zip(ranges, reads, strict=True)]
 
 
-def _has_raw_rows(table: DeltaTable) -> bool:
-    if not tables.is_plain(table):
-        return False
-    may_have_deleted_rows = "deletionVectors" in (table.protocol().reader_features or ())
-    return not (may_have_deleted_rows and any(batch.num_rows for batch in table.deletion_vectors()))
+def _require_plain_columns(table: DeltaTable, stored: Stored) -> None:
+    if obstacle := features.beyond_polars(table):
+        raise NotDirectError(f"{stored.table} has {obstacle}")
+    if collated := set(features.collated(table)) & {*stored.columns.values(), *(name for name, _ in stored.filters)}:
+        raise NotDirectError(f"the column {min(collated)!r} of {stored.table} has a collation")
 
 
 def _pieces(table: DeltaTable, reader: FileReader, stored: Stored, ids: Sequence[Any]) -> Iterator[_Piece]:
     key, listing = stored.columns["container_id"], FileListing(table)
-    bounds = (listing.values(part, key) for part in ("min", "max", "null_count"))
+    bounds = (listing.values(part, reader.stored_names[key]) for part in ("min", "max", "null_count"))
     for data, low, high, nulls in zip(listing.files, *bounds, strict=True):
         if key in (partition := dict(data.partition)):
             low, high, nulls = partition[key], partition[key], 0
@@ -127,9 +132,9 @@ def _pieces(table: DeltaTable, reader: FileReader, stored: Stored, ids: Sequence
             continue
         file = _SampleFile(data, low if isinstance(low, int) and low == high and nulls == 0 else None)
         if len(jobs) > 1 and data.rows > TASK_ROWS and key not in partition:
-            with reader.errors(data):
-                metadata = pq.read_metadata(data.path, filesystem=tables.file_system(table))
-            yield from _row_groups(metadata, file, key, ids)
+            with reader.errors(data), open_file(data.location) as source:
+                metadata = pq.read_metadata(source)
+            yield from _row_groups(metadata, file, reader.spelling(data)[key], ids)
         else:
             yield _Piece(file, data.rows, jobs)
 

@@ -2,13 +2,14 @@
 
 import json
 from typing import Any
-from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.fs
 import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
+from impulse.engines.delta.features import column_mapping
+from impulse.engines.delta.locations import location_of, open_file
 from impulse.engines.delta.tables import file_system
 from impulse.engines.protocol import Changes, Id, Snapshot
 
@@ -25,20 +26,20 @@ def changes(table: DeltaTable, since: Snapshot, until: Snapshot, column: str | N
     store = file_system(table)
     try:
         actions = [action for at in range(since.version + 1, until.version + 1) for action in _commit(store, at)]
-        if any("metaData" in action for action in actions) and _columns_changed(table, since.version):
+        if any(action.get("metaData") for action in actions) and _columns_changed(table, since.version):
             return _UNKNOWN
     except FileNotFoundError:  # The log has expired.
         return _UNKNOWN
-    added, removed = ([a[kind] for a in actions if kind in a and a[kind]["dataChange"]] for kind in ("add", "remove"))
+    added, removed = ([a[kind] for a in actions if a.get(kind) and a[kind]["dataChange"]] for kind in ("add", "remove"))
     if column is None:
         return Changes(None if added or removed else frozenset(), appends_only=not removed)
     stored = next((field for field in table.schema().fields if field.name == column), None)
     if stored is None:
         return _UNKNOWN
-    name = stored.metadata.get("delta.columnMapping.physicalName", column)
+    name = column if column_mapping(table) == "none" else stored.metadata["delta.columnMapping.physicalName"]
     kind = pa.field(stored.to_arrow()).type
     try:
-        ids = {one for file in added + removed for one in _ids(store, file, name, kind)}
+        ids = {one for file in added + removed for one in _ids(table.table_uri, file, name, kind)}
     except FileNotFoundError:  # Vacuumed, so nothing says what it held.
         return Changes(None, appends_only=not removed)
     return Changes(frozenset(one for one in ids if one is not None), appends_only=not removed)
@@ -63,28 +64,28 @@ def _identity(field: Any) -> tuple[str, str]:
     return field.type.to_json(), field.metadata.get("delta.columnMapping.physicalName", field.name)
 
 
-def _ids(store: pyarrow.fs.FileSystem, file: dict[str, Any], name: str, kind: pa.DataType) -> list[Id | None]:
+def _ids(table_uri: str, file: dict[str, Any], name: str, kind: pa.DataType) -> list[Id | None]:
     partition = file.get("partitionValues") or {}
     if name in partition:
-        return pa.array([partition[name]], pa.string()).cast(kind).to_pylist()  # type: ignore[no-any-return]
-    statistics = json.loads(file.get("stats") or "{}")
-    low, high = (statistics.get(bound, {}).get(name) for bound in ("minValues", "maxValues"))
+        return pa.array([partition[name] or None], pa.string()).cast(kind).to_pylist()  # type: ignore[no-any-return]
+    statistics = json.loads(file.get("stats") or "{}") or {}
+    low, high = ((statistics.get(bound) or {}).get(name) for bound in ("minValues", "maxValues"))
     if isinstance(low, int) and low == high:  # Bounds of text may be cut short.
         return [low]
     try:
-        return _read_ids(store, unquote(file["path"]), name)
+        return _read_ids(location_of(table_uri, file["path"]), name)
     except FileNotFoundError:
         if isinstance(low, int) and isinstance(high, int) and high - low < _MANY_IDS:
             return list(range(low, high + 1))
         raise
 
 
-def _read_ids(store: pyarrow.fs.FileSystem, path: str, name: str) -> list[Id | None]:
-    with store.open_input_file(path) as source:
+def _read_ids(location: str, name: str) -> list[Id | None]:
+    with open_file(location) as source:
         try:
             parquet = pq.ParquetFile(source)
         except pa.ArrowInvalid:  # Damaged. If the table still has the file, reading its rows will name it.
-            raise FileNotFoundError(path) from None
+            raise FileNotFoundError(location) from None
         if name not in parquet.schema_arrow.names:
             raise FileNotFoundError(name)
         return [one for batch in parquet.iter_batches(columns=[name]) for one in batch[0].unique().to_pylist()]

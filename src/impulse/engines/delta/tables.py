@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from urllib.parse import unquote
 
 import deltalake.exceptions
 import polars as pl
 import pyarrow as pa
 import pyarrow.fs
+import pyarrow.parquet as pq
 from deltalake import DeltaTable, write_deltalake
 from deltalake.fs import DeltaStorageHandler
 
-from impulse.engines.delta import data_files
-from impulse.engines.delta.data_files import FileListing, FileReader
+from impulse.engines.delta import data_files, features
+from impulse.engines.delta.data_files import FileReader
+from impulse.engines.delta.listing import FileListing
+from impulse.engines.delta.locations import location_of, open_file
 from impulse.engines.failures import storage_errors
 from impulse.engines.protocol import Id, Scope, Snapshot
 from impulse.engines.streams import Narrowing, lazy_batches
@@ -22,15 +24,6 @@ from impulse.engines.warehouse import local_path
 from impulse.errors import BusyError, DataError, StorageError, TableNotFoundError, suggest
 from impulse.schema import CHANGING_PROPERTY, FORMAT, FORMAT_PROPERTY
 
-# Reader features under which a file holds the table's columns as they are.
-_PLAIN_FEATURES = {
-    "deletionVectors",
-    "timestampNtz",
-    "v2Checkpoint",
-    "vacuumProtocolCheck",
-    "variantType",
-    "variantType-preview",
-}
 SMALL_FILE_BYTES = 16 << 20
 MANY_FILES = 24
 
@@ -42,6 +35,7 @@ def open_table(location: str, version: int | None = None, *, writing: bool = Fal
     with storage_errors(f"open the table at {location}"), suppress(deltalake.exceptions.TableNotFoundError):
         if folder is None or (folder / "_delta_log").is_dir():
             table = DeltaTable(folder or location, version=version)
+            features.refuse_unknown_features(table, location)
             refuse_newer_format(location, table.metadata().configuration)
             if not writing:
                 refuse_half_changed(location, table.metadata().configuration)
@@ -73,30 +67,15 @@ def file_system(table: DeltaTable) -> pyarrow.fs.FileSystem:
     return pyarrow.fs.PyFileSystem(DeltaStorageHandler(table.table_uri))
 
 
-def is_plain(table: DeltaTable) -> bool:
-    """Whether the data files have the table's own column names and types."""
-    protocol = table.protocol()
-    return protocol.min_reader_version != 2 and set(protocol.reader_features or ()) <= _PLAIN_FEATURES
-
-
 def scan(table: DeltaTable) -> pl.LazyFrame:
     """Return the table's rows. Collecting them raises a `StorageError` that names a damaged or missing file."""
     reader = _reader(table)
-    batches = data_files.batches if is_plain(table) or _is_only_renamed(table, reader) else _through_delta_rs
+    batches = _through_delta_rs if features.beyond_polars(table) else data_files.batches
     return lazy_batches(reader.types, partial(batches, table, reader))
 
 
 def _reader(table: DeltaTable) -> FileReader:
-    return FileReader.of(table, unquote(table.table_uri).removeprefix("file://").rstrip("/"))
-
-
-def _is_only_renamed(table: DeltaTable, reader: FileReader) -> bool:
-    """Whether the data files differ from the table in nothing but the names of its top-level columns."""
-    return (
-        table.metadata().configuration.get("delta.columnMapping.mode", "name") != "id"
-        and set(table.protocol().reader_features or ()) <= {*_PLAIN_FEATURES, "columnMapping"}
-        and not any('"struct"' in field.type.to_json() for field in table.schema().fields)
-    )
+    return FileReader.of(table, location_of(table.table_uri))
 
 
 def _through_delta_rs(
@@ -114,8 +93,13 @@ def _through_delta_rs(
 
 def _in_other_case(table: DeltaTable) -> str | None:
     """Return a file that spells a column in another letter case than the table. delta-rs takes that one for nulls."""
-    reader = _reader(table)
-    return next((file.path for file in FileListing(table).files if reader.spelling(file) != reader.stored_names), None)
+    names = set(_reader(table).stored_names.values())
+    lowered = {name.lower() for name in names}
+    for file in FileListing(table).files:
+        with storage_errors(f"read {file.path} of {location_of(table.table_uri)}"), open_file(file.location) as source:
+            if any(name.lower() in lowered for name in set(pq.read_schema(source).names) - names):
+                return file.path
+    return None
 
 
 def write(table: DeltaTable | str, rows: pa.RecordBatchReader, scope: Scope | None) -> None:

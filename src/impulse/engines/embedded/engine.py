@@ -16,7 +16,7 @@ from deltalake import DeltaTable
 
 from impulse.engines import delta
 from impulse.engines.delta import log
-from impulse.engines.delta.direct import DirectTask, plan_direct
+from impulse.engines.delta.direct import DirectTask, NotDirectError, plan_direct
 from impulse.engines.embedded.general import GeneralTask, plan_general
 from impulse.engines.failures import storage_errors
 from impulse.engines.protocol import CREATED_AT, Changes, Evaluator, Job, SampleSource, Scope, Snapshot, Staging
@@ -78,6 +78,15 @@ class EmbeddedEngine:
         with storage_errors("read a table"):
             return frame.lazy().collect()
 
+    def why_general(
+        self, jobs: Sequence[Job], sources: Mapping[str, SampleSource], max_containers: int | None = None
+    ) -> str | None:
+        try:
+            plan_direct(jobs, sources, self._open, _workers(jobs, max_containers), max_containers)
+        except NotDirectError as reason:
+            return str(reason)
+        return None
+
     def map_containers(
         self,
         jobs: Sequence[Job],
@@ -90,8 +99,7 @@ class EmbeddedEngine:
     ) -> dict[str, pl.LazyFrame]:
         if not jobs:
             return {name: self.from_arrow(schema.empty_table()) for name, schema in outputs.items()}
-        # One more than there are cores, since a worker often waits for the disk or for the GIL.
-        workers = min(pl.thread_pool_size() + 1, max_containers or len(jobs))
+        workers = _workers(jobs, max_containers)
         spool, stop, one_at_a_time = Spool(), threading.Event(), threading.Lock()
         parts: dict[str, list[Callable[[], pa.Table]]] = {name: [] for name in outputs}
         with progress("Evaluating containers", len(jobs)) as advance:
@@ -103,8 +111,10 @@ class EmbeddedEngine:
                 advance(len(task.jobs))
                 return {name: spool.put(table) for name, table in tables.items() if table.num_rows}
 
-            direct = plan_direct(jobs, sources, self._open, workers, max_containers)
-            tasks: Sequence[DirectTask | GeneralTask] = direct or plan_general(jobs, sources, workers, max_containers)
+            tasks: Sequence[DirectTask | GeneralTask] = ()
+            with suppress(NotDirectError):
+                tasks = plan_direct(jobs, sources, self._open, workers, max_containers)
+            tasks = tasks or plan_general(jobs, sources, workers, max_containers)
             for done in _in_parallel(run, tasks, workers, stop):
                 for name, part in done.items():
                     parts[name].append(part)
@@ -132,6 +142,11 @@ class EmbeddedEngine:
 
     def folder(self, table: str) -> Path | None:
         return local_path(self._locate(table))
+
+
+def _workers(jobs: Sequence[Job], max_containers: int | None) -> int:
+    """One more than there are cores, since a worker often waits for the disk or for the GIL."""
+    return min(pl.thread_pool_size() + 1, max_containers or len(jobs))
 
 
 def _spooled(schema: pa.Schema, parts: Sequence[Callable[[], pa.Table]]) -> pl.LazyFrame:

@@ -8,17 +8,18 @@ from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
-from deltalake import DeltaTable
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from impulse.engines import delta
-from impulse.engines.delta.direct import DirectTask, plan_direct
+from impulse.engines.delta import log as delta_log
+from impulse.engines.delta.direct import DirectTask, NotDirectError, plan_direct
 from impulse.engines.embedded.engine import EmbeddedEngine
 from impulse.engines.failures import storage_errors
 from impulse.engines.protocol import Changes, Evaluator, Job, SampleSource, Scope, Snapshot, Staging
 from impulse.engines.spark import fanout, frames, history, local
 from impulse.engines.spark.failures import plain_errors, refuse_skipping
+from impulse.engines.spark.logs import TableLogs
 from impulse.engines.spark.shipping import StageSender
 from impulse.engines.spark.stages import Evaluation, OutOfReachError
 from impulse.engines.spark.tables import SparkTable, needs_mapping, tables_in
@@ -31,13 +32,20 @@ _WORKERS = 16  # The DataFrame API does not tell a cluster's size. This only dec
 class SparkEngine:
     """See `Engine`. Names are looked up in the session's catalog, unless there is a warehouse or they are paths."""
 
-    def __init__(self, spark: SparkSession, warehouse: Warehouse | None = None, by_path: bool = False) -> None:
+    def __init__(
+        self,
+        spark: SparkSession,
+        warehouse: Warehouse | None = None,
+        by_path: bool = False,
+        direct_reads: bool | None = None,
+    ) -> None:
         refuse_skipping(spark)
         self._spark = spark
         self._warehouse = None if by_path else warehouse
         self._in_catalog = not (warehouse or by_path)
         self._driver = EmbeddedEngine(self._warehouse)
-        self._within_reach = True  # Until an executor fails to open a file by itself.
+        self._logs = TableLogs(direct_reads, name_missing=self._warehouse is not None)
+        self._out_of_reach: str | None = None  # Set once an executor fails to open a file by itself.
 
     def _table(self, name: str) -> SparkTable:
         if self._in_catalog:
@@ -51,27 +59,23 @@ class SparkEngine:
             return SparkTable(self._spark, name, location=f"file:{folder}", folder=folder)
         return SparkTable(self._spark, name, location=location)
 
-    def _log(self, table: SparkTable, at: int | None = None) -> DeltaTable | None:
-        try:
-            return local.open_log(table, at)
-        except TableNotFoundError as error:
-            raise TableNotFoundError(f"Cannot read {table.name}. {error}" if self._warehouse else str(error)) from None
-
     def pin(self, table: str) -> Snapshot | None:
-        log = self._log(found := self._table(table))
+        log = self._logs.nearby(found := self._table(table))
         return found.pin() if log is None else delta.snapshot(log)
 
     def scan(self, table: str, at: int | None = None) -> DataFrame:
-        log = self._log(found := self._table(table), at)
+        log = self._logs.nearby(found := self._table(table), at)
         if log is None:
             return found.read(at)
         files = local.read_files(found, log)
         return local.without_cut_bounds(found.read(at), found, log) if files is None else files
 
     def changes(self, table: str, since: Snapshot, until: Snapshot, column: str | None) -> Changes:
-        if (found := self._table(table)).folder:
-            with suppress(StorageError):  # The table has a feature that only Spark reads.
-                return self._driver.changes(table, since, until, column)
+        if since == until:
+            return Changes()
+        found = self._table(table)
+        with suppress(NotDirectError, StorageError), storage_errors(f"read the log of {table}"):
+            return delta_log.changes(self._logs.anywhere(found, until.version), since, until, column)
         return history.changes(found, since, until, column)
 
     def from_arrow(self, rows: pa.Table) -> DataFrame:
@@ -85,6 +89,15 @@ class SparkEngine:
 
     def result(self, frame: DataFrame) -> DataFrame:
         return frame
+
+    def why_general(
+        self, jobs: Sequence[Job], sources: Mapping[str, SampleSource], max_containers: int | None = None
+    ) -> str | None:
+        try:
+            self._plan_direct(jobs, sources, max_containers)
+        except NotDirectError as reason:
+            return str(reason)
+        return None
 
     def map_containers(
         self,
@@ -100,11 +113,12 @@ class SparkEngine:
             return {name: self.from_arrow(schema.empty_table()) for name, schema in outputs.items()}
         run = Evaluation(fn, {name: frames.for_spark(schema.empty_table()).schema for name, schema in outputs.items()})
         sender, kept = StageSender(), None
-        if tasks := self._plan_direct(jobs, sources, max_containers):
-            try:
+        try:
+            with suppress(NotDirectError):
+                tasks = self._plan_direct(jobs, sources, max_containers)
                 kept = self._keep(fanout.direct(self._spark, sender, tasks, run), sender, staging)
-            except OutOfReachError:
-                self._within_reach = False
+        except OutOfReachError as error:
+            self._out_of_reach = f"an executor could not open a file by itself ({error})"
         if kept is None:
             query = fanout.general(self._spark, sender, jobs, sources, run, max_containers)
             kept = self._keep(query, sender, staging)
@@ -115,27 +129,23 @@ class SparkEngine:
 
     def _plan_direct(
         self, jobs: Sequence[Job], sources: Mapping[str, SampleSource], max_containers: int | None
-    ) -> list[DirectTask] | None:
-        if self._in_catalog or not self._within_reach:  # A catalog's rules of access hold only for Spark's own reads.
-            return None
-        with suppress(StorageError, TableNotFoundError):
-            return plan_direct(jobs, sources, self._open_directly, _WORKERS, max_containers)
-        return None
-
-    def _open_directly(self, name: str, at: int | None) -> DeltaTable:
-        table = self._table(name)
-        log = delta.open_table(str(table.folder or table.location), at)
-        if not table.folder and table.pin() != delta.snapshot(log):
-            raise StorageError(f"{name} is not the same here as for Spark.")
-        return log
+    ) -> list[DirectTask]:
+        if self._out_of_reach:
+            raise NotDirectError(self._out_of_reach)
+        try:
+            return plan_direct(
+                jobs, sources, lambda name, at: self._logs.anywhere(self._table(name), at), _WORKERS, max_containers
+            )
+        except StorageError as error:
+            raise NotDirectError(f"only Spark can read the files ({error})") from None
 
     def _keep(self, query: DataFrame, sender: StageSender, staging: Staging | None) -> DataFrame:
-        """Run the query now, and only now. Either way, the rows of a failed attempt at a task are discarded."""
+        """Run the query now, and only now. In each case, the rows of a failed attempt at a task are discarded."""
         name = staging and f"{staging.schema}.{_staging_prefix(staging)}{uuid.uuid4().hex[:12]}"
         with plain_errors("evaluate the containers"), sender.errors():
             # Spark cannot delete a path, so a staging table in an object store would stay for good.
             if not name or not (self._in_catalog or self.folder(name)):
-                return query.localCheckpoint(eager=True)
+                return frames.computed(query)
             self._table(name).write(query, "append")
         return self.scan(name)
 
@@ -149,17 +159,17 @@ class SparkEngine:
 
     def _driver_can_write(self, table: SparkTable) -> bool:
         try:
-            log = local.open_log(table)
+            log = self._logs.nearby(table) if table.folder else None
         except TableNotFoundError:
             return True
         return log is not None and local.is_simple(log)
 
     def compact(self, table: str) -> None:
-        log = self._log(found := self._table(table))
+        log = self._logs.nearby(found := self._table(table))
         with plain_errors(f"compact {table}"), storage_errors(f"compact {table}"):
             if found.is_fragmented() if log is None else delta.is_fragmented(log):
                 self._spark.sql(f"OPTIMIZE {found.sql}").collect()
-            elif log is not None and local.is_simple(log):
+            elif log is not None and found.folder and local.is_simple(log):
                 delta.vacuum(log)
 
     def drop_staging(self, staging: Staging) -> None:

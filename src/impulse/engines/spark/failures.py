@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from impulse.errors import DefinitionError, ImpulseError, StorageError
@@ -31,8 +32,15 @@ def plain_errors(what: str) -> Iterator[None]:
 def refuse_skipping(spark: SparkSession) -> None:
     """Delta's reader has no option that overrules these settings."""
     for setting in ("spark.sql.files.ignoreMissingFiles", "spark.sql.files.ignoreCorruptFiles"):
-        if str(spark.conf.get(setting, "false")).strip().lower() == "true":
+        if _is_on(spark, setting):
             raise DefinitionError(
                 f"With {setting}, Spark skips files that it cannot read, and results would lack their rows. "
                 f'Call spark.conf.set("{setting}", "false") first.'
             )
+
+
+def _is_on(spark: SparkSession, setting: str) -> bool:
+    try:
+        return str(spark.conf.get(setting, "false")).strip().lower() == "true"
+    except PySparkException:  # Serverless compute lets no one read these settings, or change them.
+        return False

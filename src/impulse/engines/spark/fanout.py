@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from impulse.engines.delta.direct import DirectTask
 from impulse.engines.protocol import Job, SampleSource
-from impulse.engines.spark import frames, sql, stages
+from impulse.engines.spark import frames, one_column, sql, stages
 from impulse.engines.spark.session import no_pandas_warning
 from impulse.engines.spark.shipping import StageSender, dumps
 
@@ -46,8 +46,9 @@ def general(
     schemas = {name: _polars_schema(source.frame) for name, source in sources.items()}
     for name, source in sources.items():
         if len(keys := _keys(jobs, name, schemas[name])):
-            pack = sender.send(partial(stages.pack, name, keys.select("job", "channel_id")))
-            chunks = chunks.union(_wanted(spark, source.frame, keys).mapInArrow(pack, chunks.schema))
+            columns = _polars_schema(rows := _wanted(spark, source.frame, keys))
+            pack = sender.send(partial(stages.pack, name, columns, keys.select("job", "channel_id")))
+            chunks = chunks.union(one_column.folded(rows, columns).mapInArrow(pack, chunks.schema))
     stage = partial(stages.run_chunks, run, schemas, min(max_containers or _JOBS_PER_CALL, _JOBS_PER_CALL))
     by_job = chunks.repartition("job").sortWithinPartitions("job")
     return by_job.mapInArrow(sender.send(stage), frames.struct_type(run.schema))
@@ -66,10 +67,7 @@ def _keys(jobs: Sequence[Job], source: str, schema: pl.Schema) -> pl.DataFrame:
 
 
 def _wanted(spark: SparkSession, frame: DataFrame, keys: pl.DataFrame) -> DataFrame:
-    """Return the rows that have one of the keys, with its position in place of both ids.
-
-    Most of the time goes to handing rows to Python, and that grows with the number of columns.
-    """
+    """Return the rows that have one of the keys, with its position in place of both ids."""
     for column in _KEY:  # The join alone would do, but only conditions let Spark skip files and row groups.
         ids = keys[column].unique().to_list()
         few = len(ids) <= _LISTED_IDS

@@ -1,8 +1,11 @@
 """Between Arrow tables and Spark DataFrames."""
 
+import inspect
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import pyarrow as pa
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
@@ -21,8 +24,12 @@ _STAND_INS = {
     pa.float16(): pa.float32(),
 }
 
+# Before PySpark 4.2, there is no choice.
+_IN_UTC: dict[str, Any] = {"timezone": "UTC"} if "timezone" in inspect.signature(to_arrow_schema).parameters else {}
+
 # Solver stages hand each other frames that were made on the driver. Collecting one would cost a Spark job.
 _made_from: WeakKeyDictionary[DataFrame, pa.Table] = WeakKeyDictionary()
+_can_keep: WeakKeyDictionary[SparkSession, bool] = WeakKeyDictionary()
 
 
 def from_arrow(spark: SparkSession, rows: pa.Table) -> DataFrame:
@@ -42,8 +49,20 @@ def to_arrow(frame: DataFrame) -> pa.Table:
         return _made_from[frame] if frame in _made_from else for_spark(frame.toArrow())
 
 
+def computed(query: DataFrame) -> DataFrame:
+    """Run the query, and keep its rows on the executors. Serverless compute forbids that, so there they come here."""
+    spark = query.sparkSession
+    if spark not in _can_keep:
+        try:
+            spark.range(0).localCheckpoint(eager=False)
+            _can_keep[spark] = True
+        except PySparkException:
+            _can_keep[spark] = False
+    return query.localCheckpoint(eager=True) if _can_keep[spark] else from_arrow(spark, query.toArrow())
+
+
 def arrow_schema(frame: DataFrame) -> pa.Schema:
-    return _made_from[frame].schema if frame in _made_from else _schema(to_arrow_schema(frame.schema, timezone="UTC"))
+    return _made_from[frame].schema if frame in _made_from else _schema(to_arrow_schema(frame.schema, **_IN_UTC))
 
 
 def struct_type(schema: pa.Schema) -> StructType:

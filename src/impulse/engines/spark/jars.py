@@ -34,13 +34,18 @@ def delta_jars() -> list[Path]:
         ) from None
     java = find_java()
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "impulse", "jars")
-    # Named one by one: following Delta's dependencies would fetch hundreds of jars, most of which Spark has.
-    artifacts = (f"delta-spark_{'.'.join(spark.split('.')[:2])}_2.13", "delta-storage", "delta-kernel-api")
-    jars = {artifact: cache / f"{artifact}-{delta}.jar" for artifact in artifacts}
+    jars = {artifact: cache / f"{artifact}-{delta}.jar" for artifact in _artifacts(spark, delta)}
     for artifact, jar in jars.items():
         if not jar.is_file():
             _fetch(java, artifact, delta, jar)
     return list(jars.values())
+
+
+def _artifacts(spark: str, delta: str) -> list[str]:
+    """Named one by one: following Delta's dependencies would fetch hundreds of jars, most of which Spark has."""
+    if delta.startswith("4.0."):
+        return ["delta-spark_2.13", "delta-storage"]
+    return [f"delta-spark_{'.'.join(spark.split('.')[:2])}_2.13", "delta-storage", "delta-kernel-api"]
 
 
 def _fetch(java: str, artifact: str, version: str, jar: Path) -> None:

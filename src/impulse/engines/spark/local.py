@@ -8,17 +8,17 @@ from weakref import WeakKeyDictionary
 
 import polars as pl
 from deltalake import DeltaTable
-from pyspark.errors import AnalysisException
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.types import StructType
+from pyspark.sql.types import StructField, StructType
 
-from impulse.engines import delta
-from impulse.engines.delta.data_files import FileListing, FileReader
+from impulse.engines.delta import features
+from impulse.engines.delta.data_files import FileReader
+from impulse.engines.delta.listing import FileListing
 from impulse.engines.spark.failures import plain_errors
 from impulse.engines.spark.sql import quoted
 from impulse.engines.spark.tables import SparkTable
-from impulse.errors import StorageError
 
 _FEW_FILES = 32  # With more, skipping files by Delta's statistics is worth its jobs.
 _GLOB = re.compile(r"[][{}*?\\%]")
@@ -37,17 +37,9 @@ def is_shared(spark: SparkSession, folder: Path) -> bool:
             nearest = next(one for one in (folder, *folder.parents) if one.is_dir())
             with tempfile.NamedTemporaryFile(dir=nearest, prefix="impulse-probe-") as probe:
                 known[folder] = bool(spark.read.format("binaryFile").load(f"file:{probe.name}").schema)
-        except (OSError, AnalysisException):
+        except (OSError, PySparkException):
             known[folder] = False
     return known[folder]
-
-
-def open_log(table: SparkTable, at: int | None = None) -> DeltaTable | None:
-    """Open the table with delta-rs, unless it is elsewhere or only Spark can read it. Raises `TableNotFoundError`."""
-    try:
-        return delta.open_table(str(table.folder), at) if table.folder else None
-    except StorageError:
-        return None
 
 
 def is_simple(log: DeltaTable) -> bool:
@@ -59,15 +51,21 @@ def is_simple(log: DeltaTable) -> bool:
 
 
 def read_files(table: SparkTable, log: DeltaTable) -> DataFrame | None:
-    """Have Spark read a small, simple table as the Parquet files that it is."""
-    if not is_simple(log) or log.metadata().partition_columns:
+    """Have Spark read a small table as the Parquet files that it is, if those hold just its rows."""
+    differs = features.beyond_polars(log) or features.is_widened(log) or features.collated(log)
+    if differs or features.column_mapping(log) == "id" or log.metadata().partition_columns:
         return None
-    files = log.file_uris()
-    if not 0 < len(files) <= _FEW_FILES or any(map(_GLOB.search, files)):
+    if not 0 < len(log.file_uris()) <= _FEW_FILES:
         return None
-    schema = StructType.fromJson(json.loads(log.schema().to_json()))
+    files = FileListing(log).files
+    if any(file.deleted or _GLOB.search(file.location) or not Path(file.location).is_absolute() for file in files):
+        return None
+    names = FileReader.of(log, table.name).stored_names
+    fields = StructType.fromJson(json.loads(log.schema().to_json())).fields
+    stored = StructType([StructField(names[field.name], field.dataType) for field in fields])
     with plain_errors(f"read {table.name}"):
-        return table.spark.read.schema(schema).parquet(*(f"file:{file}" for file in files))
+        frame = table.spark.read.schema(stored).parquet(*(f"file:{file.location}" for file in files))
+    return frame if stored.names == list(names) else frame.toDF(*names)
 
 
 def without_cut_bounds(frame: DataFrame, table: SparkTable, log: DeltaTable) -> DataFrame:

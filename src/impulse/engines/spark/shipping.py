@@ -23,6 +23,7 @@ from typing import Any, TypeAlias
 import cloudpickle
 import pyarrow as pa
 
+from impulse.engines.spool import Spool
 from impulse.errors import DefinitionError, ImpulseError
 from impulse.fingerprint import libraries
 
@@ -134,10 +135,28 @@ def _has_installs(folder: Path) -> bool:
 def _run(pickled: bytes, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """A worker outlives its task, so it must not keep modules that the user may edit before the next."""
     before = set(sys.modules)
-    yield from loads(pickled)(batches)
+    yield from _after_its_input(loads(pickled), batches)
     new = {name: module for name, module in list(sys.modules.items()) if name not in before}
     for name in [name for name, module in new.items() if isinstance(module, ModuleType) and _is_users(module)]:
         del sys.modules[name]
+
+
+def _after_its_input(stage: Stage, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Hold a stage's output back while Spark is feeding it. Both share a socket, which can stall if both ways fill."""
+    spool, held, is_fed = Spool(), [], False
+
+    def feeding() -> Iterator[pa.RecordBatch]:
+        nonlocal is_fed
+        yield from batches
+        is_fed = True
+
+    for batch in stage(feeding()):
+        if is_fed:
+            yield batch
+        else:
+            held.append(spool.put(pa.Table.from_batches([batch])))
+    for rows in held:
+        yield from rows().to_batches()
 
 
 def _home() -> tuple[str, str]:

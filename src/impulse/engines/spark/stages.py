@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 
 from impulse.engines.protocol import Evaluator, Job
+from impulse.engines.spark.one_column import unfolded
 from impulse.engines.spark.shipping import loads
 from impulse.engines.tasks import TASK_ROWS
 from impulse.errors import StorageError
@@ -57,7 +58,7 @@ class Evaluation:
 
 def run_direct(evaluate: Evaluation, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Read and evaluate pickled `DirectTask`s."""
-    for task in (loads(cell.as_py()) for batch in batches for cell in batch["task"]):
+    for task in (loads(cell.as_py()) for batch in list(batches) for cell in batch["task"]):
         try:
             rows = task.read()
         except Exception as error:
@@ -65,24 +66,26 @@ def run_direct(evaluate: Evaluation, batches: Iterator[pa.RecordBatch]) -> Itera
         yield from evaluate(task.jobs, rows)
 
 
-def pack(source: str, keys: pl.DataFrame, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def pack(
+    source: str, columns: pl.Schema, keys: pl.DataFrame, batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
     """Turn samples into chunks, which Spark shuffles far faster than single rows. `key` is a row of `keys`."""
-    for keyed in _gathered(batches):
+    for keyed in (unfolded(rows, columns) for rows in _gathered(batches)):
         rows = keys[keyed["key"]].hstack(keyed.drop("key"))
         parts = rows.partition_by("job", as_dict=True, include_key=False)
         contents = [part.write_ipc_stream(None).getvalue() for part in parts.values()]
         yield pa.record_batch([[job for (job,) in parts], [source] * len(parts), contents], schema=CHUNKS)
 
 
-def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pl.DataFrame]:
+def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     waiting, count = [], 0
     for batch in batches:
         waiting.append(batch)
         if (count := count + len(batch)) >= _CHUNK_ROWS:
-            yield pl.DataFrame(pa.Table.from_batches(waiting))
+            yield pa.Table.from_batches(waiting)
             waiting, count = [], 0
     if count:
-        yield pl.DataFrame(pa.Table.from_batches(waiting))
+        yield pa.Table.from_batches(waiting)
 
 
 def run_chunks(

@@ -50,8 +50,10 @@ class SequenceOfEvents(Event):
             if self._overlap(ANY_TICK) < 0:
                 raise DefinitionError("max_overlap cannot be negative. To bridge a gap, expand the earlier condition.")
 
-    def expressions(self) -> Sequence[TimeSeriesExpression]:
-        return self.members
+    @property
+    def expressions(self) -> "_Members":
+        """The conditions, in order."""
+        return _Members(self.members)
 
     def get_expression(self) -> TimeSeriesExpression:
         def sequence_of_events(*members: Intervals) -> Intervals:
@@ -82,6 +84,13 @@ class SequenceOfEvents(Event):
 
     def _overlap(self, tick: Tick) -> float:
         return math.inf if self.max_overlap is None else tick.ticks(self.max_overlap)
+
+
+class _Members(list[TimeSeriesExpression]):
+    """`expressions` is both an argument of this kind and a method of every entity."""
+
+    def __call__(self) -> Sequence[TimeSeriesExpression]:
+        return self
 
 
 def _chains(members: Sequence[Intervals], max_overlap: float) -> tuple[Times, Times]:

@@ -10,7 +10,7 @@ import narwhals as nw
 import polars as pl
 import pyarrow as pa
 
-from impulse.engines.protocol import Frame, SampleSource, Stored
+from impulse.engines.protocol import Frame, Job, SampleSource, Stored
 from impulse.errors import DataError, listing, warn
 from impulse.query.config import RawEncoder
 from impulse.query.planning import bindings, checks, members
@@ -88,6 +88,15 @@ class QueryPlan:
         if not self.encoding.has_repeats:
             return self.sources["channels"]
         return _source(self.silver, "channels", [*_sample_columns(raw=False), *_REPEATS])
+
+    def way_of_reading(self, inputs: Sequence[Input]) -> str | None:
+        """Say how the engine would get the samples of these inputs, and why. None if there are none to get."""
+        sources = {name: self.sources[name] for name in map(source_name, inputs) if name in self.sources}
+        if not (sources and (jobs := [Job(one, {}, None) for one in self.population["container_id"]])):
+            return None
+        if reason := self.silver.engine.why_general(jobs, sources, self.options.max_containers):
+            return f"the general way, because {reason}"
+        return "the direct way, because the stored files can be opened and hold the rows as they are"
 
     def only(self, containers: Sequence[Any]) -> "QueryPlan":
         """Return the plan for some of the containers."""
@@ -207,5 +216,12 @@ def _source(silver: Silver, name: str, columns: Sequence[str]) -> SampleSource:
             frame = frame.with_columns(nw.col(key).cast(nw.Int64))
     stored = Stored(str(uri), silver.db.config.pinned_versions.get(uri), table.stored_names, table.filters)
     names = [*stored.columns.values(), *(column for column, _ in stored.filters)]
-    direct = silver.db.reads_as_stored(name) and not any(map(_POLARS_PATTERN.fullmatch, names))
-    return SampleSource(frame.to_native(), stored if direct else None)
+    if silver.db.config.direct_reads is False:
+        why = "direct_reads is off"
+    elif not silver.db.reads_as_stored(name):
+        why = f"{type(silver.db).__name__}.{name} may give other rows than a stored table's"
+    elif odd := next(filter(_POLARS_PATTERN.fullmatch, names), None):
+        why = f"the column name {odd!r} reads like a pattern"
+    else:
+        return SampleSource(frame.to_native(), stored)
+    return SampleSource(frame.to_native(), why_general=why)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from impulse.engines.lock import exclusive
 from impulse.engines.protocol import Frame, Staging
 from impulse.errors import BusyError, DataError, listing, warn
+from impulse.expr import Program
 from impulse.gold.freshness import has_same_rows
 from impulse.gold.record import STATE_TABLE, RunState
 from impulse.gold.store import LOCK_TABLE, Gold, InspectedGold, Write
@@ -85,6 +86,13 @@ class Run:
         reached = {key: reason for key, reason in self.plan.containers.items() if key not in waiting}
         note = f"max_containers_per_batch leaves {len(waiting):,} more for another pass; run() takes them all"
         return replace(self.plan, containers=reached, notes=[*self.plan.notes, note])
+
+    def way_of_reading(self) -> str | None:
+        """Say how the samples of the containers to compute would be read; if there are none, those of all."""
+        plan = self.resolved.query_plan
+        plan = plan.only(self.batch.ids) if self.batch.ids and not self.plan.entities else plan
+        expressions = [expression for entity in self._report.entities for expression in entity.expressions()]
+        return plan.way_of_reading(Program(expressions).inputs)
 
     @property
     def _sink(self) -> Gold:

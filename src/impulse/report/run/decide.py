@@ -43,6 +43,7 @@ class RunPlan:
     tables: Sequence[str]  # Those that are rewritten as a whole, as when their columns or their labels change.
     notes: Sequence[str] = ()
     other_owners: Collection[str] = ()  # The reports whose tables a run would have to take over.
+    reading: str | None = None  # How samples would be read, and why. Only `Report.plan` finds that out.
 
     @property
     def up_to_date(self) -> bool:
@@ -68,7 +69,8 @@ class RunPlan:
             head = f"up to date, {_count(self.population, 'container')}"
         else:
             head = f"full run, because {self.full}" if self.full else "incremental run"
-        return "\n  ".join([f"{self.report}: {head}", *self.lines(), *(f"note: {note}" for note in self.notes)])
+        reading = [f"samples: {self.reading}"] if self.reading else []
+        return "\n  ".join([f"{self.report}: {head}", *self.lines(), *reading, *(f"note: {one}" for one in self.notes)])
 
     __repr__ = __str__
 

@@ -39,7 +39,7 @@ _NO_EFFECT_ON_ROWS: Any = {
     "incremental": True,
     "full_recalculation": True,
     "missing_containers": True,
-    "query_engine": {"max_channels_per_batch", "max_containers_per_batch"},
+    "query_engine": {"max_channels_per_batch", "max_containers_per_batch", "direct_reads", "enable_pushdown"},
 }
 
 

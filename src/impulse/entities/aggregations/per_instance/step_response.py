@@ -59,11 +59,11 @@ class StepResponse(Labelled):
         super().__init__(name, [signal], [channel_name], event, desc, "step_response", None)
         with self.named_in_errors():
             self.rise, self.band = checked_rise(rise), checked_band(band)
-        self.setpoint = None
+        self._level = None
         if isinstance(setpoint, TimeSeriesExpression):
             self.signals.append(self.checked_signal(setpoint))
         elif is_number(setpoint) and math.isfinite(setpoint):
-            self.setpoint = float(setpoint)
+            self._level = float(setpoint)
         else:
             raise DefinitionError(f"The setpoint of {self!r} must be a signal or a finite number, not {setpoint!r}.")
         self.set_labels(StepFigures._fields)
@@ -73,7 +73,7 @@ class StepResponse(Labelled):
         return f"Rise from {low} to {high} of the step. Settled within {band} of it."
 
     def parameters(self, context: RunContext) -> Mapping[str, object]:
-        return {**super().parameters(context), "setpoint": self.setpoint, "rise": self.rise, "band": self.band}
+        return {**super().parameters(context), "setpoint": self._level, "rise": self.rise, "band": self.band}
 
     def needs_readings(self) -> bool:
         return True
@@ -99,7 +99,7 @@ class StepResponse(Labelled):
     ) -> Columns:
         if instances is None or not len(instances.ids):
             return {}
-        setpoint = signals[1] if self.setpoint is None else self.setpoint
+        setpoint = signals[1] if self._level is None else self._level
         ends = None if self.event and self.event.selects == "points" else instances.ends
         second, sources = context.tick.per("s"), signals[len(self.signals) :]
         figures = measure_steps(signals[0], setpoint, instances.starts, ends, self.rise, self.band, second, sources)

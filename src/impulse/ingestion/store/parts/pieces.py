@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeVar
 
 import polars as pl
 
-from impulse.engines.delta.data_files import DataFile, FileListing, FileReader
+from impulse.engines.delta.data_files import FileReader
+from impulse.engines.delta.listing import DataFile, FileListing
 from impulse.ingestion.normalize.recording import PartReadings
 from impulse.ingestion.store.silver import SilverWriter
 from impulse.ingestion.store.stored_files import StoredFile

@@ -1,0 +1,62 @@
+"""Whether the files behind a name in a catalog may be opened without Spark, and where they are."""
+
+from pyspark.errors import PySparkException
+from pyspark.sql import functions as F
+
+from impulse.engines.delta.direct import NotDirectError
+from impulse.engines.spark.sql import quoted
+from impulse.engines.spark.tables import SparkTable
+
+OWN_CATALOG = "spark_catalog"
+_DETAILS = "# Detailed Table Information"
+# What Unity Catalog calls each kind of rule: in `DESCRIBE TABLE EXTENDED`, and in `information_schema`.
+_RULES = {"a row filter": ("Row Filter", "row_filters"), "a column mask": ("# Column Masks", "column_masks")}
+
+
+def location_in_catalog(table: SparkTable, allowed: bool | None) -> str:
+    """Return where its Delta files are, as Hadoop spells it. Raises `NotDirectError` if they must stay closed."""
+    if allowed is False:
+        raise NotDirectError("direct_reads is off")
+    catalog = table.parts[0] if len(table.parts) == 3 else table.spark.catalog.currentCatalog()
+    if not allowed and catalog.lower() != OWN_CATALOG:
+        raise NotDirectError(
+            f"the catalog {catalog} may have access rules that only Spark applies. If it has none, set "
+            "query_engine.direct_reads"
+        )
+    details = _details(table)
+    if "VIEW" in details.get("Type", "VIEW").upper():
+        raise NotDirectError(f"{table.name} is a view")
+    if details.get("Provider", "").lower() != "delta" or not details.get("Location"):
+        raise NotDirectError(f"{table.name} is not a Delta table with a location")
+    for rule, (heading, listing) in _RULES.items():
+        if heading in details or (catalog.lower() != OWN_CATALOG and _is_listed(table, catalog, listing)):
+            raise NotDirectError(f"{table.name} has {rule}")
+    return details["Location"]
+
+
+def _details(table: SparkTable) -> dict[str, str]:
+    """Return the headings and facts that follow the columns, one of which may be called "Location" too."""
+    try:
+        rows = table.spark.sql(f"DESCRIBE TABLE EXTENDED {table.sql}").collect()
+    except PySparkException:  # Reading the table gives the message for users.
+        raise NotDirectError(f"the catalog does not describe {table.name}") from None
+    names = [row[0].strip() for row in rows]
+    start = len(names) - names[::-1].index(_DETAILS) if _DETAILS in names else len(names)
+    headings = {name: "" for name in names if name.startswith("# ")}
+    return headings | {name: row[1] or "" for name, row in zip(names[start:], rows[start:], strict=True)}
+
+
+def _is_listed(table: SparkTable, catalog: str, listing: str) -> bool:
+    """Whether a table of `information_schema` names it. One that is there, but cannot be read, vouches for nothing."""
+    spark, name = table.spark, quoted(catalog, "information_schema", listing)
+    try:
+        if not spark.catalog.tableExists(name):
+            return False
+        schema = table.parts[-2] if len(table.parts) > 1 else spark.catalog.currentDatabase()
+        wanted = {"table_schema": schema.lower(), "table_name": table.parts[-1].lower()}
+        rows = spark.table(name)
+        for column, value in wanted.items():
+            rows = rows.where(F.lower(column) == F.lit(value))
+        return bool(rows.take(1))
+    except PySparkException:
+        raise NotDirectError(f"{catalog}.information_schema.{listing} cannot be read") from None

@@ -1,0 +1,3 @@
+from impulse import Aggregation
+
+__all__ = ["Aggregation"]

@@ -1,0 +1,3 @@
+from impulse import Event
+
+__all__ = ["Event"]
