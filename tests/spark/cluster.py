@@ -9,9 +9,11 @@ import socket
 import sys
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import impulse
+from impulse.engines import engine_for
 from tests.spark.every_entity import SILVER, assert_same_gold, blank, every_entity, one_histogram, record
 from tests.support.spark_fixtures import TINY_DATA
 
@@ -111,6 +113,11 @@ def test_executors_need_the_same_package(cluster, warehouse, tmp_path, monkeypat
         with_path("other")
     with pytest.raises(impulse.ImpulseError, match=r"executors cannot run Impulse.*No module named"):
         with_path("none")
+
+
+def test_rows_in_several_chunks_reach_a_connect_server(connect):
+    rows = pa.table({"n": pa.chunked_array([[1], [2, 3]])})
+    assert engine_for(connect).from_arrow(rows).count() == 3
 
 
 def test_every_entity_through_connect(connect, warehouse):

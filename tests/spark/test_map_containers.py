@@ -174,7 +174,7 @@ def test_only_the_owners_staging_tables_are_dropped(spark, schema, tmp_path):
 def test_thousands_of_containers_with_text_ids(spark, in_folder):
     count = 2500  # Too many to list in a condition.
     frame = spark.range(2 * count).selectExpr(
-        "concat('it''s ', id div 2) AS container_id", "CAST(id AS string) AS channel_id", "id * 1D AS value"
+        "concat('it', chr(39), 's ', id div 2) AS container_id", "CAST(id AS string) AS channel_id", "id * 1D AS value"
     )
     jobs = [Job(f"it's {k}", {"samples": [str(2 * k)]}, None) for k in range(count)]
 

@@ -82,7 +82,9 @@ class MeasurementDBConfig:
     @staticmethod
     def for_debug(debug_tables: Mapping[str, Any]) -> "MeasurementDBConfig":
         """Take the tables from frames in memory, keyed by names such as `channels`."""
-        settings: dict[str, Any] = {setting: table for table, setting in TABLE_SETTINGS.items() if table in debug_tables}
+        settings: dict[str, Any] = {
+            setting: table for table, setting in TABLE_SETTINGS.items() if table in debug_tables
+        }
         config = MeasurementDBConfig(**settings, table_locations="debug")
         config.debug_tables = debug_tables
         return config

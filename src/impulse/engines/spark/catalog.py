@@ -1,5 +1,7 @@
 """Whether the files behind a name in a catalog may be opened without Spark, and where they are."""
 
+from contextlib import suppress
+
 from pyspark.errors import PySparkException
 from pyspark.sql import functions as F
 
@@ -36,10 +38,12 @@ def location_in_catalog(table: SparkTable, allowed: bool | None) -> str:
 
 def _details(table: SparkTable) -> dict[str, str]:
     """Return the headings and facts that follow the columns, one of which may be called "Location" too."""
-    try:
-        rows = table.spark.sql(f"DESCRIBE TABLE EXTENDED {table.sql}").collect()
-    except PySparkException:  # Reading the table gives the message for users.
-        raise NotDirectError(f"the catalog does not describe {table.name}") from None
+    rows = []
+    with suppress(PySparkException):  # Reading the table gives the message for users.
+        if table.spark.catalog.tableExists(table.sql):  # PySpark prints a stack trace for each query that fails.
+            rows = table.spark.sql(f"DESCRIBE TABLE EXTENDED {table.sql}").collect()
+    if not rows:
+        raise NotDirectError(f"the catalog does not describe {table.name}")
     names = [row[0].strip() for row in rows]
     start = len(names) - names[::-1].index(_DETAILS) if _DETAILS in names else len(names)
     headings = {name: "" for name in names if name.startswith("# ")}

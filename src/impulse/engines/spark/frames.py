@@ -33,7 +33,7 @@ _can_keep: WeakKeyDictionary[SparkSession, bool] = WeakKeyDictionary()
 
 
 def from_arrow(spark: SparkSession, rows: pa.Table) -> DataFrame:
-    rows = for_spark(rows)
+    rows = for_spark(rows).combine_chunks()  # A Connect server of Spark 4.0 drops all chunks but the first.
     frame = spark.createDataFrame(rows, struct_type(rows.schema))
     _made_from[frame] = rows
     return frame
