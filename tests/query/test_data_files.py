@@ -67,6 +67,13 @@ def test_files_that_spell_columns_in_another_case(fleet, way):
     assert facts(define(fleet.report(**WAYS[way]))) == FACTS
 
 
+@pytest.mark.parametrize(
+    ("way", "said"), [("direct", "the direct way, because"), ("general", "the general way, because Unchanged.channels")]
+)
+def test_a_plan_says_how_samples_would_be_read(embedded_fleet, way, said):
+    assert f"samples: {said}" in str(define(store(embedded_fleet, TABLES).report(**WAYS[way])).plan())
+
+
 def test_another_case_under_column_mapping(fleet):
     by_hand.write_with_column_mapping(fleet.path("t"), CHANNELS, spell=str.upper)
     assert eager(scanned(fleet)).rows() == CHANNELS.rows()

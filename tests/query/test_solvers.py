@@ -22,6 +22,7 @@ from impulse import (
     registered_names,
     resolve_solver,
 )
+from impulse.gold.results import stored_results
 from tests.query.drives import CHANNELS, FACTS, TABLES, define, facts, facts_of, with_double_speed
 from tests.query.support import as_tags, constants, in_memory, maxima, store, table
 
@@ -180,6 +181,11 @@ def test_how_samples_are_fetched_changes_nothing_in_gold(embedded_fleet, setting
     define(embedded_fleet.report(sink=True)).run()
     assert define(embedded_fleet.report(sink=True, query_engine=setting)).plan(is_incremental=True).up_to_date
     assert facts(define(embedded_fleet.report(query_engine=setting))) == FACTS
+
+
+def test_a_page_reads_its_traces_the_way_that_the_run_was_told_to(embedded_fleet):
+    define(store(embedded_fleet, TABLES).report(sink=True, query_engine={"direct_reads": False})).run()
+    assert stored_results("fleet.gold.r", embedded_fleet.warehouse).pinned_silver.db.config.direct_reads is False
 
 
 def test_a_solver_is_built_from_the_context():

@@ -27,6 +27,7 @@ ENDINGS = {
     """,
 }
 FIRST = "r: full run, because there are no gold tables yet\n  2 entities on 2 containers\n"
+DIRECT = "  samples: the direct way, because the stored files can be opened and hold the rows as they are\n"
 
 
 @pytest.fixture
@@ -59,12 +60,12 @@ def test_plan_takes_the_mode_that_the_script_asks_for(drives, command):
     path = script(drives, "report.run(is_incremental=True)", incremental=None)
     command("run", path)
     record(drives, 3, [1])
-    assert command("plan", path) == (0, "r: incremental run\n  1 new container (3)\n", "")
+    assert command("plan", path) == (0, "r: incremental run\n  1 new container (3)\n" + DIRECT, "")
 
 
 def test_plan_says_where_a_script_tripped_over_its_results(drives, command):
     status, out, err = command("plan", script(drives, "report.run()\nprint(report.aggregation_dfs['HISTOGRAM'])"))
-    assert (status, out) == (0, FIRST)
+    assert (status, out) == (0, FIRST + DIRECT)
     assert "stopped at report.py, line 10, with KeyError" in err
 
 
@@ -84,7 +85,7 @@ def test_python_and_the_command_agree_on_definitions_whatever_the_comments(drive
     environment = os.environ | {"IMPULSE_WAREHOUSE": str(drives.warehouse), "PYTHONHASHSEED": "1"}
     subprocess.run([sys.executable, path], env=environment, check=True)
     script(drives, classes, udf="# It does nothing yet.\n\n    return speed")
-    assert command("plan", path)[1] == "r: up to date, 2 containers\n"
+    assert command("plan", path)[1] == "r: up to date, 2 containers\n" + DIRECT
     script(drives, classes, udf="return speed / 2")
     assert "  speeds: signals changed\n" in command("run", path)[1]
     assert stored_bins(drives) == {1: [4, 0], 2: [1, 0]}

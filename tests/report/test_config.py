@@ -34,6 +34,8 @@ def test_defaults():
             "drop_implausible_data": False,
             "max_channels_per_batch": 500,
             "max_containers_per_batch": None,
+            "direct_reads": None,
+            "enable_pushdown": None,
             "solver_config": None,
             "measurement_db": "MeasurementDB",
             "measurement_db_config": None,

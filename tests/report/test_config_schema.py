@@ -12,9 +12,17 @@ from tests.support.configs import MEASUREMENT_ID, QUICK, RENAMED_AND_FILTERED, S
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs/impulse-config.schema.json").read_text())
 
 
+def tidied(text):
+    """Pydantic before 2.11 leaves this default out."""
+    default = "additionalProperties", True
+    return json.loads(text, object_pairs_hook=lambda pairs: dict(pair for pair in pairs if pair != default))
+
+
 def test_it_is_current(capsys):
     assert main(["schema"]) == 0
-    assert json.loads(capsys.readouterr().out) == SCHEMA, "Run: impulse schema > docs/impulse-config.schema.json"
+    assert tidied(capsys.readouterr().out) == tidied(json.dumps(SCHEMA)), (
+        "Run: impulse schema > docs/impulse-config.schema.json"
+    )
     Draft202012Validator.check_schema(SCHEMA)
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 from deltalake import DeltaTable, write_deltalake
 
 from impulse import Report
+from impulse.engines import engine_for
 
 SAMPLES = pa.schema({"container_id": "i8", "channel_id": "i4", "tstart": "i8", "tend": "i8", "value": "f8"})
 CHANNELS = pa.schema({"container_id": "i8", "channel_id": "i4", "channel_name": "string", "unit": "string"})
@@ -18,7 +19,9 @@ SETTINGS = {"channels": "channels_uri", "poi_channels": "poi_channels_uri"}
 
 def eager(frame):
     """Return a Polars or Spark frame as a Polars DataFrame."""
-    return frame.lazy().collect() if isinstance(frame, pl.DataFrame | pl.LazyFrame) else pl.DataFrame(frame.toArrow())
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame.lazy().collect()
+    return pl.DataFrame(engine_for(frame.sparkSession).to_arrow(frame))
 
 
 class Fleet:

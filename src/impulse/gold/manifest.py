@@ -47,6 +47,7 @@ def describe(
         "tick": asdict(plan.tick),
         "bounds": {"unit": _bounds_unit(plan), "origin": plan.silver.config.channel_time_origin},
         "reading": _reading(engine, query.db, plan.silver.config),
+        **({} if query.db.config.direct_reads is None else {"direct_reads": query.db.config.direct_reads}),
         "entities": [_entity(entity, context, inputs) for entity in entities],
     }
 

@@ -42,6 +42,7 @@ def rebuilt_reader(
     if not (reading := description.get("reading")):
         return None
     config = MeasurementDBConfig(**description["source"], table_locations="unity_catalog", warehouse=warehouse)
+    config.direct_reads = description.get("direct_reads")  # Traces must not go around a catalog if the run did not.
     raw, encoder = reading["data_type"] == "RAW", reading["raw_encoder"] or RawEncoder.RLE
     settings = SolverConfig.from_dict(reading["solver_config"])
     return MeasurementDB(config), DefaultSolver(spark, settings, raw, reading["drop_implausible_data"], encoder)

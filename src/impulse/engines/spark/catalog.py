@@ -15,7 +15,7 @@ _DETAILS = "# Detailed Table Information"
 _RULES = {"a row filter": ("Row Filter", "row_filters"), "a column mask": ("# Column Masks", "column_masks")}
 
 
-def location_in_catalog(table: SparkTable, allowed: bool | None) -> str:
+def location_in_catalog(table: SparkTable, allowed: bool | None, only_local: bool) -> str:
     """Return where its Delta files are, as Hadoop spells it. Raises `NotDirectError` if they must stay closed."""
     if allowed is False:
         raise NotDirectError("direct_reads is off")
@@ -30,6 +30,8 @@ def location_in_catalog(table: SparkTable, allowed: bool | None) -> str:
         raise NotDirectError(f"{table.name} is a view")
     if details.get("Provider", "").lower() != "delta" or not details.get("Location"):
         raise NotDirectError(f"{table.name} is not a Delta table with a location")
+    if only_local and not details["Location"].startswith("file:"):  # Spares the queries below.
+        raise NotDirectError(f"{table.name} is not in a folder")
     for rule, (heading, listing) in _RULES.items():
         if heading in details or (catalog.lower() != OWN_CATALOG and _is_listed(table, catalog, listing)):
             raise NotDirectError(f"{table.name} has {rule}")

@@ -46,7 +46,19 @@ def on_driver(rows: DataFrame | pa.Table) -> pa.Table | None:
 
 def to_arrow(frame: DataFrame) -> pa.Table:
     with plain_errors("read a table"):
-        return _made_from[frame] if frame in _made_from else for_spark(frame.toArrow())
+        return _made_from[frame] if frame in _made_from else for_spark(_mended(frame.toArrow()))
+
+
+def _mended(rows: pa.Table) -> pa.Table:
+    """Spark 4.0 gives no offsets to lists within lists if a batch has none, and Polars refuses such a column."""
+
+    def mended(lists: pa.Array) -> pa.Array:
+        if not (pa.types.is_list(lists.type) and pa.types.is_list(lists.type.value_type)) or len(lists.values):
+            return lists
+        return pa.array(lists.to_pylist(), lists.type)
+
+    columns = [pa.chunked_array(list(map(mended, column.chunks)), column.type) for column in rows.columns]
+    return pa.Table.from_arrays(columns, schema=rows.schema)
 
 
 def computed(query: DataFrame) -> DataFrame:
@@ -58,7 +70,7 @@ def computed(query: DataFrame) -> DataFrame:
             _can_keep[spark] = True
         except PySparkException:
             _can_keep[spark] = False
-    return query.localCheckpoint(eager=True) if _can_keep[spark] else from_arrow(spark, query.toArrow())
+    return query.localCheckpoint(eager=True) if _can_keep[spark] else from_arrow(spark, to_arrow(query))
 
 
 def arrow_schema(frame: DataFrame) -> pa.Schema:

@@ -29,7 +29,7 @@ class TableLogs:
             return known
         self._latest.pop(table.name, None)
         with suppress(NotDirectError, StorageError):
-            if folder := self._place(table)[1]:
+            if folder := self._place(table, only_local=True)[1]:
                 log = self._open(table, str(folder), at)
                 if at is None:
                     self._latest[table.name] = log
@@ -56,11 +56,11 @@ class TableLogs:
                 self._unreachable[location] = reason
             raise NotDirectError(reason) from None
 
-    def _place(self, table: SparkTable) -> tuple[str, Path | None]:
+    def _place(self, table: SparkTable, only_local: bool = False) -> tuple[str, Path | None]:
         """Return its location, and its folder if this process sees the same files there as Spark."""
         if not table.parts:
             return table.location, table.folder
-        location = location_in_catalog(table, self._allowed)
+        location = location_in_catalog(table, self._allowed, only_local)
         if not location.startswith("file:"):
             return location, None
         folder = Path(path_in_url(quote(location, safe="/:")))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from impulse.fingerprint.hashing import why_unknown
 from impulse.gold.freshness import channel_comparison
@@ -43,7 +43,7 @@ class RunPlan:
     tables: Sequence[str]  # Those that are rewritten as a whole, as when their columns or their labels change.
     notes: Sequence[str] = ()
     other_owners: Collection[str] = ()  # The reports whose tables a run would have to take over.
-    reading: str | None = None  # How samples would be read, and why. Only `Report.plan` finds that out.
+    reading: str | None = field(default=None, compare=False)  # How samples would be read. Only in `Report.plan`.
 
     @property
     def up_to_date(self) -> bool:

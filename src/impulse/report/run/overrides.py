@@ -51,7 +51,9 @@ class _FactCell(Cell):
         gatherer = Gatherer(self.columns)
         if columns := self._consumer.rows(container, values).get(self.table):
             gatherer.add(columns)
-        rows = gatherer.table().to_struct_array().combine_chunks()
+        rows = pa.StructArray.from_arrays(
+            [one.combine_chunks() for one in gatherer.table().columns], fields=list(self.columns)
+        )
         return pa.ListArray.from_arrays([0, len(rows)], rows)
 
 
