@@ -9,11 +9,19 @@ import xxhash
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from impulse.entities.ids import double_texts, span_ids
+from impulse.entities import ids
+from impulse.entities.ids import double_text, grouped_span_ids, span_ids
 
 longs = st.integers(-(2**63), 2**63 - 1)
 held_by_a_double = longs.map(lambda number: int(float(number))).filter(lambda number: number < 2**63)
 doubles = st.floats(allow_nan=False)
+
+
+@pytest.fixture(autouse=True, scope="module", params=[0, 10**9], ids=["by the kernels", "by Python"])
+def either_way(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ids, "_left_to_python", request.param)
+        yield
 
 
 def java(number):
@@ -25,6 +33,12 @@ def java(number):
         return repr(float(number))
     digits, exponent = f"{Decimal(repr(float(number))).normalize():E}".split("E")
     return f"{digits if '.' in digits else digits + '.0'}E{int(exponent)}"
+
+
+def assert_spelt(numbers, texts):
+    found = span_ids("", np.array(numbers), np.array(numbers)).view(np.uint64).tolist()
+    assert found == [xxhash.xxh64_intdigest(f"::{text}::{text}".encode(), 42) for text in texts]
+    assert list(map(double_text, numbers)) == texts
 
 
 @pytest.mark.parametrize(
@@ -43,7 +57,7 @@ def java(number):
     ],
 )
 def test_spelling(number, text):
-    assert double_texts(np.array([number])).to_pylist() == [text]
+    assert_spelt([number], [text])
 
 
 @settings(max_examples=200)
@@ -52,7 +66,7 @@ def test_spelling(number, text):
 @example([10**power for power in range(19)])
 @example([10.0**power for power in range(-30, 30)] + [-0.0, -2.2250738585072014e-308])
 def test_numbers_have_the_shortest_digits_that_read_back(numbers):
-    assert double_texts(np.array(numbers)).to_pylist() == list(map(java, numbers))
+    assert_spelt(numbers, list(map(java, numbers)))
 
 
 @settings(max_examples=200)
@@ -61,3 +75,9 @@ def test_ids_are_xxh64_of_the_text(prefix, spans):
     starts, ends = np.array(spans).reshape(-1, 2).T
     expected = [xxhash.xxh64_intdigest(f"{prefix}::{java(a)}::{java(b)}".encode(), 42) for a, b in spans]
     assert span_ids(prefix, starts, ends).view(np.uint64).tolist() == expected
+
+
+def test_each_group_of_spans_has_its_own_prefix():
+    found = grouped_span_ids(["a", "none", "ü" * 40], np.array([0, 2, 2, 3]), np.arange(3), np.arange(3) + 7)
+    texts = ["a::0.0::7.0", "a::1.0::8.0", "ü" * 40 + "::2.0::9.0"]
+    assert found.view(np.uint64).tolist() == [xxhash.xxh64_intdigest(text.encode(), 42) for text in texts]

@@ -126,7 +126,7 @@ def test_a_list_column_reaches_the_evaluator_though_older_files_lack_it(fleet, w
     found = engine.map_containers(
         [Job(1, {"t": [1]}, None)],
         {"t": SampleSource(frame, stored if way == "direct" else None)},
-        lambda _, rows: {"sums": rows["t"].select(pl.col("steps").list.sum()).to_arrow()},
+        lambda parts: [("sums", rows["t"].select(pl.col("steps").list.sum()).to_arrow()) for _, rows in parts],
         {"sums": pa.schema({"steps": pa.int64()})},
     )
     assert eager(found["sums"])["steps"].sort().to_list() == [None, 7]

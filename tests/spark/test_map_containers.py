@@ -41,6 +41,11 @@ def source(engine, way):
     return {"samples": SampleSource(frame.limit(0), Stored(TABLE, None, {name: name for name in frame.columns}, []))}
 
 
+def each(evaluate):
+    """Make an evaluator of a function that takes one part and returns a table per output."""
+    return lambda parts: (pair for part in parts for pair in evaluate(*part).items())
+
+
 def add_up(jobs, sources):
     rows, own = sources["samples"], []
     for job in jobs:
@@ -62,7 +67,7 @@ def test_every_job_is_evaluated_once(in_folder, tmp_path, way, staging):
             (tmp_path / f"seen-{job.container_id}-{uuid.uuid4().hex}").touch()
         return add_up(jobs, sources)
 
-    frames = in_folder.map_containers(JOBS, source(in_folder, way), noting, OUTPUTS, staging=staging)
+    frames = in_folder.map_containers(JOBS, source(in_folder, way), each(noting), OUTPUTS, staging=staging)
     seen = sorted(tmp_path.glob("seen-*"))
     assert [path.name.split("-")[1] for path in seen] == ["1", "2", "4", "5"]
     assert sums_of(frames) == SUMS
@@ -85,7 +90,9 @@ def test_a_retried_task_neither_loses_nor_doubles_a_row(in_folder, tmp_path, way
         calls.touch()
         return add_up(jobs, sources)
 
-    frames = in_folder.map_containers(JOBS, source(in_folder, way), flaky, OUTPUTS, max_containers=1, staging=staging)
+    frames = in_folder.map_containers(
+        JOBS, source(in_folder, way), each(flaky), OUTPUTS, max_containers=1, staging=staging
+    )
     assert (tmp_path / "failed").exists()
     assert sums_of(frames) == SUMS
     assert frames["rows"].count() == 3000
@@ -98,7 +105,9 @@ def test_an_error_arrives_as_it_was_raised(in_folder):
         raise UserFunctionError(message) from ZeroDivisionError("by zero")
 
     with pytest.raises(UserFunctionError) as caught:
-        in_folder.map_containers(JOBS, source(in_folder, "direct"), failing, OUTPUTS, staging=Staging("c.gold", "r"))
+        in_folder.map_containers(
+            JOBS, source(in_folder, "direct"), each(failing), OUTPUTS, staging=Staging("c.gold", "r")
+        )
     assert str(caught.value) == message
     assert repr(caught.value.__cause__) == "ZeroDivisionError('by zero')"
 
@@ -109,7 +118,7 @@ def test_a_lost_file_is_named(in_folder, tmp_path):
     for file in tmp_path.rglob("*.parquet"):
         file.unlink()
     with pytest.raises(StorageError, match=r"\.parquet"):
-        in_folder.map_containers(JOBS, sources, add_up, OUTPUTS)
+        in_folder.map_containers(JOBS, sources, each(add_up), OUTPUTS)
 
 
 def test_the_users_module_travels_as_it_is_now(in_folder, tmp_path, monkeypatch):
@@ -128,14 +137,14 @@ def test_the_users_module_travels_as_it_is_now(in_folder, tmp_path, monkeypatch)
 
             return {"rows": pa.table({"value": [carried, my_helpers.scale(1.0)]})}
 
-        rows = in_folder.map_containers(JOBS, {}, scaled, OUTPUTS, max_containers=1)["rows"].collect()
+        rows = in_folder.map_containers(JOBS, {}, each(scaled), OUTPUTS, max_containers=1)["rows"].collect()
         assert {row["value"] for row in rows} == {factor}
 
 
 def test_a_function_that_cannot_travel_is_refused(in_folder):
     lock = threading.Lock()
     with pytest.raises(DefinitionError, match=r"cannot be sent.*lock"):
-        in_folder.map_containers(JOBS, {}, lambda jobs, sources: lock.locked(), OUTPUTS)
+        in_folder.map_containers(JOBS, {}, lambda parts: lock.locked(), OUTPUTS)
 
 
 def test_the_general_way_hands_over_every_value_as_it_is(in_folder):
@@ -151,7 +160,9 @@ def test_the_general_way_hands_over_every_value_as_it_is(in_folder):
     )
     keyed = rows.append_column("container_id", [[1] * 5]).append_column("channel_id", [[1] * 5])
     sources, outputs = {"samples": SampleSource(in_folder.from_arrow(keyed))}, {"rows": rows.schema}
-    found = in_folder.map_containers(JOBS[:1], sources, lambda _, got: {"rows": got["samples"].to_arrow()}, outputs)
+    found = in_folder.map_containers(
+        JOBS[:1], sources, each(lambda _, got: {"rows": got["samples"].to_arrow()}), outputs
+    )
     assert repr(found["rows"].toArrow().sort_by("long").to_pylist()) == repr(rows.to_pylist())
 
 
@@ -165,7 +176,7 @@ def test_only_the_owners_staging_tables_are_dropped(spark, schema, tmp_path):
     for engine, names in (engine_for(spark), in_catalog), (engine_for(spark, tmp_path), in_folder):
         engine.drop_staging(Staging(schema, "Fleet"))
         for owner in ("Fleet", "fleet_b"):
-            engine.map_containers(JOBS[:1], {}, lambda jobs, sources: {}, OUTPUTS, staging=Staging(schema, owner))
+            engine.map_containers(JOBS[:1], {}, lambda parts: [], OUTPUTS, staging=Staging(schema, owner))
         assert len(names()) == 2
         engine.drop_staging(Staging(schema, "Fleet"))
         assert [name.rpartition("_")[0] for name in names()] == ["__impulse_temp_fleet_b"]
@@ -183,7 +194,9 @@ def test_thousands_of_containers_with_text_ids(spark, in_folder):
         rows = sources["samples"].iter_rows()
         return {"rows": pa.table({"value": [value for one, channel, value in rows if channel in mine[one]]})}
 
-    found = in_folder.map_containers(jobs, {"samples": SampleSource(frame)}, own_values, OUTPUTS)["rows"].toArrow()
+    found = in_folder.map_containers(jobs, {"samples": SampleSource(frame)}, each(own_values), OUTPUTS)[
+        "rows"
+    ].toArrow()
     assert sorted(found["value"].to_pylist()) == list(range(0, 2 * count, 2))
 
 
@@ -192,4 +205,6 @@ def test_spark_reads_the_samples_if_executors_cannot_open_the_files(in_folder, t
     frame = in_folder.scan(TABLE).localCheckpoint()
     for file in tmp_path.rglob("*.parquet"):
         file.unlink()
-    assert sums_of(in_folder.map_containers(JOBS, {"samples": SampleSource(frame, stored)}, add_up, OUTPUTS)) == SUMS
+    assert (
+        sums_of(in_folder.map_containers(JOBS, {"samples": SampleSource(frame, stored)}, each(add_up), OUTPUTS)) == SUMS
+    )

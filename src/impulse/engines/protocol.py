@@ -1,15 +1,18 @@
 """What an engine does: read tables, fan work out over containers, and write tables."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import polars as pl
 import pyarrow as pa
 
+from impulse.engines.crossed import CrossedRows
+
 Frame: TypeAlias = Any  # The engine's own lazy frame: a Polars LazyFrame or a Spark DataFrame.
 Id: TypeAlias = int | str
+T = TypeVar("T")
 
 CREATED_AT = "_created_at"
 
@@ -61,9 +64,11 @@ class Job:
     payload: Any  # Whatever else the evaluator needs; it can be pickled.
 
 
-# Gets some jobs and, for every source, all their rows in any order, perhaps with others. With a single job,
-# `container_id` may be left out if all rows are that job's. Returns rows for some of the outputs.
-Evaluator: TypeAlias = Callable[[Sequence[Job], Mapping[str, pl.DataFrame]], Mapping[str, pa.Table]]
+# Some jobs and, for every source, all their rows in any order, perhaps with others. With a single job, `container_id`
+# may be left out if all rows are that job's.
+Part: TypeAlias = tuple[Sequence[Job], Mapping[str, pl.DataFrame]]
+# Gets parts, each read when it is asked for, and gives their rows. Those come with the name of their output.
+Evaluator: TypeAlias = Callable[[Iterable[Part]], Iterable[tuple[str, pa.Table | CrossedRows]]]
 
 
 @dataclass(frozen=True)
@@ -118,7 +123,10 @@ class Engine(Protocol):
         max_containers: int | None = None,
         staging: Staging | None = None,
     ) -> dict[str, Frame]:
-        """Give every job to `fn` exactly once, now, and return a frame per output. Raises what `fn` raised."""
+        """Evaluate every job now, and return a frame per output. Raises what `fn` raised.
+
+        If a task is tried again, or was begun before all its rows had come, only its last results count.
+        """
 
     def replace(self, table: str, rows: Frame | pa.Table, scope: Scope | None) -> None:
         """Swap the scope's rows for `rows` in one commit, adding the time as the last column, `_created_at`.
@@ -127,6 +135,9 @@ class Engine(Protocol):
         and its schema if need be. With any other scope, the table has these columns and `rows` lie in the scope.
         A row that has a `_created_at` keeps it.
         """
+
+    def side_by_side(self, writes: Sequence[Callable[[], T]]) -> list[T]:
+        """Call functions that each write another table, at once if that is safe. None outlasts an error."""
 
     def compact(self, table: str) -> None:
         """Merge small files if there are many. Cheap when there are few."""

@@ -5,12 +5,13 @@ import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from impulse.engines.failures import storage_errors
 
@@ -34,6 +35,13 @@ class Spool:
             return frame.to_series
         places = [self._write(pa.table(column.to_frame())) for column in frame]
         return lambda at: pl.DataFrame(self._read(*places[at])).to_series()
+
+    def put_arrays(self, arrays: Mapping[str, NDArray[Any]]) -> Callable[[], Mapping[str, NDArray[Any]]]:
+        """Keep arrays of one length, and return a function that gives them back."""
+        if self._fits(sum(array.nbytes for array in arrays.values())):
+            return lambda: arrays
+        place = self._write(pl.DataFrame(arrays).to_arrow())
+        return lambda: {column.name: column.to_numpy() for column in pl.DataFrame(self._read(*place))}
 
     def _fits(self, size: int) -> bool:
         with self._lock:

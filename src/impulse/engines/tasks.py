@@ -1,12 +1,16 @@
 """Packing containers into tasks, each small enough to hold in memory."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from impulse.engines.protocol import Id, Job
 
 TASK_ROWS = 1_000_000
 _TASK_CONTAINERS = 256
+_SHARE_TASKS = 16
+
+T = TypeVar("T")
 
 
 def pack(
@@ -27,6 +31,19 @@ def pack(
             start, total = at, 0.0
         total += size
     return [*ranges, range(start, count)] if count else []
+
+
+def in_shares(tasks: Sequence[T], workers: int) -> Iterator[Sequence[T]]:
+    """Cut tasks into shares for one call of the evaluator. They shrink, so that the workers end together.
+
+    >>> list(map(len, in_shares(range(20), workers=2)))
+    [5, 3, 3, 2, 1, 1, 1, 1, 1, 1, 1]
+    """
+    start = 0
+    while start < len(tasks):
+        size = min(max((len(tasks) - start) // (2 * workers), 1), _SHARE_TASKS)
+        yield tasks[start : start + size]
+        start += size
 
 
 def channels_of(jobs: Sequence[Job], source: str) -> list[Id]:

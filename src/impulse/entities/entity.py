@@ -20,6 +20,8 @@ from impulse.errors import DefinitionError, OperandError
 from impulse.expr import TimeSeriesExpression
 from impulse.fingerprint.hashing import fingerprint
 from impulse.query.adhoc.calculated import crc31
+from impulse.query.evaluation.bundle import BundleRequest
+from impulse.query.evaluation.bundled import Bundled
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.series.ticks import Tick
 
@@ -218,7 +220,14 @@ class Entity(ArgumentAttributes, ABC):
 
     def needs_readings(self) -> bool:
         """Tell whether `rows` may call such methods as `derivative` on its values. If not, less is read."""
-        return not type(self).__module__.startswith("impulse.")
+        return not self._is_ours()
+
+    def _is_ours(self) -> bool:
+        return type(self).__module__.startswith("impulse.")
+
+    def _bundled(self, context: RunContext, request: BundleRequest) -> Bundled | None:
+        """Return what gives the same as `rows` for many containers at once. A user's subclass is not asked."""
+        return None
 
     def check(self, context: RunContext) -> None:
         """Raise if the entity cannot run on this silver."""

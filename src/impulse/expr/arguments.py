@@ -46,16 +46,8 @@ class Arguments:
 
     def fill(self, values: Sequence[Any], constant: Callable[[Series], Series]) -> tuple[list[Any], dict[str, Any]]:
         """Put the children's values in the slots, and pass each eager series through `constant`."""
-
-        def filled(item: Any) -> Any:
-            if isinstance(item, Slot):
-                return values[item.index]
-            if isinstance(item, Nest):
-                items = map(filled, item.items)
-                return dict(zip(item.keys, items, strict=True)) if item.kind is dict else item.kind(items)
-            return constant(item) if isinstance(item, Series) else item
-
-        return [filled(item) for item in self.args], {name: filled(item) for name, item in self.kwargs.items()}
+        args = [_filled(item, values, constant) for item in self.args]
+        return args, {name: _filled(item, values, constant) for name, item in self.kwargs.items()}
 
     def identity(self) -> str:
         return identity((self.args, tuple(self.kwargs.items())), self.copied)
@@ -71,6 +63,16 @@ class Arguments:
     def text(self, children: Sequence[Node]) -> Iterator[str | Node]:
         labels = [""] * len(self.args) + [f"{name}=" for name in self.kwargs]
         return _joined(labels, [*self.args, *self.kwargs.values()], children, str)
+
+
+def _filled(item: Any, values: Sequence[Any], constant: Callable[[Series], Series]) -> Any:
+    """Not a closure: one that calls itself would hold the values until Python next looks for garbage."""
+    if isinstance(item, Slot):
+        return values[item.index]
+    if isinstance(item, Nest):
+        items = (_filled(inner, values, constant) for inner in item.items)
+        return dict(zip(item.keys, items, strict=True)) if item.kind is dict else item.kind(items)
+    return constant(item) if isinstance(item, Series) else item
 
 
 def split(

@@ -1,6 +1,8 @@
 """Finds what may spoil a report: gaps, NaN, stuck sensors, and units that differ between containers."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import starmap
 from typing import Any
 
 import polars as pl
@@ -111,13 +113,14 @@ def _measured(catalog: Catalog, channels: pl.DataFrame) -> pl.DataFrame:
     jobs = [Job(container_id, {CHANNELS: ids}, None) for container_id, ids in own.iter_rows()]
     id_type = frame.collect_schema()["container_id"]
 
-    def measure(jobs: Sequence[Job], rows: Mapping[str, pl.DataFrame]) -> dict[str, pa.Table]:
+    def measure(jobs: Sequence[Job], rows: Mapping[str, pl.DataFrame]) -> tuple[str, pa.Table]:
         samples, ids = rows[CHANNELS].lazy(), [job.container_id for job in jobs]
         if "container_id" not in rows[CHANNELS]:
             samples = samples.with_columns(container_id=pl.lit(ids[0], id_type))
-        return {"facts": _facts(samples.filter(pl.col("container_id").is_in(ids))).collect().to_arrow()}
+        return "facts", _facts(samples.filter(pl.col("container_id").is_in(ids))).collect().to_arrow()
 
-    outputs = engine.map_containers(jobs, {CHANNELS: source}, measure, {"facts": engine.schema(_facts(frame))})
+    schemas = {"facts": engine.schema(_facts(frame))}
+    outputs = engine.map_containers(jobs, {CHANNELS: source}, partial(starmap, measure), schemas)
     facts: pl.DataFrame = engine.result(outputs["facts"])
     return facts.cast({name: channels.schema[name] for name in _KEY})
 

@@ -9,6 +9,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from impulse.kernels import _pointers
+
 Times: TypeAlias = NDArray[Any]  # int64 or float64, and the same for all times in one call.
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int64]
@@ -25,6 +27,8 @@ def kernel(function: _Function) -> _Function:
     - Arrays in a tuple arrive as they are, to be filled. NumPy allocates large ones in half the time.
     - A call whose arrays are all empty runs as plain Python: finding an expression's type compiles nothing.
     - A kernel may call kernels of its own file only, because Numba's cache misses edits to other files.
+    - One whose name begins with an underscore is only for those. It is compiled as a part of them, which is quicker.
+    - Allocating, slicing and `np.` functions each add up to 0.2 s to the first run. Common kernels avoid them.
     """
     return cast(_Function, _Kernel(function))
 
@@ -39,12 +43,23 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
+@functools.cache
+def _numba() -> Any:
+    import numba  # Slow to import, and not needed by a run that finds nothing to do.
+
+    _pointers.teach(numba)
+    return numba
+
+
 class _Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function)
         self.py_func = function
+        self._is_inner = function.__name__.startswith("_")
 
     def __call__(self, *args: Any) -> Any:
+        if self._is_inner:  # Its caller runs as plain Python.
+            return self.py_func(*args)
         ready = [read_only(arg) if isinstance(arg, _ARRAY) else arg for arg in args]
         for arg in args:
             if isinstance(arg, _ARRAY) and arg.size:
@@ -53,9 +68,9 @@ class _Kernel:
 
     @functools.cached_property
     def dispatcher(self) -> Any:
-        import numba  # Slow to import, and not needed by a run that finds nothing to do.
-
-        jit = functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+        jit = functools.partial(_numba().njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+        if self._is_inner:
+            return jit(no_cpython_wrapper=True)(self.py_func)
         try:
             cached = jit(cache=True)(self.py_func)
         except RuntimeError:  # No folder is writable.

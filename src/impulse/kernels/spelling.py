@@ -15,7 +15,7 @@ Offsets: TypeAlias = NDArray[np.int64]
 Word: TypeAlias = Any  # A uint64. Numba makes a float of one that meets a signed integer, hence the typed constants.
 
 _U = np.uint64
-_LONGEST = 25
+LONGEST = 25  # Characters of a number.
 _MINUS, _DOT, _ZERO, _COLON, _BIG_E, _SMALL_E, _SMALL_I = b"-.0:Eei"
 _INFINITY = tuple(b"Infinity")
 _TEN = _U(10)
@@ -37,7 +37,8 @@ def _width(number: Word) -> int:
 @kernel
 def _put_fixed(out: Chars, at: int, number: Word, decimals: int) -> int:
     """Write `number / 10**decimals` and return the position after it."""
-    end = at + max(_width(number), decimals + 1) + (decimals > 0)
+    width = _width(number)
+    end = at + (width if width > decimals else decimals + 1) + (decimals > 0)
     dot = end - 1 - decimals if decimals else -1
     for position in range(end - 1, at - 1, -1):
         if position == dot:
@@ -81,9 +82,9 @@ def _shortest(number: Word) -> tuple[Word, int]:
 
 
 @kernel
-def spell_integers(numbers: NDArray[np.int64]) -> tuple[Chars, Offsets]:
+def spell_integers(numbers: NDArray[np.int64], texts: tuple[Chars, Offsets]) -> None:
     """Spell each as a double, or as a plain integer if no double holds it."""
-    out, offsets = np.empty(len(numbers) * _LONGEST, np.uint8), np.zeros(len(numbers) + 1, np.int64)
+    out, offsets = texts
     for i in range(len(numbers)):
         out[offsets[i]] = _MINUS
         at, number = offsets[i] + (numbers[i] < 0), _U(abs(numbers[i]))
@@ -92,7 +93,6 @@ def spell_integers(numbers: NDArray[np.int64]) -> tuple[Chars, Offsets]:
             offsets[i + 1] = _put_double(out, at, digits, exponent)
         else:
             offsets[i + 1] = _put_fixed(out, at, number, _WHOLE)
-    return out, offsets
 
 
 @kernel
@@ -115,9 +115,9 @@ def _read_decimal(chars: Chars, start: int, end: int) -> tuple[Word, int]:
 
 
 @kernel
-def respell_doubles(chars: Chars, bounds: Offsets) -> tuple[Chars, Offsets]:
+def respell_doubles(chars: Chars, bounds: Offsets, texts: tuple[Chars, Offsets]) -> None:
     """Turn Arrow's texts of doubles, which have the shortest digits already, into Java's. None may be NaN."""
-    out, offsets = np.empty(len(bounds) * _LONGEST, np.uint8), np.zeros(len(bounds), np.int64)
+    out, offsets = texts
     for i in range(len(bounds) - 1):
         out[offsets[i]] = _MINUS
         negative = chars[bounds[i]] == _MINUS
@@ -130,7 +130,6 @@ def respell_doubles(chars: Chars, bounds: Offsets) -> tuple[Chars, Offsets]:
             digits, exponent = _read_decimal(chars, bounds[i], bounds[i + 1])
             at = _put_double(out, at, digits, exponent)
         offsets[i + 1] = at
-    return out, offsets
 
 
 @kernel
@@ -168,23 +167,26 @@ def _xxh64(text: Chars, words: NDArray[np.uint64], length: int) -> Word:
 
 
 @kernel
-def hash_pairs(prefix: Chars, chars: Chars, offsets: Offsets) -> NDArray[np.int64]:
+def hash_pairs(
+    prefixes: Chars, prefix_offsets: Offsets, groups: Offsets, chars: Chars, offsets: Offsets,
+    out: tuple[NDArray[np.uint64], Chars, NDArray[np.uint64]],
+) -> None:  # fmt: skip
     """Hash `prefix::a::b` for each text `a` of the first half and its counterpart `b` in the second.
 
+    The pairs from `groups[k]` on have prefix `k`. `out` has the hashes, and two views of room for one such text.
     A library call per instance would hold the GIL for longer than all else that is done with the instance.
     """
-    count = len(offsets) // 2
-    words = np.zeros((len(prefix) + 2 * (_LONGEST + 2)) // 8 + 1, np.uint64)
-    text, hashes = words.view(np.uint8), np.empty(count, np.int64)
-    for position in range(len(prefix)):
-        text[position] = prefix[position]
-    for i in range(count):
-        at = len(prefix)
-        for member in (i, count + i):
-            text[at] = text[at + 1] = _COLON
-            at += 2
-            for position in range(offsets[member], offsets[member + 1]):
-                text[at] = chars[position]
-                at += 1
-        hashes[i] = np.int64(_xxh64(text, words, at))
-    return hashes
+    hashes, text, words = out
+    for group in range(len(groups) - 1):
+        length = prefix_offsets[group + 1] - prefix_offsets[group]
+        for position in range(length):
+            text[position] = prefixes[prefix_offsets[group] + position]
+        for i in range(groups[group], groups[group + 1]):
+            at = length
+            for member in range(i, 2 * len(hashes), len(hashes)):
+                text[at] = text[at + 1] = _COLON
+                at += 2
+                for position in range(offsets[member], offsets[member + 1]):
+                    text[at] = chars[position]
+                    at += 1
+            hashes[i] = _xxh64(text, words, at)

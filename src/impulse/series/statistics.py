@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,12 +12,27 @@ from impulse.errors import DefinitionError, suggest
 from impulse.kernels._jit import Floats, Indices, Times
 from impulse.kernels.segments import quantiles, squares_about, summarize
 from impulse.series.arrays import common_axis
+from impulse.series.ticks import Tick
 
 if TYPE_CHECKING:
     from impulse.series.samples import SampleSeries
 
 
-class Segments:
+class SpanTotals:
+    """Four numbers for each of many spans. They leave NaN samples out, and are NaN where no other is left."""
+
+    def __init__(self, totals: Floats, tick: Tick) -> None:
+        (self.lowest, self.highest, self.area, self.time), self._tick = totals, tick
+
+    @np.errstate(all="ignore")
+    def per_tick(self, totals: Floats) -> Floats:
+        return np.asarray(totals / self.time)
+
+    def in_seconds(self, ticks: Floats) -> Floats:
+        return ticks / self._tick.per("s") if self._tick.unit else ticks
+
+
+class Segments(SpanTotals):
     """A signal, cut to each of many spans on its own. The spans are sorted by start and may overlap.
 
     With `whole`, the one span holds every sample, also a zero-length one at either of its bounds.
@@ -28,8 +43,7 @@ class Segments:
         self.signal, self.whole = signal, whole
         self.arrays = tstarts, tends, signal.values, starts, ends
         self.found, totals = summarize(*self.arrays, whole)
-        # These leave NaN samples out, and are NaN where no other is left.
-        self.lowest, self.highest, self.area, self.time = totals
+        super().__init__(totals, signal.tick)
 
     def __iter__(self) -> Iterator["SampleSeries"]:
         """Yield a copy of each span's samples."""
@@ -45,23 +59,17 @@ class Segments:
         values[filled] = self.signal.values[indices[filled]]
         return values
 
-    @np.errstate(all="ignore")
-    def per_tick(self, totals: Floats) -> Floats:
-        return np.asarray(totals / self.time)
-
-    def in_seconds(self, ticks: Floats) -> Floats:
-        tick = self.signal.tick
-        return ticks / tick.per("s") if tick.unit else ticks
-
 
 Statistic: TypeAlias = Callable[[Segments], Floats]
+
+_Function = TypeVar("_Function", bound=Statistic)
 
 STATISTICS: dict[str, Statistic] = {}
 _PERCENTILE = re.compile(r"p(100|[1-9]?[0-9](\.[0-9]{1,6})?)")
 
 
-def statistic(name: str) -> Callable[[Statistic], Statistic]:
-    def register(function: Statistic) -> Statistic:
+def statistic(name: str) -> Callable[[_Function], _Function]:
+    def register(function: _Function) -> _Function:
         STATISTICS[name] = function
         return function
 
@@ -83,17 +91,17 @@ def percentile(percent: Fraction) -> Statistic:
 
 
 @statistic("min")
-def minimum(cut: Segments) -> Floats:
+def minimum(cut: SpanTotals) -> Floats:
     return np.asarray(cut.lowest)
 
 
 @statistic("max")
-def maximum(cut: Segments) -> Floats:
+def maximum(cut: SpanTotals) -> Floats:
     return np.asarray(cut.highest)
 
 
 @statistic("mean")
-def mean(cut: Segments) -> Floats:
+def mean(cut: SpanTotals) -> Floats:
     return cut.per_tick(cut.area)
 
 
@@ -123,13 +131,16 @@ def rms(cut: Segments) -> Floats:
 
 
 @statistic("integral")
-def integral(cut: Segments) -> Floats:
+def integral(cut: SpanTotals) -> Floats:
     return cut.in_seconds(cut.area)
 
 
 @statistic("duration")
-def duration(cut: Segments) -> Floats:
+def duration(cut: SpanTotals) -> Floats:
     return cut.in_seconds(cut.time)
+
+
+FROM_TOTALS = {"min": minimum, "max": maximum, "mean": mean, "integral": integral, "duration": duration}
 
 
 def _spread(cut: Segments, centres: Floats) -> Floats:

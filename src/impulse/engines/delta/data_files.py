@@ -27,6 +27,7 @@ from impulse.errors import StorageError
 _ROW = "\0row"  # The position in its file.
 _ROWS_AT_ONCE = 2 * TASK_ROWS
 _FEW_VALUES = 256
+_FEW_ROWS = 16_000  # In such a file, looking for row groups to skip costs more than it saves.
 _CASTS = pl.ScanCastOptions(
     integer_cast="upcast",
     float_cast=["upcast", "downcast"],
@@ -121,8 +122,11 @@ class FileReader:
             for column, kind in self.types.items()
         }
         options = {"missing_columns": "insert", "extra_columns": extra_columns, "cast_options": _CASTS}
+        options["use_statistics"] = any(file.rows > _FEW_ROWS for file in files)
         row = _ROW if files[0].deleted else None
         frame = _parquet(files, schema=schema, row_index_name=row, **options)
+        if not (row or files[0].partition) and list(schema.items()) == list(self.types.items()):
+            return frame
         found = {column: pl.nth(at) for at, column in enumerate([*filter(None, [row]), *self.types])}
         found |= {
             column: found[column].cast(kind) for column, kind in self.types.items() if schema[names[column]] != kind

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ class _Read:
 
     def rows(self, jobs: Sequence[Job], channels: Sequence[Id]) -> pl.DataFrame:
         columns = dict(self.stored.columns)
-        wanted = [pl.col(columns["channel_id"]).is_in(channels)]
+        wanted = [_one_of(columns["channel_id"], frozenset(channels))]
         wanted += [pl.col(column) == pl.lit(value) for column, value in self.stored.filters]
         ids = [job.container_id for job in jobs]
         if not {file.only for file in self.files} <= set(ids):
@@ -55,9 +56,20 @@ class _Read:
             wanted += [container.is_between(pl.lit(ids[0]), pl.lit(ids[-1])), container.is_in(ids)]
         elif len(ids) == 1:
             del columns["container_id"]
-        named = [pl.col(stored).alias(name) for name, stored in columns.items()]
+        named = _renaming(tuple(columns.items()))
         files = sorted((file.data for file in self.files if channels), key=lambda file: repr(file.partition))
-        return self.reader.read(files, lambda rows: rows.filter(wanted).select(named))
+        return self.reader.read(files, lambda rows: rows.filter(*wanted).select(*named))
+
+
+# Most tasks ask for the same, and building it holds the GIL.
+@lru_cache(maxsize=16)
+def _one_of(column: str, ids: frozenset[Id]) -> pl.Expr:
+    return pl.col(column).is_in(list(ids))
+
+
+@lru_cache(maxsize=16)
+def _renaming(columns: tuple[tuple[str, str], ...]) -> list[pl.Expr]:
+    return [pl.col(stored).alias(name) for name, stored in columns]
 
 
 @dataclass(frozen=True)

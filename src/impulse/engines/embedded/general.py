@@ -1,6 +1,7 @@
 """The embedded engine's general way to read samples: stream any frame once, and regroup its rows by container."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -16,9 +17,13 @@ from impulse.engines.streams import batches_of
 from impulse.engines.tasks import TASK_ROWS, channels_of, pack
 
 _LONG_STRETCH = 5_000
+_BATCH_ROWS = TASK_ROWS // 2
+_HELD_ROWS = 4 * TASK_ROWS  # Beyond these, rows wait on disk.
+_QUIET_BATCHES = 2  # A container that is in none of so many is taken to be complete.
+_FEWEST_ROWS = TASK_ROWS // 8  # Of a task that begins before the stream has ended.
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Run:
     """A stretch of the stream, sorted by job and without its container_id."""
 
@@ -43,6 +48,7 @@ class GeneralTask:
     positions: range
     ids: pl.Series  # Of all jobs.
     runs: Mapping[str, tuple[pl.Schema, Sequence[_Run]]]
+    is_guess: bool  # More of its rows may be to come.
 
     def read(self) -> dict[str, pl.DataFrame]:
         frames = {}
@@ -52,30 +58,69 @@ class GeneralTask:
         return frames
 
 
-def plan_general(
-    jobs: Sequence[Job], sources: Mapping[str, SampleSource], workers: int, max_containers: int | None
-) -> list[GeneralTask]:
-    spool, rows, runs = Spool(), np.zeros(len(jobs), np.int64), {}
-    for name, source in sources.items():
-        with storage_errors(f"read {source.stored.table if source.stored else name}"):
-            runs[name] = source.frame.collect_schema(), _regroup(source.frame, jobs, name, spool)
-        for run in runs[name][1]:
-            rows[run.jobs] += np.diff(run.offsets)
-    ranges = pack(rows.tolist(), len(jobs), workers, max_containers)
-    ids = pl.Series([job.container_id for job in jobs])
-    return [GeneralTask(jobs[at.start : at.stop], at, ids, runs) for at in ranges]
+class Regrouping:
+    """Makes tasks of a stream. Most have each container's rows together, so that these need not wait on disk.
+
+    While `is_guessing`, a container is handed out as soon as the stream has moved on. If more of its rows come after
+    all, it `is_late`: its task had too few, and no further guess is made.
+    """
+
+    def __init__(
+        self, jobs: Sequence[Job], sources: Mapping[str, SampleSource], workers: int, most: int | None, guess: bool
+    ) -> None:
+        self.is_guessing, self.is_late = guess, np.zeros(len(jobs), np.bool_)
+        self._jobs, self._sources, self._limits = jobs, sources, (workers, most)
+        self._ids, self._spool = pl.Series([job.container_id for job in jobs]), Spool()
+        self._schemas: dict[str, pl.Schema] = {}
+        self._runs: dict[str, list[_Run]] = {name: [] for name in sources}
+        self._rows, self._is_out = np.zeros(len(jobs), np.int64), np.zeros(len(jobs), np.bool_)
+
+    def tasks(self) -> Generator[GeneralTask, None, None]:
+        for at, (name, source) in enumerate(reversed(list(self._sources.items())), 1):
+            with storage_errors(f"read {source.stored.table if source.stored else name}"):
+                self._schemas[name] = source.frame.collect_schema()
+                yield from self._stream(name, source.frame, is_last=at == len(self._sources))
+        yield from self._handed_out(~self._is_out, fewest=0)
+
+    def _stream(self, name: str, frame: pl.LazyFrame, is_last: bool) -> Iterator[GeneralTask]:
+        ids = self._ids.cast(self._schemas[name]["container_id"])
+        channels = pl.col("channel_id").is_in(channels_of(self._jobs, name))
+        last_seen, held = np.full(len(ids), np.inf), deque[_Run]()
+        with closing(
+            batches_of(frame.filter(pl.col("container_id").is_in(ids.implode()), channels), _BATCH_ROWS)
+        ) as rows:
+            for at, run in enumerate(_sorted_run(batch, ids) for batch in rows if len(batch)):
+                self._runs[name].append(run)
+                held.append(run)
+                self._rows[run.jobs] += np.diff(run.offsets)
+                self.is_late[run.jobs] |= self._is_out[run.jobs]
+                self.is_guessing, last_seen[run.jobs] = self.is_guessing and not self.is_late[run.jobs].any(), at
+                if self.is_guessing and is_last:
+                    yield from self._handed_out((last_seen <= at - _QUIET_BATCHES) & ~self._is_out, _FEWEST_ROWS)
+                    held = deque(one for one in held if not self._is_out[one.jobs].all())
+                while sum(one.offsets[-1] for one in held) > _HELD_ROWS * (self.is_guessing and is_last):
+                    oldest = held.popleft()
+                    oldest.table = self._spool.put(oldest.table())
+
+    def _handed_out(self, ready: NDArray[np.bool_], fewest: int) -> Iterator[GeneralTask]:
+        """A task has neighbours only, so that results can be put in the order of the jobs."""
+        bounds = np.flatnonzero(np.diff(ready, prepend=False, append=False)).reshape(-1, 2)
+        before = np.append(0, self._rows.cumsum())
+        for first, stop in bounds[before[bounds[:, 1]] - before[bounds[:, 0]] >= fewest].tolist():
+            self._is_out[first:stop] = True
+            for part in pack(self._rows[first:stop].tolist(), stop - first, *self._limits):
+                at = range(first + part.start, first + part.stop)
+                own = {name: (self._schemas[name], _reaching(runs, at)) for name, runs in self._runs.items()}
+                yield GeneralTask(self._jobs[at.start : at.stop], at, self._ids, own, is_guess=bool(fewest))
+            for runs in self._runs.values() if fewest else ():
+                runs[:] = [run for run in runs if not self._is_out[run.jobs].all()]
 
 
-def _regroup(frame: pl.LazyFrame, jobs: Sequence[Job], name: str, spool: Spool) -> list[_Run]:
-    ids = pl.Series([job.container_id for job in jobs], dtype=frame.collect_schema()["container_id"])
-    wanted = frame.filter(
-        pl.col("container_id").is_in(ids.implode()), pl.col("channel_id").is_in(channels_of(jobs, name))
-    )
-    with closing(batches_of(wanted, TASK_ROWS // 2)) as batches:
-        return [_sorted_run(batch, ids, spool) for batch in batches if len(batch)]
+def _reaching(runs: Sequence[_Run], jobs: range) -> list[_Run]:
+    return [run for run in runs if run.jobs[0] < jobs.stop and run.jobs[-1] >= jobs.start]
 
 
-def _sorted_run(batch: pl.DataFrame, ids: pl.Series, spool: Spool) -> _Run:
+def _sorted_run(batch: pl.DataFrame, ids: pl.Series) -> _Run:
     stretches = batch["container_id"].rle().struct.unnest()
     owners = (
         stretches["value"].replace_strict(ids, pl.int_range(len(ids), eager=True), return_dtype=pl.Int64).to_numpy()
@@ -88,4 +133,5 @@ def _sorted_run(batch: pl.DataFrame, ids: pl.Series, spool: Spool) -> _Run:
         batch = batch[np.argsort(np.repeat(owners, lengths), kind="stable")]
     present, where = np.unique(owners, return_inverse=True)
     offsets = np.r_[0, np.cumsum(np.bincount(where, lengths).astype(np.int64))]
-    return _Run(spool.put(batch.drop("container_id").to_arrow()), present, offsets)
+    table = batch.drop("container_id").to_arrow()
+    return _Run(lambda: table, present, offsets)

@@ -3,7 +3,7 @@
 import re
 import shutil
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from impulse.engines.delta import log as delta_log
 from impulse.engines.delta.direct import DirectTask, NotDirectError, plan_direct
 from impulse.engines.embedded.engine import EmbeddedEngine
 from impulse.engines.failures import storage_errors
-from impulse.engines.protocol import Changes, Evaluator, Job, SampleSource, Scope, Snapshot, Staging
+from impulse.engines.protocol import Changes, Evaluator, Job, SampleSource, Scope, Snapshot, Staging, T
 from impulse.engines.spark import fanout, frames, history, local
 from impulse.engines.spark.failures import plain_errors, refuse_skipping
 from impulse.engines.spark.logs import TableLogs
@@ -163,6 +163,10 @@ class SparkEngine:
         except TableNotFoundError:
             return True
         return log is not None and local.is_simple(log)
+
+    def side_by_side(self, writes: Sequence[Callable[[], T]]) -> list[T]:
+        """One after another: a job group, and with it cancelling, belongs to the caller's thread."""
+        return [write() for write in writes]
 
     def compact(self, table: str) -> None:
         log = self._logs.nearby(found := self._table(table))

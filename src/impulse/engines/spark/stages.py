@@ -1,7 +1,7 @@
 """What runs on the executors: reading or regrouping samples, and evaluating them. It needs no session."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from impulse.engines.protocol import Evaluator, Job
+from impulse.engines.crossed import CrossedRows
+from impulse.engines.delta.direct import DirectTask
+from impulse.engines.protocol import Evaluator, Job, Part
 from impulse.engines.spark.one_column import unfolded
 from impulse.engines.spark.shipping import loads
 from impulse.engines.tasks import TASK_ROWS
@@ -42,13 +44,13 @@ class Evaluation:
         structs = (pa.struct((f"c{at}", kind) for at, kind in enumerate(one.types)) for one in self.outputs.values())
         return pa.schema((f"output{at}", pa.list_(struct)) for at, struct in enumerate(structs))
 
-    def __call__(self, jobs: Sequence[Job], rows: Mapping[str, pl.DataFrame]) -> Iterator[pa.RecordBatch]:
-        tables, schema = self.fn(jobs, rows), self.schema
-        for (name, columns), field in zip(self.outputs.items(), schema, strict=True):
-            if name not in tables or not tables[name].num_rows:
-                continue
-            table = tables[name].select(columns.names).cast(columns).combine_chunks()
-            for batch in table.to_batches(max_chunksize=128 * _LIST_ROWS):
+    def __call__(self, parts: Iterable[Part]) -> Iterator[pa.RecordBatch]:
+        schema = self.schema
+        fields = dict(zip(self.outputs, schema, strict=True))
+        for name, made in (pair for pair in self.fn(parts) if pair[1].num_rows):
+            columns, field = self.outputs[name], fields[name]
+            table = made.frame().to_arrow() if isinstance(made, CrossedRows) else made
+            for batch in table.select(columns.names).cast(columns).combine_chunks().to_batches(128 * _LIST_ROWS):
                 structs = pa.StructArray.from_arrays(batch.columns, fields=list(field.type.value_type))
                 offsets = np.r_[0 : len(batch) : _LIST_ROWS, len(batch)].astype(np.int32)
                 lists = pa.ListArray.from_arrays(offsets, structs)
@@ -58,12 +60,14 @@ class Evaluation:
 
 def run_direct(evaluate: Evaluation, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Read and evaluate pickled `DirectTask`s."""
-    for task in (loads(cell.as_py()) for batch in list(batches) for cell in batch["task"]):
-        try:
-            rows = task.read()
-        except Exception as error:
-            raise OutOfReachError(str(error)) from None
-        yield from evaluate(task.jobs, rows)
+    return evaluate(_read(loads(cell.as_py())) for batch in list(batches) for cell in batch["task"])
+
+
+def _read(task: DirectTask) -> Part:
+    try:
+        return task.jobs, task.read()
+    except Exception as error:
+        raise OutOfReachError(str(error)) from None
 
 
 def pack(
@@ -92,14 +96,18 @@ def run_chunks(
     evaluate: Evaluation, sources: Mapping[str, pl.Schema], most: int, batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     """Evaluate chunks that are sorted by job, up to `most` small containers at a time."""
+    return evaluate(_parts(sources, most, batches))
+
+
+def _parts(sources: Mapping[str, pl.Schema], most: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Part]:
     chunks = (chunk for batch in batches for chunk in zip(*batch.to_pydict().values(), strict=True))
     jobs: list[Job] = []
     parts: dict[str, list[pl.DataFrame]] = defaultdict(list)
     count = 0
 
-    def evaluate_waiting() -> Iterator[pa.RecordBatch]:
+    def waiting() -> Part:
         rows = {name: pl.concat(parts.pop(name, []) or [one.to_frame()])[one.names()] for name, one in sources.items()}
-        return evaluate(jobs, rows)
+        return jobs, rows
 
     for _, of_job in groupby(chunks, key=lambda chunk: chunk[0]):
         contents = [(source, content) for _, source, content in of_job]
@@ -110,7 +118,7 @@ def run_chunks(
                 parts[source].append(pl.read_ipc_stream(content).with_columns(container))
                 count += len(parts[source][-1])
         if count >= _CHUNK_ROWS or len(jobs) >= most:
-            yield from evaluate_waiting()
+            yield waiting()
             jobs, count = [], 0
     if jobs:
-        yield from evaluate_waiting()
+        yield waiting()

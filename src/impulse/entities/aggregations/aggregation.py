@@ -112,5 +112,10 @@ class Aggregation(Entity):
             return {}
         return {self.fact_table: {"event_id": self.event.get_id(), **columns} if self.event else columns}
 
+    def _has_simple_event(self) -> bool:
+        """Tell whether it sees the whole of each signal, or else the time in which its event's `_condition` holds."""
+        event = self.event
+        return event is None or (event._is_ours() and (event.selects == "all" or event._condition() is not None))
+
     def _facts(self, context: RunContext, columns: pa.Schema) -> Facts:
         return Facts(pa.schema([("container_id", context.container_type), ("visual_id", pa.int32()), *columns]))

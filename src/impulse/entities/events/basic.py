@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from impulse.entities.entity import RunContext
+from impulse.entities.events.bundled import BundledSpans
 from impulse.entities.events.single import SingleExpressionEvent
 from impulse.entities.views import EventView, View
 from impulse.expr import TimeSeriesExpression, TimeSeriesOp
 from impulse.kernels._jit import Times
+from impulse.query.evaluation.bundle import BundleRequest
 from impulse.query.evaluation.rows import Container
 from impulse.series import Intervals
 
@@ -26,6 +28,12 @@ class BasicEvent(SingleExpressionEvent):
 
     def spans(self, context: RunContext, container: Container, values: Sequence[Any]) -> tuple[Times, Times]:
         return values[0].tstarts, values[0].tends
+
+    def _bundled(self, context: RunContext, request: BundleRequest) -> BundledSpans:
+        return BundledSpans(self.name, request.spans(self.expression))
+
+    def _condition(self) -> TimeSeriesExpression:
+        return self.expression
 
 
 def _gives_windows(node: TimeSeriesExpression) -> bool:

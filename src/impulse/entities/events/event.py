@@ -11,6 +11,7 @@ from impulse.entities.entity import Entity, Facts, RunContext, text_map
 from impulse.entities.ids import span_ids
 from impulse.entities.views import EventView, View
 from impulse.errors import DefinitionError
+from impulse.expr import TimeSeriesExpression
 from impulse.kernels._jit import Indices, Times, read_only
 from impulse.kernels.segments import distinct_spans
 from impulse.query.evaluation.rows import Columns, Container
@@ -121,6 +122,10 @@ class Event(Entity):
             return instants, instants
         check_lengths(starts=starts, ends=ends)
         return distinct_spans(*sort_spans(starts, ends))
+
+    def _condition(self) -> TimeSeriesExpression | None:
+        """Return the condition, if its instances are just the stretches in which one holds."""
+        return None
 
     def review(self, container: Container, instances: Instances, signals: Sequence[SampleSeries]) -> None:
         """Warn if the instances cannot be meant for the signals that an aggregation applies them to."""

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from impulse.errors import DataError, OperandError
 from impulse.expr import TimeSeriesExpression
+from impulse.query.evaluation.execution import Consumer
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.series import Intervals, PointsInTime, PointsInTimeSeries, SampleSeries
 from impulse.series.histograms import BinTotals
@@ -48,7 +49,7 @@ class Cell(ABC):
 
 
 @dataclass(frozen=True)
-class Row:
+class Row(Consumer):
     """The consumer that puts cells side by side."""
 
     cells: Sequence[Cell]

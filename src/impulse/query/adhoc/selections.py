@@ -12,7 +12,7 @@ from impulse.errors import DataError, DefinitionError, OperandError, listing
 from impulse.expr import Program, TimeSeriesExpression
 from impulse.query.adhoc.calculated import identity_id
 from impulse.query.adhoc.cells import OUTPUT, Cell, ExpressionCell, Row, column_name
-from impulse.query.evaluation.execution import execute
+from impulse.query.evaluation.execution import Consumer, execute
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.query.planning.plan import QueryPlan
 from impulse.series.ticks import Tick
@@ -42,7 +42,7 @@ def solve_cells(plan: QueryPlan, cells: Sequence[Cell]) -> Frame:
 
 
 @dataclass(frozen=True)
-class _Samples:
+class _Samples(Consumer):
     expression: TimeSeriesExpression
     identity: Mapping[str, str]
 

@@ -16,6 +16,9 @@ from impulse.errors import DataError, DefinitionError, listing
 # is null. NaN is stored as null. With only single values there is one row.
 Columns: TypeAlias = Mapping[str, Any]
 
+WARNINGS = "_warnings"  # An output of every evaluation.
+WARNING_COLUMNS = pa.schema({"container": pa.string(), "message": pa.string()})
+
 _MANY = (np.ndarray, pa.Array, list)
 _PLAIN = {pa.int32(): np.int32, pa.int64(): np.int64, pa.float64(): np.float64}
 

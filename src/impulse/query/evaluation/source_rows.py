@@ -1,9 +1,9 @@
-"""Finding one channel's rows in a frame that holds many, and handing them over as arrays."""
+"""Finding one channel's rows in a frame that holds many, and handing them over as arrays or by their addresses."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -11,109 +11,131 @@ import polars as pl
 from numpy.typing import NDArray
 
 from impulse.engines.protocol import Id
+from impulse.kernels._jit import Indices
+from impulse.kernels._pointers import address_of
 
 Array = NDArray[Any]
+_KEYS = ("container_id", "channel_id")
 _TIMES = ("tstart", "tend", "timestamp")
 _MANY_ROWS = 4_000_000
+_SHORT_CHUNK = 32_000  # Below this, joining the chunks of a column costs less than keeping track of them.
+_SHORT_RUN, _MANY_RUNS = 100, 1000  # With shorter ones, and more, so does sorting the rows.
 
 
 class SourceRows:
-    """Without a `container_id` column, all rows are of the container `only`."""
+    """A *run* is a range of rows of one channel that lie together in memory.
+
+    Without a `container_id` column, all rows are of the container `only`.
+    """
 
     def __init__(self, frame: pl.DataFrame, only: Id, float_axis: bool) -> None:
-        if "timestamp" in frame and frame["timestamp"].has_nulls():
+        if "timestamp" in frame.columns and frame["timestamp"].has_nulls():
             frame = frame.drop_nulls("timestamp")
-        keys = [name for name in frame.columns if name in ("container_id", "channel_id")]
-        self._spans = _spans(frame, only)
-        if len(frame) and not self._spans:
-            frame = frame.sort(keys, maintain_order=True)
-            self._spans = _spans(frame, only)
+        names, columns = [name for name in _KEYS if name in frame.columns], frame.to_dict()
+        keys = [columns[name].rle() for name in names]
+        if _is_scattered(frame, names, max(map(len, keys))):
+            columns = frame.sort(names, maintain_order=True).to_dict()
+            keys = [columns[name].rle() for name in names]
+        self._steps = _flatten_steps(columns) if "repeat_steps" in columns else None
         self._columns: dict[str, _Chunks] = {}
-        self._steps: Array | None = None
-        if "repeat_steps" in frame:
-            frame, self._steps = _flattened(frame)
-        for column in frame:
-            if column.name in _TIMES and column.has_nulls():
-                self._columns[f"null {column.name}"] = _Chunks(column.is_null())
-            if column.name not in keys:
-                self._columns[column.name] = _Chunks(_typed(column, float_axis))
+        for name, column in columns.items():
+            if name in _TIMES and column.has_nulls():
+                self._columns[f"null {name}"] = _Chunks(column.is_null())
+            if name not in _KEYS:
+                self._columns[name] = _Chunks(_typed(column, float_axis))
+        stretches = [[{"len": len(frame), "value": only}], *(key.to_list() for key in keys)][-2:]
+        containers, channels = ([one["value"] for one in found] for found in stretches)
+        ends = [list(accumulate(one["len"] for one in found)) for found in stretches]
+        self._borders = sorted({*ends[0], *ends[1]}.union(*(column.offsets for column in self._columns.values())))
+        self._runs: dict[tuple[Id, Id], list[int]] = {}
+        for run, start in enumerate(self._borders[:-1]):
+            key = containers[bisect_right(ends[0], start)], channels[bisect_right(ends[1], start)]
+            self._runs.setdefault(key, []).append(run)
+        if len(self._runs) < len(self._borders) - 1:
+            self._sort_runs()
+
+    def _sort_runs(self) -> None:
+        """Files come in any order."""
+        if times := self._columns.get("tstart") or self._columns.get("timestamp"):
+            for runs in (own for own in self._runs.values() if len(own) > 1):
+                runs.sort(key=lambda run: times.between(*self._borders[run : run + 2])[0])
+
+    def runs(self, container: Id, channel: Id) -> Sequence[int]:
+        return self._runs.get((container, channel), ())
 
     def of(self, container: Id, channel: Id) -> dict[str, Array]:
         """Return each column, and for a time column with nulls also a mask named like "null tstart"."""
-        start, stop = self._spans.get((container, channel), (0, 0))
-        rows = {name: column.between(start, stop) for name, column in self._columns.items()}
-        if self._steps is not None and stop > start:
-            firsts = rows["first_steps"]
-            rows["steps"] = self._steps[firsts[0] : firsts[-1] + rows["step_counts"][-1]]
-            rows["first_steps"] = firsts - firsts[0]
+        ranges = [self._borders[run : run + 2] for run in self.runs(container, channel)] or [[0, 0]]
+        rows = {name: _joined([column.between(*one) for one in ranges]) for name, column in self._columns.items()}
+        if self._steps is not None and len(firsts := rows["first_steps"]):
+            first, stop = firsts.min(), (firsts + rows["step_counts"]).max()
+            rows["steps"], rows["first_steps"] = self._steps[first:stop], firsts - first
         return rows
 
+    def pieces(self) -> Indices | None:
+        """Return each run as a piece for `kernels.bundles`, if every row has a start and an end."""
+        if "tstart" not in self._columns or "null tstart" in self._columns or "null tend" in self._columns:
+            return None
+        borders = np.array(self._borders)
+        addresses = [self._columns[name].addresses(borders[:-1]) for name in ("tstart", "tend", "value")]
+        return np.array([*addresses, borders[1:] - borders[:-1]]).T
 
-def _flattened(frame: pl.DataFrame) -> tuple[pl.DataFrame, Array]:
+
+def _is_scattered(frame: pl.DataFrame, keys: Sequence[str], stretches: int) -> bool:
+    """Tell whether channels lie in many short stretches, rather than that there are many short channels."""
+    return stretches * _SHORT_RUN > len(frame) and stretches > _MANY_RUNS and stretches > frame.n_unique(keys)
+
+
+def _flatten_steps(columns: dict[str, pl.Series]) -> Array:
     """Take the lists of steps out, and leave where each row's lie. `repeats` is -1 in a row that does not have it."""
-    lists = frame["repeat_steps"]
+    lists = columns.pop("repeat_steps")
     counts = lists.list.len().fill_null(0).cast(pl.Int64)
-    steps = lists.explode(empty_as_null=False, keep_nulls=False).fill_null(-1).to_numpy()
-    places = {"step_counts": counts, "first_steps": counts.cum_sum() - counts}
-    return frame.drop("repeat_steps").with_columns(pl.col("repeats").fill_null(-1), **places), steps
-
-
-def _spans(frame: pl.DataFrame, only: Id) -> dict[tuple[Id, Id], tuple[int, int]]:
-    """Return where each channel's rows lie, or nothing if some channel's are not all in one place."""
-    if frame.is_empty():
-        return {}
-    keys = [frame[name] for name in ("container_id", "channel_id") if name in frame]
-    changes = (_Chunks(key if key.dtype.is_integer() else key.rle_id()).changes() for key in keys)
-    starts = [0, *reduce(np.union1d, changes).tolist()]
-    heads = [[only] * len(starts), *(key.gather(starts).to_list() for key in keys)][-2:]
-    spans = dict(zip(zip(*heads, strict=True), pairwise([*starts, len(frame)]), strict=True))
-    return spans if len(spans) == len(starts) else {}
+    columns["repeats"] = columns["repeats"].fill_null(-1)
+    columns["step_counts"], columns["first_steps"] = (
+        counts.alias("step_counts"),
+        (counts.cum_sum() - counts).alias("first_steps"),
+    )
+    return lists.explode(empty_as_null=False, keep_nulls=False).fill_null(-1).to_numpy()
 
 
 def _typed(column: pl.Series, float_axis: bool) -> pl.Series:
-    kind: type[pl.DataType] = pl.String if column.name == "value_string" else pl.Float64
-    if column.name in _TIMES:
-        kind = pl.Float64 if float_axis or column.dtype.is_float() else pl.Int64
-    elif column.name == "is_plausible":
+    name, found = column.name, column.dtype
+    kind: type[pl.DataType] = pl.String if name == "value_string" else pl.Float64
+    if name in _TIMES:
+        kind = pl.Float64 if float_axis or found.is_float() else pl.Int64
+    elif name == "is_plausible":
         kind = pl.Boolean
-    elif column.name in ("repeats", "step_counts", "first_steps"):
+    elif name in ("repeats", "step_counts", "first_steps"):
         kind = pl.Int64
-    column = column if column.dtype == kind else column.cast(kind)
+    column = column if found == kind else column.cast(kind)
     return column.fill_null(strategy="zero") if kind in (pl.Int64, pl.Boolean) and column.has_nulls() else column
 
 
 class _Chunks:
-    """A column in the pieces that it was read in. Only a channel that spans several is copied."""
+    """A column in the pieces that it was read in. Only the one of an empty column is empty."""
 
     def __init__(self, column: pl.Series) -> None:
-        self._arrays = [chunk.to_numpy() for chunk in column.get_chunks()]
-        self._offsets = [0, *accumulate(map(len, self._arrays))]
-
-    def changes(self) -> Array:
-        """Return the rows that differ from the row before."""
-        found, before = [], self._arrays[0][:0]
-        for array, offset in zip(self._arrays, self._offsets, strict=False):
-            if len(before) and len(array) and array[0] != before[-1]:
-                found.append(np.array([offset]))
-            found.append(np.flatnonzero(array[1:] != array[:-1]) + (offset + 1))
-            before = array if len(array) else before
-        return np.concatenate(found)
+        count = column.n_chunks()
+        if count > 1 and len(column) >= count * _SHORT_CHUNK:
+            self.arrays = [chunk.to_numpy() for chunk in column.get_chunks() if len(chunk)]
+        else:
+            self.arrays = [(column if count == 1 else column.rechunk()).to_numpy()]
+        self.offsets = [0, *accumulate(map(len, self.arrays))]
 
     def between(self, start: int, stop: int) -> Array:
-        if start == stop:
-            return self._arrays[0][:0]
-        first, last = bisect_right(self._offsets, start) - 1, bisect_left(self._offsets, stop) - 1
-        if first == last:
-            return self._arrays[first][start - self._offsets[first] : stop - self._offsets[first]]
-        head, tail = (
-            self._arrays[first][start - self._offsets[first] :],
-            self._arrays[last][: stop - self._offsets[last]],
-        )
-        return _joined([head, *self._arrays[first + 1 : last], tail])
+        """Return rows of one chunk."""
+        at = min(bisect_right(self.offsets, start), len(self.arrays)) - 1
+        return self.arrays[at][start - self.offsets[at] : stop - self.offsets[at]]
+
+    def addresses(self, rows: Indices) -> Indices:
+        bases = [address_of(array) - 8 * offset for array, offset in zip(self.arrays, self.offsets, strict=False)]
+        return 8 * rows + (bases[0] if len(bases) == 1 else np.array(bases)[np.digitize(rows, self.offsets) - 1])
 
 
-def _joined(parts: list[Array]) -> Array:
+def _joined(parts: Sequence[Array]) -> Array:
     """Copying much mostly waits for the system to hand out memory, which it can do on all cores."""
+    if len(parts) == 1:
+        return parts[0]
     *bounds, size = accumulate(map(len, parts))
     if size < _MANY_ROWS:
         return np.concatenate(parts)

@@ -74,14 +74,16 @@ class QueryPlan:
         if len(columns) < len(BOUNDS):
             return [None] * len(self.population)
         config = self.silver.config
+        rows = self.population[columns]
+        are_ticks = config.container_time_unit in (None, self.tick.unit) and config.channel_time_origin == "epoch"
+        if are_ticks and all(column.dtype.is_integer() and not column.has_nulls() for column in rows):
+            return [row if row[0] < row[1] else None for row in rows.rows()]  # The same, for many tiny containers.
         axes = SimpleNamespace(
             tick=self.tick,
             container_time_unit=config.container_time_unit,
             channel_time_origin=config.channel_time_origin,
         )
-        return [
-            stored_bounds(axes, dict(zip(BOUNDS, row, strict=True))) for row in self.population[columns].iter_rows()
-        ]
+        return [stored_bounds(axes, dict(zip(BOUNDS, row, strict=True))) for row in rows.iter_rows()]
 
     def with_readings(self) -> SampleSource:
         """Return `channels` with the columns that tell the joined readings, if it has them."""

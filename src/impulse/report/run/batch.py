@@ -10,7 +10,7 @@ from impulse.engines.protocol import CREATED_AT, Frame, Scope, Snapshot, Staging
 from impulse.gold.kept_rows import sparing_kept
 from impulse.gold.record import EMPTY, ContainerState, RunState, TableState
 from impulse.gold.store import Gold, Write
-from impulse.gold.tables import ContainerTable, FactTable, key_of
+from impulse.gold.tables import MEASUREMENTS, ContainerTable, FactTable, key_of
 from impulse.report.run.compute import compute, concat
 from impulse.report.run.decide import RunPlan
 from impulse.report.run.resolve import ResolvedReport
@@ -43,17 +43,25 @@ class Batch:
             return compute(self.resolved, [(entities, [*self.ids, *self._others_in_gold])], staging)
         return compute(self.resolved, [(entities, self.ids), (redone, self._others_in_gold)], staging)
 
-    def writes(self, gold: Gold, facts: Mapping[str, Frame]) -> list[Write]:
-        """Return the writes in order: facts, then what describes them, and measurement_dimension last."""
+    def writes(self, gold: Gold, facts: Mapping[str, Frame]) -> list[list[Write]]:
+        """Return the writes in three phases: facts, then what describes them, and measurement_dimension last."""
         resolved, whole = self.resolved, self.plan.tables
-        writes = [
-            *(self._fact_write(gold, name, table, facts[name]) for name, table in resolved.facts.items()),
-            *(_emptying(gold, name) for name in whole if name not in resolved.state.tables),
-            *(Write(name, rows) for name, rows in resolved.dimensions.items() if name in whole),
-            *(self._container_write(name, table) for name, table in reversed(list(resolved.container_tables.items()))),
+        by_container = {name: self._container_write(name, table) for name, table in resolved.container_tables.items()}
+        last = by_container.pop(MEASUREMENTS)
+        phases: list[list[Write | None]] = [
+            [self._fact_write(gold, name, table, facts[name]) for name, table in resolved.facts.items()],
+            [
+                *(_emptying(gold, name) for name in whole if name not in resolved.state.tables),
+                *(Write(name, rows) for name, rows in resolved.dimensions.items() if name in whole),
+                *by_container.values(),
+            ],
+            [last],
         ]
         with_kept = self.before.tables if resolved.state.kept else ()
-        return [sparing_kept(one, gold, resolved.state) if one.table in with_kept else one for one in writes if one]
+        return [
+            [sparing_kept(one, gold, resolved.state) if one.table in with_kept else one for one in writes if one]
+            for writes in phases
+        ]
 
     def _scope(self, entities: Mapping[str, Sequence[int]]) -> Scope | None:
         """Return what this batch replaces in a table, or None if it leaves the table alone."""

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from impulse.engines.lock import exclusive
-from impulse.engines.protocol import Frame, Staging
+from impulse.engines.protocol import Frame, Snapshot, Staging
 from impulse.errors import BusyError, DataError, listing, warn
 from impulse.expr import Program
 from impulse.gold.freshness import has_same_rows
@@ -166,11 +167,13 @@ class Run:
 
     def _commit(self, gold: Gold, batch: Batch, check: _Check) -> RunState:
         """Mark what is about to change as pending, change it, and clear the marks."""
-        writes, record = batch.writes(gold, self.facts), self._record
-        if names := [write.table for write in writes]:
+        phases, record, snapshots = batch.writes(gold, self.facts), self._record, dict[str, Snapshot | None]()
+        if names := [write.table for writes in phases for write in writes]:
             self._require_untouched(names)
             record = gold.write(Write(STATE_TABLE, batch.state_ahead(names).to_arrow()), record, check)
-        snapshots = {write.table: gold.write(write, batch.before.snapshot_of(write.table), check) for write in writes}
+        for writes in phases:
+            calls = [partial(gold.write, write, batch.before.snapshot_of(write.table), check) for write in writes]
+            snapshots |= zip((write.table for write in writes), gold.engine.side_by_side(calls), strict=True)
         state = batch.state_after(snapshots)
         # Not before now: after a failure, a second try must not append the same rows again.
         self._record = gold.write(Write(STATE_TABLE, state.to_arrow()), record, check)

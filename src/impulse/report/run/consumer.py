@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from impulse.entities.entity import Entity, RunContext
 from impulse.expr import TimeSeriesExpression
+from impulse.query.evaluation.bundle import BundleRequest
+from impulse.query.evaluation.bundled import Bundled
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.report.run.measuring import Measuring
 
@@ -34,6 +36,12 @@ class EntityConsumer:
 
     def needs_readings(self) -> bool:
         return self.entity.needs_readings()
+
+    def bundled(self, request: BundleRequest) -> tuple[Bundled, Columns] | None:
+        if self.measuring or not self.entity._is_ours():
+            return None
+        bundled = self.entity._bundled(self.context, request)
+        return (bundled, self.key) if bundled else None
 
     def outputs(self) -> dict[str, pa.Schema]:
         return {name: facts.columns for name, facts in self.entity.stored_tables(self.context).items()}

@@ -20,7 +20,8 @@ from impulse.gold.tables import MEASUREMENTS, RESOLUTIONS, ContainerTable, FactT
 from impulse.query.builder import QueryBuilder
 from impulse.query.config import SolverConfig
 from impulse.query.db import MeasurementDB
-from impulse.query.evaluation.execution import container_metadata
+from impulse.query.evaluation.execution import columns_for
+from impulse.query.evaluation.jobs import container_metadata
 from impulse.query.planning.bindings import chain
 from impulse.query.planning.context import QueryOptions
 from impulse.query.planning.plan import ChannelMatches, QueryPlan, make_plan, run_stages
@@ -92,7 +93,7 @@ def resolve(report: ReportDefinition) -> ResolvedReport:
     context = replace(context, has_exposure=bool(exposures), exposure_signals=[exposed[key] for key in sorted(exposed)])
     program.probe(plan.tick, plan.encoding.float_axis)
     require_known_texts(plan, program)
-    container_metadata(plan.only([]), program, [EntityConsumer.of(one, context) for one in entities])
+    container_metadata(plan.only([]), program, columns_for([EntityConsumer.of(one, context) for one in entities]))
 
     hashes = {key_of(entity): entity.hashes(context) for entity in entities}
     facts, dimensions = tables.fact_tables(entities, context), tables.dimension_tables(entities, context, hashes)

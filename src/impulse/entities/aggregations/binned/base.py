@@ -14,7 +14,7 @@ from impulse.entities.aggregations.aggregation import Aggregation
 from impulse.entities.aggregations.binned.tables import ONE_AXIS, OUTSIDE_COLUMNS, TWO_AXES, BinTables
 from impulse.entities.entity import Facts, RunContext, label
 from impulse.entities.events import Event, Instances
-from impulse.entities.ids import double_texts
+from impulse.entities.ids import double_text
 from impulse.entities.views import BarsView, HeatMapView, View, ViewAxis, ViewValue
 from impulse.errors import DefinitionError
 from impulse.expr import TimeSeriesExpression
@@ -102,7 +102,7 @@ class Gridded(Aggregation):
 
     def bin_names(self, edges: Floats) -> list[str]:
         """Return the `bin_name` of each bin."""
-        pairs = pairwise(double_texts(edges).to_pylist())
+        pairs = pairwise(map(double_text, edges.tolist()))
         if self.closed == "left":
             return [f"{lower}-{upper}" for lower, upper in pairs]
         return [f"{'(' if at else '['}{lower}, {upper}]" for at, (lower, upper) in enumerate(pairs)]
@@ -184,4 +184,12 @@ def _outside(totals: Floats) -> Columns:
     if totals.ndim == 1:
         below, above = totals.item(0), totals.item(-1)
         return {"below": below, "above": above, "outside": below + above}
-    return {"outside": float(totals[:: len(totals) - 1].sum() + totals[1:-1, :: totals.shape[1] - 1].sum())}
+    return {"outside": around(totals[None]).item()}
+
+
+def around(totals: Floats) -> Floats:
+    """Add up the outermost cells of each of several maps."""
+    count, height, width = totals.shape
+    sides = totals[:, :: height - 1], totals[:, 1:-1, :: width - 1]
+    across, along = (np.ascontiguousarray(side).reshape(count, -1).sum(axis=1) for side in sides)
+    return np.asarray(across + along)

@@ -8,7 +8,7 @@ import numpy as np
 from impulse.entities.aggregations.binned.base import BinAxis, Binned
 from impulse.entities.entity import RunContext
 from impulse.entities.events import Event
-from impulse.entities.ids import double_texts
+from impulse.entities.ids import double_text
 from impulse.entities.parameters import Bins
 from impulse.entities.views import ViewValue
 from impulse.errors import DefinitionError, listing
@@ -63,7 +63,7 @@ class LevelCrossings(Binned):
         return check_edges(bins) if len(bins) > 1 else check_edges(np.repeat(bins, 2))[:1]
 
     def bin_names(self, edges: Floats) -> list[str]:
-        return list(double_texts(edges).to_pylist())
+        return list(map(double_text, edges.tolist()))
 
     def parameters(self, context: RunContext) -> Mapping[str, object]:
         return {**super().parameters(context), "direction": self.direction}

@@ -8,18 +8,24 @@ from typing import Any, ClassVar
 import numpy as np
 
 from impulse.entities.aggregations.binned.base import BinAxis, Binned
+from impulse.entities.aggregations.binned.bundled import BundledDurations
 from impulse.entities.entity import RunContext, label
 from impulse.entities.views import ViewValue
 from impulse.errors import DefinitionError, listing
 from impulse.expr import TimeSeriesExpression
 from impulse.kernels._jit import Floats
+from impulse.query.evaluation.bundle import BundleRequest
 from impulse.query.evaluation.rows import Container
 from impulse.series import Intervals, SampleSeries
 from impulse.series.histograms import Weighting, bin_series
 from impulse.series.samples import tried
 from impulse.series.ticks import NANOSECONDS
 
-_TOO_LATE_FOR_SECONDS = 1e11  # As epoch seconds, that would be the year 5138.
+_TOO_LATE_FOR_SECONDS = 10**11  # As epoch seconds, that would be the year 5138.
+_NOT_SECONDS = (
+    'A duration histogram has values_unit="s", but it holds ticks, and these times are too large to be seconds. Set '
+    "solver_config.channel_time_unit to have it labelled with the true unit."
+)
 
 
 class Weight(ABC):
@@ -76,19 +82,19 @@ class TimeWeight(Weight):
         edges: Sequence[Floats],
         within: Intervals | None,
     ) -> Floats:
-        ticks, tick, unit = bin_series(signals, edges, within=within), context.tick, self.unit or "s"
-        if tick.declared:
-            if unit not in NANOSECONDS:
-                raise DefinitionError(
-                    f"Time is stored in values_unit, so use one of {listing(NANOSECONDS)}, not {unit!r}."
-                )
-            return ticks / tick.per(unit)
-        if self.unit == "s" and not tick.unit and len(signals[0]) and signals[0].tends[-1] > _TOO_LATE_FOR_SECONDS:
-            container.warn(
-                'A duration histogram has values_unit="s", but it holds ticks, and these times are too large to be '
-                "seconds. Set solver_config.channel_time_unit to have it labelled with the true unit."
-            )
-        return ticks
+        if self.may_be_mislabelled(context) and len(signals[0]) and signals[0].tends[-1] > _TOO_LATE_FOR_SECONDS:
+            container.warn(_NOT_SECONDS)
+        return bin_series(signals, edges, within=within) / self.ticks_per_unit(context)
+
+    def ticks_per_unit(self, context: RunContext) -> float:
+        if not context.tick.declared:
+            return 1
+        if (unit := self.unit or "s") not in NANOSECONDS:
+            raise DefinitionError(f"Time is stored in values_unit, so use one of {listing(NANOSECONDS)}, not {unit!r}.")
+        return context.tick.per(unit)
+
+    def may_be_mislabelled(self, context: RunContext) -> bool:
+        return self.unit == "s" and not context.tick.declared and not context.tick.unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,3 +192,9 @@ class Weighted(Binned):
         self, context: RunContext, container: Container, signals: Sequence[SampleSeries], within: Intervals | None
     ) -> Floats:
         return self.weight.totals(context, container, signals, self.counting_edges(), within)
+
+    def _bundled(self, context: RunContext, request: BundleRequest) -> BundledDurations | None:
+        if not (isinstance(weight := self.weight, TimeWeight) and self._has_simple_event()):
+            return None
+        too_late = (_TOO_LATE_FOR_SECONDS, _NOT_SECONDS) if weight.may_be_mislabelled(context) else None
+        return BundledDurations(self, request, weight.ticks_per_unit(context), too_late)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import repeat
 from typing import Annotated, Any, Self, TypeAlias
 
+from impulse.entities.aggregations.per_instance.bundled import BundledStatistics
 from impulse.entities.aggregations.per_instance.custom import (
     CrossChannelStatistic,
     PerChannelStatistic,
@@ -18,10 +19,12 @@ from impulse.entities.entity import RunContext
 from impulse.entities.events import Event, Instances
 from impulse.errors import DataError, DefinitionError, listing
 from impulse.expr import ChannelSet, TimeSeriesExpression
+from impulse.expr.selectors import Leaf
 from impulse.kernels._jit import Floats
+from impulse.query.evaluation.bundle import BundleRequest
 from impulse.query.evaluation.rows import Columns, Container
 from impulse.series import SeriesSet
-from impulse.series.statistics import STATISTICS, Segments, find_statistic
+from impulse.series.statistics import FROM_TOTALS, STATISTICS, Segments, find_statistic
 
 # Other built-in labels stay free for custom statistics, so that adding one breaks no script.
 _RESERVED = {"min", "max", "mean", "median", "start", "end"}
@@ -95,6 +98,12 @@ class StatsAggregator(PerInstance):
             return {}
         spread_out = self._with_members({name: list(members) for name, members in inputs.items()}, container)
         return PerInstance.rows(spread_out, context, container, [*signals, *values[len(inputs) :]])
+
+    def _bundled(self, context: RunContext, request: BundleRequest) -> BundledStatistics | None:
+        are_totals = FROM_TOTALS.keys() >= set(self.statistics) and not (self._per_channel or self._cross_channel)
+        if are_totals and self._has_simple_event() and all(isinstance(signal, Leaf) for signal in self.signals):
+            return BundledStatistics(self, request, context.tick)
+        return None
 
     def _with_members(self, names: Mapping[str, Sequence[str]], container: Container) -> Self:
         """Return a copy for one container, with an input for each member of a set."""
