@@ -40,6 +40,12 @@ def share(measure: str, ours: float, base: float, percent: float) -> Row:
     )
 
 
+def within(row: Row, run: Figures, mib: int) -> Row:
+    """Add a run's peak memory to its row, and a limit for that."""
+    figures, target = f"{row.figures}, {run['peak_mib']:,.0f} MiB", f"{row.target}, in {mib:,} MiB"
+    return row._replace(figures=figures, target=target, met=row.met and run["peak_mib"] <= mib)
+
+
 def under(measure: str, ours: float, limit: float, unit: str) -> Row:
     return Row(measure, "", f"{ours:,.0f} {unit}", f"under {limit:,g} {unit}", ours < limit)
 
@@ -58,6 +64,7 @@ def least(runs: list[Figures]) -> Figures:
 class Bench:
     folder: Path
     repeats: int
+    seed: int = 0
 
     def call(self, module: str, *arguments: object) -> Any:
         """Run a module of this package, and return the JSON that it prints last."""
@@ -77,7 +84,7 @@ class Bench:
 
     def fleet(self, name: str, copy: str = "") -> Path:
         """Return a fleet's warehouse. With `copy`, a new copy under that name, which may be written to."""
-        return Path(self.call("fleets", self.folder, name, *(["--copy", copy] if copy else [])))
+        return Path(self.call("fleets", self.folder, name, "--seed", self.seed, *(["--copy", copy] if copy else [])))
 
     def report(self, fleet: Path, *arguments: object, warm_up: str = "warm-up") -> Figures:
         return self.on_warm("run_report", fleet, "--warm-up", self.fleet(warm_up), *arguments)

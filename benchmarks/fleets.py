@@ -14,7 +14,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import DeltaTable, convert_to_deltalake, write_deltalake
 
-from benchmarks.make_fleet import FIRST_START, SECOND, list_containers, make_fleet, recording
+from benchmarks.make_fleet import (
+    CHANNELS,
+    FIRST_START,
+    SECOND,
+    list_containers,
+    make_fleet,
+    planned,
+    readings,
+    recording,
+)
 from benchmarks.packs import AS_INGESTED, CELLS, packs
 
 Recording = tuple[pa.Table, int, int]
@@ -56,24 +65,47 @@ def _wide(container_id: int, length: int = 2500) -> Recording:
     return pa.table(columns), start, int(times.max())
 
 
-def _as_readings(container_id: int, minutes: float) -> Recording:
-    samples, start, stop = recording(container_id, minutes)
+def _ingested(out: Path, count: int, minutes: float, seed: int) -> None:
+    """The drives of `make_fleet` as a logger gives them, stored by Impulse."""
+    import polars as pl
+
+    import impulse
+
+    for at in range(1, count + 1):
+        channels = zip(CHANNELS, readings(*planned(at, minutes, seed, 0.5)), strict=True)
+        log = pl.concat(
+            pl.DataFrame({"time": ticks[:-1][kept].view("M8[ns]"), "channel": name, "value": values[kept]})
+            for (name, *_), (ticks, values, kept) in channels
+        )
+        tags = {"vehicle_key": f"vehicle_{at % 10}"}
+        impulse.ingest({f"drive_{at}": log}, "fleet.silver", warehouse=out, tags=tags)
+
+
+def _as_readings(container_id: int, minutes: float, seed: int = 0) -> Recording:
+    samples, start, stop = recording(container_id, minutes, seed)
     return samples.drop_columns("tend").rename_columns({"tstart": "timestamp"}), start, stop
 
 
 class Fleets:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, seed: int) -> None:
         self.folder = folder
+
+        def tiny(out: Path, count: int) -> None:
+            _in_one_commit(out, (recording(at + 1, 1 / 6, seed, spread=0) for at in range(count)))
+
         self._makers: dict[str, Callable[[Path], object]] = {
-            "w": lambda out: make_fleet(out, 100, 25),
-            "warm-up": lambda out: make_fleet(out, 2, 10),
-            "hundred": lambda out: make_fleet(out, 100, 10),
-            "thousand": lambda out: make_fleet(out, 1000, 10),
-            "tiny": lambda out: _in_one_commit(out, (recording(at + 1, 1 / 6, spread=0) for at in range(20_000))),
-            "huge": lambda out: make_fleet(out, 2, 1250, spread=0),
+            "w": lambda out: make_fleet(out, 100, 25, seed),
+            "ingested": lambda out: _ingested(out, 100, 25, seed),
+            "ingested-warm-up": lambda out: _ingested(out, 2, 10, seed),
+            "warm-up": lambda out: make_fleet(out, 2, 10, seed),
+            "hundred": lambda out: make_fleet(out, 100, 10, seed),
+            "thousand": lambda out: make_fleet(out, 1000, 10, seed),
+            "few-tiny": lambda out: tiny(out, 1500),
+            "tiny": lambda out: tiny(out, 20_000),
+            "huge": lambda out: make_fleet(out, 2, 1250, seed, spread=0),
             "wide": lambda out: _in_one_commit(out, map(_wide, range(1, 21)), names=MANY_CHANNELS),
             "wide-warm-up": lambda out: _in_one_commit(out, [_wide(1, 10)], names=MANY_CHANNELS),
-            "raw": lambda out: _in_one_commit(out, (_as_readings(at + 1, 25) for at in range(100))),
+            "raw": lambda out: _in_one_commit(out, (_as_readings(at + 1, 25, seed) for at in range(100))),
             "raw-warm-up": lambda out: _in_one_commit(out, [_as_readings(1, 10)]),
             "packs": lambda out: _in_one_commit(out, packs(40, 30), AS_INGESTED, names=CELLS),
             "packs-dictionary": lambda out: _in_one_commit(out, packs(40, 30), names=CELLS),
@@ -121,10 +153,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("name")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--copy", help="name of a copy to make")
     parser.add_argument("--add", nargs=2, type=int, metavar=("ID", "MINUTES"), help="append one container")
     options = parser.parse_args()
-    found = Fleets(options.folder)[options.name]
+    found = Fleets(options.folder, options.seed)[options.name]
     if options.copy:
         found = linked_copy(found, options.folder / options.copy)
     if options.add:

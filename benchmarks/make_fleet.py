@@ -1,7 +1,7 @@
 """Write a seeded synthetic fleet as Delta tables under `<out>/fleet/silver/`, one container at a time."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -58,12 +58,11 @@ def drive(rng: np.random.Generator, t: Floats) -> dict[str, Floats]:
     }  # fmt: skip
 
 
-def record(rng: np.random.Generator, container_id: int, start: int, seconds: float) -> pa.Table:
-    """Return one container's run-length encoded samples, sorted by channel and time."""
+def readings(rng: np.random.Generator, start: int, seconds: float) -> Iterator[tuple[Any, Floats, Any]]:
+    """Yield for each channel its times, with one more for the end, its values, and which readings were recorded."""
     grid = np.arange(0, seconds, 0.1, dtype=np.float64)
     truth = drive(rng, grid)
-    tables = []
-    for channel_id, (name, _, rate, quantum, noise) in enumerate(CHANNELS):
+    for name, _, rate, quantum, noise in CHANNELS:
         count = int(seconds * rate) - 1
         t = (np.arange(count + 1) + rng.uniform(0.05, 0.9) + rng.uniform(-0.02, 0.02, count + 1)) / rate
         ticks = start + (t * SECOND).astype(np.int64)
@@ -73,6 +72,13 @@ def record(rng: np.random.Generator, container_id: int, start: int, seconds: flo
             kept[at : at + rate * rng.integers(1, 6)] = False  # A gap: no rows at all.
         for at in rng.integers(0, count, rng.poisson(seconds / 900)):
             values[at : at + rng.integers(1, rate + 1)] = np.nan  # A dropout: rows that hold NaN.
+        yield ticks, values, kept
+
+
+def record(rng: np.random.Generator, container_id: int, start: int, seconds: float) -> pa.Table:
+    """Return one container's run-length encoded samples, sorted by channel and time."""
+    tables = []
+    for channel_id, (ticks, values, kept) in enumerate(readings(rng, start, seconds)):
         joined = kept[:-1] & kept[1:] & (values[:-1] == values[1:])
         first = np.flatnonzero(kept & np.r_[True, ~joined])
         last = np.flatnonzero(kept & np.r_[~joined, True])
@@ -81,11 +87,16 @@ def record(rng: np.random.Generator, container_id: int, start: int, seconds: flo
     return pa.concat_tables(tables).combine_chunks()  # delta-rs keeps row order only within one batch.
 
 
-def recording(container_id: int, minutes: float, seed: int = 0, spread: float = 0.5) -> tuple[pa.Table, int, int]:
-    """Return a container's samples, its start and its stop."""
+def planned(container_id: int, minutes: float, seed: int, spread: float) -> tuple[np.random.Generator, int, float]:
+    """Return a container's random numbers, its start and its length in seconds."""
     rng = np.random.default_rng([seed, container_id])
     start = FIRST_START + container_id * 3600 * SECOND // (1 if minutes > 1 else 60) + int(rng.integers(SECOND))
-    seconds = minutes * 60 * rng.uniform(1 - spread, 1 + spread)
+    return rng, start, minutes * 60 * rng.uniform(1 - spread, 1 + spread)
+
+
+def recording(container_id: int, minutes: float, seed: int = 0, spread: float = 0.5) -> tuple[pa.Table, int, int]:
+    """Return a container's samples, its start and its stop."""
+    rng, start, seconds = planned(container_id, minutes, seed, spread)
     return record(rng, container_id, start, seconds), start, start + int(seconds * SECOND)
 
 

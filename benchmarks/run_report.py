@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import resource
 import shutil
 import time
@@ -23,14 +24,18 @@ def parser() -> argparse.ArgumentParser:
     options.add_argument("--spark", type=int, default=0, metavar="RUNS", help="run on Spark, so many times")
     options.add_argument("--by-name", action="store_true", help="with --spark: look the tables up in spark_catalog")
     options.add_argument("--query-engine", type=json.loads, default={})
+    options.add_argument("--cores", type=int, help="use no more than so many")
+    options.add_argument("--gil", action="store_true", help="afterwards, sample who holds the GIL during more runs")
     options.add_argument("--checksums", action="store_true")
     options.add_argument("--page", type=Path, help="write the HTML page there afterwards")
     return options
 
 
 def main(options: argparse.Namespace) -> dict[str, Any]:
+    if options.cores:  # Before Polars counts them.
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
     import impulse
-    from benchmarks import checksums, workload
+    from benchmarks import checksums, gil, workload
 
     warnings.simplefilter("ignore", impulse.ImpulseWarning)
     settings = {"spark.driver.memory": "4g", "spark.sql.warehouse.dir": str(options.warehouse.parent / "catalog")}
@@ -54,8 +59,9 @@ def main(options: argparse.Namespace) -> dict[str, Any]:
     report, first = run(options.warehouse)
     later = [run(options.warehouse)[1] for _ in range(options.spark - 1)]
     figures |= {"seconds": min(later or [first]), "first_seconds": first, "summary": str(report.summary)}
-    figures["slowest_seconds"] = max(later or [first])
     figures["peak_mib"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in KiB.
+    if options.gil:
+        figures["gil_seconds"], figures["processor_seconds"] = gil.held(lambda: run(options.warehouse))
     if options.checksums:
         figures["checksums"] = checksums.checksums(workload.results_of_w(report))
     if options.report[0] == "windows":

@@ -23,7 +23,8 @@ def scan(silver: Path, channels: Sequence[str]) -> int:
     wanted = pl.col("channel_id").is_in(metrics.collect()["channel_id"].unique().to_list())
 
     def read(files: list[str]) -> int:
-        return len(pl.scan_parquet(files).filter(wanted).drop("container_id").collect())
+        unused = "container_id", "repeats", "repeat_steps"
+        return len(pl.scan_parquet(files).filter(wanted).drop(unused, strict=False).collect())
 
     files = DeltaTable(silver / "channels").file_uris()
     step = (

@@ -4,19 +4,13 @@ import itertools
 import json
 import os
 import shutil
-import subprocess
-import sys
-import sysconfig
-import tempfile
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 from benchmarks.app_fleet_speed import app_fleet
 from benchmarks.app_speed import app
-from benchmarks.bench import Bench, Figures, Row, at_most, faster, least, share, under
+from benchmarks.bench import Bench, Figures, Row, at_most, faster, least, share, under, within
 from benchmarks.channel_sets import sets
 from benchmarks.checksums import disagreements
 from benchmarks.filters_speed import filters
@@ -24,6 +18,7 @@ from benchmarks.kpi_report import kpis
 from benchmarks.requirements_speed import requirements
 from benchmarks.signals_speed import signals
 from benchmarks.spectra_speed import spectra
+from benchmarks.startup_speed import startup
 from benchmarks.trace_speed import traces
 
 GENERAL = ("--query-engine", json.dumps({"measurement_db": "Reshaping"}))
@@ -44,10 +39,31 @@ def workload(bench: Bench) -> Iterator[Row]:
         partial(bench.on_warm, "duckdb_baseline", fleet),
     )
     yield _agree("DuckDB", ours, duckdb)
-    yield at_most("W's compute pass / scan floor", ours["seconds"], floor["seconds"], 1.75)
+    yield at_most("W's compute pass / scan floor", ours["seconds"], floor["seconds"], 1.3)
     yield faster("W's compute pass / hand-written DuckDB", ours["seconds"], duckdb["seconds"], 7)
-    yield at_most("Whole run with gold / compute pass", whole["seconds"], ours["seconds"], 1.3)
-    yield under("Peak memory of the whole run", whole["peak_mib"], 700, "MiB")
+    yield at_most("W's whole run with gold / scan floor", whole["seconds"], floor["seconds"], 1.5)
+    yield under("Peak memory of the whole run", whole["peak_mib"], 500, "MiB")
+
+
+def ingested(bench: Bench) -> Iterator[Row]:
+    fleet = bench.fleet("ingested")
+    floor, ours, as_generated = bench.in_turn(
+        partial(bench.on_warm, "scan_floor", fleet),
+        partial(bench.report, fleet, "--checksums", warm_up="ingested-warm-up"),
+        partial(bench.report, bench.fleet("w")),
+    )
+    yield _agree("DuckDB, on the ingested fleet", ours, bench.on_warm("duckdb_baseline", fleet))
+    yield at_most("W on the ingested fleet / its scan floor", ours["seconds"], floor["seconds"], 2)
+    yield at_most("W on the ingested fleet / with Parquet's defaults", ours["seconds"], as_generated["seconds"], 1)
+
+
+def threads(bench: Bench) -> Iterator[Row]:
+    for label, name in (("W", "w"), ("20,000 containers of 10 s", "tiny")):
+        fleet = bench.fleet(name)
+        two, one = bench.in_turn(*(partial(bench.report, fleet, "--cores", cores) for cores in (2, 1)))
+        yield faster(f"{label}: two cores / one", two["seconds"], one["seconds"], 1.7)
+    run = bench.report(bench.fleet("w"), "--gil")
+    yield share("W: time under the GIL / processor time", run["gil_seconds"], run["processor_seconds"], 5)
 
 
 def spark(bench: Bench) -> Iterator[Row]:
@@ -112,21 +128,22 @@ def scale(bench: Bench) -> Iterator[Row]:
 
 def shapes(bench: Bench) -> Iterator[Row]:
     five = [f"signal_{at}" for at in range(0, 2000, 400)]
-    for label, name, channels, arguments, warm_up in (
-        ("20,000 containers of 10 s", "tiny", [], (), "warm-up"),
-        ("2 containers of 50 million rows", "huge", [], (), "warm-up"),
-        ("5 of 2,000 channels", "wide", five, ("--report", "five_channels"), "wide-warm-up"),
-        ("RAW data", "raw", [], ("--query-engine", json.dumps({"data_type": "RAW"})), "raw-warm-up"),
-        ("Compacted files that mix containers", "compacted", [], (), "warm-up"),
-        ("A custom DB", "w", [], GENERAL, "warm-up"),
+    raw = "--query-engine", json.dumps({"data_type": "RAW"})
+    for label, name, limit, mib, channels, arguments, warm_up in (
+        ("1,500 containers of 10 s", "few-tiny", 2, 700, [], (), "warm-up"),
+        ("20,000 containers of 10 s", "tiny", 2, 700, [], (), "warm-up"),
+        ("2 containers of 50 million rows", "huge", 2.5, 2048, [], (), "warm-up"),
+        ("5 of 2,000 channels", "wide", 2.5, 1024, five, ("--report", "five_channels"), "wide-warm-up"),
+        ("RAW data", "raw", 2.5, 1024, [], raw, "raw-warm-up"),
+        ("Compacted files that mix containers", "compacted", 2.5, 1024, [], (), "warm-up"),
+        ("A custom DB", "w", 2.5, 1024, [], GENERAL, "warm-up"),
     ):
         fleet = bench.fleet(name)
         ours, floor = bench.in_turn(
             partial(bench.report, fleet, *arguments, warm_up=warm_up),
             partial(bench.on_warm, "scan_floor", fleet, *channels),
         )
-        row = at_most(f"{label} / its scan floor", ours["seconds"], floor["seconds"], 4)
-        yield row._replace(figures=f"{row.figures}, {ours['peak_mib']:,.0f} MiB")
+        yield within(at_most(f"{label} / its scan floor", ours["seconds"], floor["seconds"], limit), ours, mib)
 
 
 def growth(bench: Bench) -> Iterator[Row]:
@@ -137,23 +154,6 @@ def growth(bench: Bench) -> Iterator[Row]:
     yield at_most(
         f"Whole run: {many['instances']:,} event instances / {few['instances']:,}", many["seconds"], few["seconds"], 10
     )
-
-
-def startup(bench: Bench) -> Iterator[Row]:
-    def timed(*command: object) -> Figures:
-        began = time.perf_counter()
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
-        return {"seconds": time.perf_counter() - began}
-
-    program = Path(sysconfig.get_path("scripts"), "impulse")
-    ours, polars = bench.in_turn(
-        partial(timed, program, "--help"), partial(timed, sys.executable, "-c", "import polars")
-    )
-    yield at_most("`impulse --help` / importing Polars", ours["seconds"], polars["seconds"], 2)
-    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
-        first, *later = (bench.report(bench.fleet("warm-up")) for _ in range(3))
-    seconds = first["startup_seconds"], least(later)["startup_seconds"]
-    yield Row("Imports and W's kernels: first run after installing / later", "{:.1f} / {:.1f} s".format(*seconds))
 
 
 def ingest(bench: Bench) -> Iterator[Row]:
@@ -199,7 +199,8 @@ def states(bench: Bench) -> Iterator[Row]:
     yield at_most("States: 20,000,000 changes / 2,000,000", seconds["texts"], seconds["slow"], 12)
 
 
-SECTIONS = {one.__name__: one for one in (workload, spark, incremental, scale, shapes, growth, startup, ingest)}
+SECTIONS = {one.__name__: one for one in (workload, ingested, threads, spark, incremental, scale, shapes, growth)}
+SECTIONS |= {"startup": startup, "ingest": ingest}
 SECTIONS |= {"rainflow": rainflow, "filters": filters, "spectra": spectra, "profile": profile, "responses": responses}
 SECTIONS |= {"requirements": requirements, "kpis": kpis, "sets": sets, "states": states, "traces": traces}
 SECTIONS |= {"app": app, "app-fleet": app_fleet, "signals": signals}

@@ -107,7 +107,7 @@ def test_column_mapping(fleet):
 def test_rows_that_are_too_mixed_to_read_by_file_and_too_many_to_hold(embedded_fleet, monkeypatch):
     spills, open_map = [], mmap.mmap
     monkeypatch.setattr(mmap, "mmap", lambda *args, **kwargs: spills.append(1) or open_map(*args, **kwargs))
-    containers, length = 40, 110_000
+    containers, length = 40, 140_000
     store(embedded_fleet, constants("name", *((at, 1, 0, "v") for at in range(containers))))
     DeltaTable(embedded_fleet.path("channels")).delete()
     for part in np.array_split(np.random.default_rng(1).permutation(containers * length), 4):

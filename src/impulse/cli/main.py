@@ -1,13 +1,15 @@
 """Finds the command, runs it, and turns the errors that are meant for users into short messages."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
 import pkgutil
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +30,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: complain("warning", " ".join(str(message).split()))
-        return _run(arguments)
+        with _little_garbage_collection() if argv is None and "reads_logs" not in arguments else nullcontext():
+            return _run(arguments)
+
+
+@contextmanager
+def _little_garbage_collection() -> Iterator[None]:
+    """For a process of our own. Searching the libraries' objects, again and again, took half of a short run.
+
+    Not while logs are read: their libraries leave large arrays to the collector.
+    """
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.collect()  # Closes what a script has left open.
+        gc.freeze()
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -24,7 +24,7 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.add_argument("--time-unit", choices=TICK_UNITS, help="the unit of the timestamps, if silver does not say it")
     add_import_option(parser)
     add_warehouse_option(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, reads_logs=True)
 
 
 def run(arguments: argparse.Namespace) -> int:

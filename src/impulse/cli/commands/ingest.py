@@ -24,7 +24,7 @@ def add_parser(subparsers: Subparsers) -> None:
     )
     add_warehouse_option(parser)
     add_read_options(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, reads_logs=True)
 
 
 def run(arguments: argparse.Namespace) -> int:

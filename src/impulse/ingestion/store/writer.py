@@ -28,6 +28,7 @@ _TINY_BYTES, _CONTAINERS_PER_FILE = 256 << 10, 128
 # A report skips the row groups of channels that it does not use, so only small channels share one.
 _SMALL_GROUP_ROWS = 16_384
 _TABLES = {Samples: CHANNELS, Texts: POINTS, PartReadings: PARTS}
+_FEW_VALUES = ("_id", "value", "_string", "_double", "repeats")
 _STEPS = "repeat_steps.list.element"
 
 
@@ -110,8 +111,8 @@ class _ParquetOutput:
             self._stream,
             WRITTEN[table],
             compression="snappy",
-            use_dictionary=[name for name in names if name.endswith(("_id", "_string", "_double", "repeats"))]
-            + [_STEPS],
+            use_dictionary=[_STEPS, *(name for name in names if name.endswith(_FEW_VALUES))],
+            dictionary_pagesize_limit=128 << 10,  # A sensor has few values. With more, a dictionary only adds bytes.
             column_encoding={name: "DELTA_BINARY_PACKED" for name in names if name.startswith("t")},
             write_statistics=names[:2],
             write_batch_size=16_384,
