@@ -76,15 +76,17 @@ def workload_w(report: Report) -> None:
     for event in (cruise, hot, braking):
         report.add_event(event)
     for aggregation in (
-        HistogramDuration("rpm", rpm, edges(RPM)),
-        HistogramDuration("speed", speed, edges(SPEED)),
-        HistogramDuration("torque", torque, edges(TORQUE)),
-        HistogramDuration("throttle_cruise", throttle, edges(THROTTLE), cruise),
-        HistogramDuration("oil_hot", oil, edges(OIL), hot),
-        HistogramDuration("speed_braking", speed, edges(SPEED), braking),
-        HistogramDuration("power", rpm * torque, edges(POWER)),
-        Histogram2DDuration("rpm_torque", rpm, torque, edges(RPM), edges(TORQUE)),
-        Histogram2DDuration("speed_throttle_cruise", speed, throttle, edges(SPEED), edges(THROTTLE), cruise),
+        HistogramDuration("rpm", rpm, edges(RPM), values_unit="ns"),
+        HistogramDuration("speed", speed, edges(SPEED), values_unit="ns"),
+        HistogramDuration("torque", torque, edges(TORQUE), values_unit="ns"),
+        HistogramDuration("throttle_cruise", throttle, edges(THROTTLE), cruise, values_unit="ns"),
+        HistogramDuration("oil_hot", oil, edges(OIL), hot, values_unit="ns"),
+        HistogramDuration("speed_braking", speed, edges(SPEED), braking, values_unit="ns"),
+        HistogramDuration("power", rpm * torque, edges(POWER), values_unit="ns"),
+        Histogram2DDuration("rpm_torque", rpm, torque, edges(RPM), edges(TORQUE), values_unit="ns"),
+        Histogram2DDuration(
+            "speed_throttle_cruise", speed, throttle, edges(SPEED), edges(THROTTLE), cruise, values_unit="ns"
+        ),
         StatsAggregator("stats", [signal[name] for name in IN_CRUISE], IN_CRUISE, ["min", "max", "mean"], cruise),
     ):
         report.pages[0].add_aggregation(aggregation)

@@ -36,5 +36,5 @@ class CrossedRows(NamedTuple):
         owners = pl.Series("container_id", self.containers, self.shared.dtypes[0])
         positions = np.indices((len(owners), len(self.shared)), np.uint32).reshape(2, -1)
         own = [owners.gather(positions[0]), *(pl.Series(*cells, nan_to_null=True) for cells in self.cells.items())]
-        rest = self.shared.drop("container_id", *self.cells)[positions[1]]
+        rest = self.shared.drop("container_id", *self.cells).gather(positions[1])
         return rest.hstack(own).select(self.schema.names)

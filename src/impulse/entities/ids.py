@@ -11,6 +11,7 @@ import pyarrow as pa
 import xxhash
 from numpy.typing import NDArray
 
+from impulse import arrow
 from impulse.kernels.spelling import LONGEST, Chars, Offsets, hash_pairs, respell_doubles, spell_integers
 
 # The kernels are ten times as quick and leave the GIL free, but take over a second to compile. Most runs have too few
@@ -86,6 +87,6 @@ def _spelled(numbers: NDArray[Any]) -> tuple[Chars, Offsets]:
     if numbers.dtype.kind == "i":
         spell_integers(numbers, texts)
     else:
-        _, offsets, chars = pa.array(numbers).cast(pa.large_string()).buffers()
+        _, offsets, chars = arrow.from_numbers(numbers).cast(pa.large_string()).buffers()
         respell_doubles(np.frombuffer(chars, np.uint8), np.frombuffer(offsets, np.int64, len(numbers) + 1), texts)
     return texts

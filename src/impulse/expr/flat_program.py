@@ -1,6 +1,7 @@
 """Simple expressions, and what is measured on them, as one flat list of instructions for `kernels.bundles`."""
 
 import math
+import mmap
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -74,7 +75,9 @@ class FlatProgram(NamedTuple):
 
     def registers(self, block: int) -> tuple[Indices, Any]:
         """Return registers for one thread, and the memory behind them."""
-        room, bounds = np.empty((self.made, 4, 2 * self.widest * block + 2), np.int64), np.array(ALL_TIME)
+        shape, bounds = (self.made, 4, 2 * self.widest * block + 2), np.array(ALL_TIME)
+        # Little of it is ever touched. NumPy would ask for huge pages, which count whole.
+        room = np.ndarray(shape, np.int64, mmap.mmap(-1, 8 * math.prod(shape) + 1))
         rows = [[0] * 4] * len(self.inputs)
         always = address_of(bounds), address_of(bounds[1:])
         rows += [[*always, address_of(self.constants[at:]), 1] for at in range(len(self.constants))]

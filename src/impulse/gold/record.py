@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from impulse import arrow
 from impulse.engines.protocol import Snapshot
 from impulse.errors import DataError
 
@@ -107,7 +108,7 @@ class RunState:
     def to_arrow(self) -> pa.Table:
         count, containers = len(self.containers), self.containers.values()
         detail = json.dumps(vars(self) | {"containers": count}, default=asdict)
-        columns = [
+        columns: list[list[Any]] = [
             [FORMAT_VERSION] * (count + 1),
             ["run"] + ["container"] * count,
             [self.report_name, *self.containers],
@@ -115,7 +116,7 @@ class RunState:
             [None, *(container.bindings for container in containers)],
             [detail] + [None] * count,
         ]
-        return pa.table(columns, schema=_COLUMNS)
+        return arrow.from_columns(columns, _COLUMNS)
 
     @classmethod
     def from_arrow(cls, rows: pa.Table, table: str) -> "RunState | None":

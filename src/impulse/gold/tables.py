@@ -4,11 +4,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import narwhals as nw
 import polars as pl
 import pyarrow as pa
 
+from impulse import arrow
 from impulse.engines.protocol import Engine, Frame
 from impulse.entities.aggregations.binned.tables import ONE_AXIS, OUTSIDE_TABLE, TWO_AXES
 from impulse.entities.aggregations.per_instance.labelled import Labelled
@@ -39,10 +41,11 @@ def layout_of(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
+@lru_cache(maxsize=64)
 def column_types(schema: pa.Schema) -> list[tuple[str, str]]:
     """Return names and types in a form that is the same on both engines."""
     in_delta = {pl.UInt8: pl.Int16, pl.UInt16: pl.Int32, pl.UInt32: pl.Int64, pl.UInt64: pl.Int64}
-    return [(name, str(kind)) for name, kind in pl.DataFrame(schema.empty_table()).cast(in_delta).schema.items()]  # type: ignore[arg-type]
+    return [(name, str(kind)) for name, kind in pl.DataFrame(arrow.no_rows(schema)).cast(in_delta).schema.items()]  # type: ignore[arg-type]
 
 
 def key_of(entity: Entity) -> str:
@@ -65,7 +68,7 @@ class FactTable:
         if not (names := self.label_names):
             return rows
         schema = pa.schema([self.columns.field(self.id_column), *((name, pa.string()) for name in names)])
-        table = pa.Table.from_pylist([{self.id_column: one, **labels} for one, labels in self.labels.items()], schema)
+        table = arrow.from_rows([{self.id_column: one, **labels} for one, labels in self.labels.items()], schema)
         at = self.columns.names.index(self.id_column) + 1
         joined = nw.from_native(rows).join(nw.from_native(engine.from_arrow(table)), on=self.id_column)
         return joined.select(*self.columns.names[:at], *names, *self.columns.names[at:]).to_native()
@@ -108,7 +111,7 @@ def dimension_tables(
         if (first := firsts.setdefault(name, entity)).dimension_columns != entity.dimension_columns:
             raise DefinitionError(f"{first!r} and {entity!r} declare different columns for the table {name}.")
         rows[name].append(entity.dimension_row(context) | {"definition_hash": definition_hash(hashes[key_of(entity)])})
-    return {name: pa.Table.from_pylist(rows[name], first.dimension_columns) for name, first in firsts.items()}
+    return {name: arrow.from_rows(rows[name], first.dimension_columns) for name, first in firsts.items()}
 
 
 def dimension_layout(rows: pa.Table) -> str:

@@ -1,6 +1,7 @@
 """The one way a loop gets compiled."""
 
 import functools
+import gc
 import pickle
 from collections.abc import Callable
 from pathlib import Path
@@ -63,8 +64,18 @@ class _Kernel:
         ready = [read_only(arg) if isinstance(arg, _ARRAY) else arg for arg in args]
         for arg in args:
             if isinstance(arg, _ARRAY) and arg.size:
-                return self.dispatcher(*ready)
+                return self.dispatcher(*ready) if "dispatcher" in vars(self) else self._first_call(ready)
         return self.py_func(*ready)
+
+    def _first_call(self, args: list[Any]) -> Any:
+        """Numba makes so many objects that searching them for garbage would add a fifth to its time."""
+        was_on = gc.isenabled()
+        gc.disable()
+        try:
+            return self.dispatcher(*args)
+        finally:
+            if was_on:
+                gc.enable()
 
     @functools.cached_property
     def dispatcher(self) -> Any:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from impulse.errors import DataError
 from impulse.kernels._jit import Floats, Indices, Mask, Times
 from impulse.kernels.readings import long_steps, unjoin
 from impulse.series.arrays import distinct, is_float, later
+from impulse.series.once import once
 
 # Past both, only the readings at either end of a constant stretch are made up. Slopes and sums need no others.
 _MANY_READINGS, _MANY_PER_SAMPLE = 10_000_000, 1_000
@@ -40,7 +40,7 @@ class Clock:
 
     starts: Times
 
-    @cached_property
+    @once
     def beats(self) -> Beats:
         return self._beats()
 
@@ -126,7 +126,7 @@ class StoredClock(Clock):
             return Beats(found.bounds[:-1])
         return RawClock(found.bounds[:-1], np.append(self.values, self.values[-1])).beats
 
-    @cached_property
+    @once
     def _added(self) -> int:
         return int(self.repeats.sum())
 

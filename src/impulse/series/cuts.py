@@ -6,7 +6,6 @@ A public method gives, for all spans at once, what the series' method of that na
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -18,6 +17,7 @@ from impulse.series import statistics
 from impulse.series.arrays import common_axis, sort_spans
 from impulse.series.base import Series
 from impulse.series.intervals import Intervals, PointsInTime
+from impulse.series.once import once
 from impulse.series.origin import Origin
 from impulse.series.point_series import PointsInTimeSeries
 from impulse.series.samples import SampleSeries
@@ -42,7 +42,7 @@ class Cuts(Generic[_S]):
     def __iter__(self) -> Iterator[_S]:
         return map(self.piece, range(len(self.starts)))
 
-    @cached_property
+    @once
     def known(self) -> Mask:
         """Whether the series tells anything about each span, if only that nothing happens in it."""
         return self._known(np.logical_and.reduce([part.known for part in self.parts]) if self.parts else None)
@@ -60,7 +60,7 @@ class Cuts(Generic[_S]):
         noticed = None if origin.known is None else self._noticed.within(k)
         return origin._replace(lacking=origin.lacking or not self.known[k], joined_ends=joined, known=noticed)
 
-    @cached_property
+    @once
     def _noticed(self) -> "_Overlaps":
         assert self.series._origin.known is not None
         return _Overlaps(self.series._origin.known, self.starts, self.ends)
@@ -70,11 +70,11 @@ class Cuts(Generic[_S]):
 
 
 class SignalCuts(Cuts[SampleSeries]):
-    @cached_property
+    @once
     def segments(self) -> Segments:
         return Segments(self.series, self.starts, self.ends)
 
-    @cached_property
+    @once
     def _valid(self) -> Mask:
         return np.asarray(~np.isnan(self.segments.time))
 
@@ -184,21 +184,21 @@ class ConditionCuts(Cuts[Intervals]):
         waits = np.where(false_for >= self.ends - self.starts, np.inf, until_true) / self.series.tick.per(per)
         return self._totals(waits)
 
-    @cached_property
+    @once
     def _true(self) -> "_Overlaps":
         return _Overlaps(self.series, self.starts, self.ends)
 
-    @cached_property
+    @once
     def _false(self) -> "_Overlaps | None":
         return None if self.series._false is None else _Overlaps(self.series._false, self.starts, self.ends)
 
-    @cached_property
+    @once
     def _doubted(self) -> "_Overlaps | None":
         return None if self.series._doubted is None else _Overlaps(self.series._doubted, self.starts, self.ends)
 
 
 class PointCuts(Cuts[_P]):
-    @cached_property
+    @once
     def found(self) -> Indices:
         """The rows `first` and `stop`: each span has the points from the one up to the other."""
         return np.stack([np.searchsorted(self.series.tstarts, bounds) for bounds in (self.starts, self.ends)])
@@ -232,7 +232,7 @@ class PointValueCuts(PointCuts[PointsInTimeSeries]):
     def sum(self) -> Floats:
         return np.asarray(self._segments.area)
 
-    @cached_property
+    @once
     def _segments(self) -> Segments:
         """The values as a signal in which each lasts one tick, so that each counts once."""
         places = np.arange(len(self.series) + 1)

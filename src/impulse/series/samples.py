@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
@@ -26,6 +25,7 @@ from impulse.series.histograms import Closed
 from impulse.series.intervals import Intervals, PointsInTime, compared, merged, without_instants
 from impulse.series.matching import match
 from impulse.series.moving import Alignment, Moving
+from impulse.series.once import once
 from impulse.series.operators import is_number
 from impulse.series.origin import Origin
 from impulse.series.point_series import PointsInTimeSeries, not_a_condition
@@ -586,7 +586,7 @@ class SampleSeries(Spans, Valued):
         for i in np.flatnonzero(starts[1:] < ends[:-1])[:1]:
             raise DefinitionError(f"The samples [{starts[i]}, {ends[i]}) and [{starts[i + 1]}, {ends[i + 1]}) overlap.")
 
-    @cached_property
+    @once
     def _origin(self) -> Origin:  # type: ignore[override]
         return Origin(lacks_values(self.values), {Clock(self.tstarts): None})
 

@@ -1,7 +1,6 @@
 """What the two series with values have in common: alignment and the operators on values."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from impulse.kernels._jit import Floats, Mask
 from impulse.series.arrays import as_floats
 from impulse.series.base import Bounded, Spans, on_one_axis, shared
 from impulse.series.matching import match
+from impulse.series.once import once
 from impulse.series.operators import COMPARISONS, LOGIC, SEE_NAN, TESTS, ieee, is_number, type_name
 from impulse.series.origin import Origin
 from impulse.series.tables import on_curve
@@ -30,7 +30,7 @@ class Valued(Bounded):
 
     _as_values = staticmethod(as_floats)
 
-    @cached_property
+    @once
     def _origin(self) -> Origin:  # type: ignore[override]
         return Origin(lacks_values(self.values))
 

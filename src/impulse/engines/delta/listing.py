@@ -22,7 +22,7 @@ class DataFile(NamedTuple):
 class FileListing:
     def __init__(self, table: DeltaTable) -> None:
         self._table = table
-        self._actions = pa.table(table.get_add_actions(flatten=False))
+        self._actions = pa.RecordBatchReader.from_stream(table.get_add_actions(flatten=False)).read_all()
 
     @cached_property
     def files(self) -> list[DataFile]:

@@ -11,6 +11,7 @@ import polars as pl
 import pyarrow as pa
 from deltalake import DeltaTable
 
+from impulse import arrow
 from impulse.engines import delta
 from impulse.engines.delta import log
 from impulse.engines.delta.direct import NotDirectError, plan_direct
@@ -99,7 +100,7 @@ class EmbeddedEngine:
         staging: Staging | None = None,
     ) -> dict[str, pl.LazyFrame]:
         if not jobs:
-            return {name: self.from_arrow(schema.empty_table()) for name, schema in outputs.items()}
+            return {name: self.from_arrow(arrow.no_rows(schema)) for name, schema in outputs.items()}
         workers = _workers(jobs, max_containers)
         with progress("Evaluating containers", len(jobs)) as advance:
             mapping, tasks = ContainerMapping(fn, workers, advance), None

@@ -1,6 +1,7 @@
 """The rows that tasks have made, kept until a frame asks for them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import TypeAlias
 
 import polars as pl
@@ -23,7 +24,7 @@ def keep(rows: pa.Table | CrossedRows, spool: Spool) -> Kept:
 
 
 def as_frame(schema: pa.Schema, parts: Sequence[Kept]) -> pl.LazyFrame:
-    types = pl.DataFrame(schema.empty_table()).schema
+    types = pl.Schema(schema)
     return lazy_batches(types, lambda narrow, _: (narrow(rows.lazy()).collect() for rows in _gathered(parts)))
 
 
@@ -42,6 +43,6 @@ def _gathered(parts: Iterable[Kept]) -> Iterator[pl.DataFrame]:
 def _joined(parts: Sequence[pa.Table | CrossedRows]) -> pl.DataFrame:
     crossed = [part for part in parts if isinstance(part, CrossedRows)]
     frames = [CrossedRows.joined(crossed).frame()] if crossed else []
-    if tables := [part for part in parts if not isinstance(part, CrossedRows)]:
-        frames.append(pl.DataFrame(pa.concat_tables(tables)))
+    tables = (part for part in parts if not isinstance(part, CrossedRows))
+    frames += [pl.DataFrame(pa.concat_tables(alike)) for _, alike in groupby(tables, lambda table: table.schema)]
     return pl.concat(frames)

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from impulse import arrow
 from impulse.engines.failures import storage_errors
 from impulse.ingestion.normalize.recording import Chunk, PartReadings, Texts
 from impulse.ingestion.normalize.samples import CHUNK_ROWS, Samples
@@ -166,6 +167,4 @@ def _row_groups(chunks: Sequence[ChannelRows]) -> Iterator[Sequence[ChannelRows]
 
 
 def _arrow(parts: Sequence[NDArray[Any]]) -> pa.Array:
-    """`pa.array` would import pandas, which takes longer than ingesting most files."""
-    joined = np.concatenate(parts) if len(parts) > 1 else np.ascontiguousarray(parts[0])
-    return pa.Array.from_buffers(pa.from_numpy_dtype(joined.dtype), len(joined), [None, pa.py_buffer(joined)])
+    return arrow.from_numbers(np.concatenate(parts) if len(parts) > 1 else parts[0])

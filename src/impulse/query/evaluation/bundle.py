@@ -23,7 +23,8 @@ from impulse.kernels._jit import Floats, Indices
 from impulse.kernels._pointers import ints_at
 from impulse.query.evaluation.inputs import InputReader, SamplePieces
 
-BLOCK_ROWS = 2048  # Of one input.
+BLOCK_ROWS = 4096  # Of one input. A large program takes fewer, so that its registers have about so many in all:
+_REGISTER_ROWS = 1_000_000
 LONG_ROWS = 2_000_000  # Of all inputs. A container with more is cut into slices.
 _SLICES_PER_THREAD = 4
 
@@ -88,13 +89,13 @@ class BundleMaker:
 
     def __init__(self, request: BundleRequest) -> None:
         self._program, self._summaries = request.build(), list(request.summaries)
-        self._block, self._long_rows = BLOCK_ROWS, LONG_ROWS
+        self._block = min(BLOCK_ROWS, max(_REGISTER_ROWS // (self._program.made * self._program.widest + 1), 16))
         self._free: list[tuple[Indices, Any]] = []  # Registers are used again: new memory is slow.
         self._room = 1024  # For the spans of one list. It grows as needed.
 
     def __call__(self, jobs: Sequence[Job], reader: InputReader) -> Bundle:
         pieces = reader.pieces(jobs, self._program.inputs)
-        if len(jobs) == 1 and pieces.table[:, 3].sum() > self._long_rows:
+        if len(jobs) == 1 and pieces.table[:, 3].sum() > LONG_ROWS:
             totals, spans = _put_together(_on_all_threads(partial(self._run, pieces, 1), _slices(pieces)))
             summaries = _on_all_threads(partial(self._summary, pieces, 1, spans), self._summaries)
         else:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from impulse import arrow
 from impulse.engines.protocol import Id
 from impulse.errors import DataError, DefinitionError, listing
 
@@ -85,16 +86,20 @@ def _joined(parts: Sequence[Any], counts: Sequence[int], kind: pa.DataType) -> p
         return pa.array([cell for part in parts for cell in part], kind, from_pandas=True)
     if type(first) is int and kind in _PLAIN:
         return _from_numpy(np.repeat(np.array(parts, _PLAIN[kind]), counts), kind)
-    return pa.array(parts, kind, from_pandas=True).take(np.repeat(np.arange(len(parts)), counts))
+    if type(first) is float and kind == pa.float64():
+        return _from_numpy(np.repeat(parts, counts), kind)
+    cells = arrow.from_list(parts, kind) if type(first) is str else pa.array(parts, kind, from_pandas=True)
+    return cells.take(arrow.from_numbers(np.repeat(np.arange(len(parts)), counts)))
 
 
 def _from_numpy(values: NDArray[Any], kind: pa.DataType) -> pa.Array:
-    if type(values) is not np.ndarray or values.ndim != 1 or values.dtype != _PLAIN.get(kind, np.void):
+    if type(values) is not np.ndarray or values.ndim != 1 or values.dtype not in _PLAIN.values():
         return _as(pa.array(values, from_pandas=True), kind)
     # pa.array() takes ten times as long, and gives up the GIL for it.
     has_nan = values.dtype.kind == "f" and np.isnan(values).any()
     valid = pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little")) if has_nan else None
-    return pa.Array.from_buffers(kind, len(values), [valid, pa.py_buffer(values)])
+    own = pa.from_numpy_dtype(values.dtype)
+    return _as(pa.Array.from_buffers(own, len(values), [valid, pa.py_buffer(values)]), kind)
 
 
 def _as(values: pa.Array, kind: pa.DataType) -> pa.Array:

@@ -3,7 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from itertools import accumulate
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ from impulse.kernels._pointers import address_of
 Array = NDArray[Any]
 _KEYS = ("container_id", "channel_id")
 _TIMES = ("tstart", "tend", "timestamp")
-_MANY_ROWS = 4_000_000
+_MANY_ROWS, _ROWS_AT_ONCE = 4_000_000, 1_000_000
 _SHORT_CHUNK = 32_000  # Below this, joining the chunks of a column costs less than keeping track of them.
 _SHORT_RUN, _MANY_RUNS = 100, 1000  # With shorter ones, and more, so does sorting the rows.
 
@@ -32,10 +34,10 @@ class SourceRows:
         if "timestamp" in frame.columns and frame["timestamp"].has_nulls():
             frame = frame.drop_nulls("timestamp")
         names, columns = [name for name in _KEYS if name in frame.columns], frame.to_dict()
-        keys = [columns[name].rle() for name in names]
-        if _is_scattered(frame, names, max(map(len, keys))):
+        starts = _changes([columns[name] for name in names])
+        if len(starts) > max(_MANY_RUNS, len(frame) // _SHORT_RUN) and len(starts) > frame.n_unique(names):
             columns = frame.sort(names, maintain_order=True).to_dict()
-            keys = [columns[name].rle() for name in names]
+            starts = _changes([columns[name] for name in names])
         self._steps = _flatten_steps(columns) if "repeat_steps" in columns else None
         self._columns: dict[str, _Chunks] = {}
         for name, column in columns.items():
@@ -43,13 +45,11 @@ class SourceRows:
                 self._columns[f"null {name}"] = _Chunks(column.is_null())
             if name not in _KEYS:
                 self._columns[name] = _Chunks(_typed(column, float_axis))
-        stretches = [[{"len": len(frame), "value": only}], *(key.to_list() for key in keys)][-2:]
-        containers, channels = ([one["value"] for one in found] for found in stretches)
-        ends = [list(accumulate(one["len"] for one in found)) for found in stretches]
-        self._borders = sorted({*ends[0], *ends[1]}.union(*(column.offsets for column in self._columns.values())))
+        self._borders = sorted(set(starts.tolist()).union(*(column.offsets for column in self._columns.values())))
+        firsts = self._borders[:-1]
+        keys = [[only] * len(firsts), *(_values_at(columns[name], firsts) for name in names)][-2:]
         self._runs: dict[tuple[Id, Id], list[int]] = {}
-        for run, start in enumerate(self._borders[:-1]):
-            key = containers[bisect_right(ends[0], start)], channels[bisect_right(ends[1], start)]
+        for run, key in enumerate(zip(*keys, strict=True)):
             self._runs.setdefault(key, []).append(run)
         if len(self._runs) < len(self._borders) - 1:
             self._sort_runs()
@@ -81,9 +81,18 @@ class SourceRows:
         return np.array([*addresses, borders[1:] - borders[:-1]]).T
 
 
-def _is_scattered(frame: pl.DataFrame, keys: Sequence[str], stretches: int) -> bool:
-    """Tell whether channels lie in many short stretches, rather than that there are many short channels."""
-    return stretches * _SHORT_RUN > len(frame) and stretches > _MANY_RUNS and stretches > frame.n_unique(keys)
+def _changes(keys: Sequence[pl.Series]) -> Indices:
+    """Return the rows in which some key is not that of the row before."""
+    numbers, found = [key if key.dtype.is_integer() else key.rle_id() for key in keys], [np.empty(0, np.int64)]
+    for first in range(0, len(keys[0]), _ROWS_AT_ONCE):
+        parts = (key.slice(first, _ROWS_AT_ONCE + 1).to_numpy() for key in numbers)
+        found.append(reduce(or_, (part[1:] != part[:-1] for part in parts)).nonzero()[0] + (first + 1))
+    return np.concatenate(found)
+
+
+def _values_at(key: pl.Series, rows: list[int]) -> list[Any]:
+    """`gather` runs a query, which takes as long as looking up a hundred rows."""
+    return key.gather(rows).to_list() if len(rows) > 100 else list(map(key.item, rows))
 
 
 def _flatten_steps(columns: dict[str, pl.Series]) -> Array:

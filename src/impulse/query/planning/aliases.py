@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from impulse import arrow
 from impulse.errors import DataError
 from impulse.expr import TimeSeriesSelector
 from impulse.query.planning.channels import Matched, channels_where, column_matches, consistent, within
@@ -79,7 +80,7 @@ def _sides(
     """Return the channels that may join, and the mapping's matching rows with keys of the channels' types."""
     lefts, rights = zip(*_join_keys(silver, mapping, metrics), strict=True)
     candidates = column_matches(silver.rows(mapping), mapping, selectors)
-    typed = _keys(pl.DataFrame(metrics.arrow_schema.empty_table()), rights)
+    typed = _keys(pl.DataFrame(arrow.no_rows(metrics.arrow_schema)), rights)
     keys = [own.cast(other.dtype, strict=False) for own, other in zip(_keys(candidates, lefts), typed, strict=True)]
     wanted = keys[0].drop_nulls().unique().to_list() if metrics.type(rights[0]) != pl.Null else []
     tests = [metrics.col(rights[0]).is_in(wanted)] if wanted else []

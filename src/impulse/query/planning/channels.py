@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import narwhals as nw
 import polars as pl
 
+from impulse import arrow
 from impulse.errors import DataError
 from impulse.expr import TimeSeriesSelector
 from impulse.query.planning.containers import tag_columns
@@ -92,7 +93,7 @@ def channels_where(silver: Silver, table: SilverTable, tests: Sequence[nw.Expr] 
         passing = table.frame.filter(nw.any_horizontal(*tests, ignore_nulls=True)).select(CHANNEL_KEY)
         table = table.apply(lambda frame: frame.join(passing, on=CHANNEL_KEY, how="semi"))
     elif tests is not None:
-        return pl.DataFrame(table.arrow_schema.empty_table())
+        return pl.DataFrame(arrow.no_rows(table.arrow_schema))
     return silver.rows(table).drop_nulls(CHANNEL_KEY)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from impulse import arrow
 from impulse.engines.protocol import Staging
 from impulse.query.config import SolverConfig
 from impulse.query.silver.tables import Silver
@@ -55,7 +56,7 @@ class StageContext:
     def channel_details(self) -> pl.DataFrame:
         """Return the distinct rows of channel_metrics that the stages have matched."""
         if not (parts := [part for part in self.matched if len(part)]):
-            return pl.DataFrame(self.silver.unscoped("channel_metrics").arrow_schema.empty_table())
+            return pl.DataFrame(arrow.no_rows(self.silver.unscoped("channel_metrics").arrow_schema))
         return parts[0] if len(parts) == 1 else pl.concat(parts, how="vertical_relaxed").unique()
 
 

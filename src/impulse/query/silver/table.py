@@ -112,7 +112,7 @@ class SilverTable:
         return found
 
     def type(self, name: str) -> pl.DataType:
-        return pl.Series(pa.array([], self.arrow_schema.field(self.column(name, "this query")).type)).dtype
+        return pl.Series(pa.nulls(0, self.arrow_schema.field(self.column(name, "this query")).type)).dtype
 
     def col(self, name: str) -> nw.Expr:
         return nw.col(_handle(self.column(name, "this query")))

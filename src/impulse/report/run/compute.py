@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import narwhals as nw
 
+from impulse import arrow
 from impulse.engines.protocol import Frame, Id, Staging
 from impulse.entities.entity import Entity
 from impulse.query.evaluation.batching import by_channels
@@ -25,7 +26,7 @@ def compute(
             parts[table].append(frame)
     engine = resolved.query_plan.silver.engine
     return {
-        name: concat(parts[name]) if parts[name] else engine.from_arrow(table.columns.empty_table())
+        name: concat(parts[name]) if parts[name] else engine.from_arrow(arrow.no_rows(table.columns))
         for name, table in resolved.facts.items()
     }
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from impulse import arrow
 from impulse.entities.aggregations.aggregation import Aggregation
 from impulse.entities.aggregations.binned.tables import ONE_AXIS, OUTSIDE_COLUMNS, TWO_AXES, BinTables
 from impulse.entities.entity import Facts, RunContext, label
@@ -150,7 +151,9 @@ class Gridded(Aggregation):
         for prefix, edges, (lower, upper), ids in zip(self._prefixes, self.edges, bounds, cells, strict=True):
             columns[f"{prefix}bin_id"] = ids
             columns[f"{prefix}lower_bound"], columns[f"{prefix}upper_bound"] = lower[ids], upper[ids]
-            columns[f"{prefix}bin_name"] = pa.array(self.bin_names(edges)).take(ids)
+            columns[f"{prefix}bin_name"] = arrow.from_list(self.bin_names(edges), pa.string()).take(
+                arrow.from_numbers(ids)
+            )
         return columns
 
 

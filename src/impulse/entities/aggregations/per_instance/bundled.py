@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import polars as pl
 
 from impulse.entities.aggregations.per_instance.labelled import PerInstance
 from impulse.entities.events.bundled import BundledSpans, ids_of
@@ -31,9 +32,15 @@ class BundledStatistics(Bundled):
             owners, ids = self._whole(bundle, summaries)
         found = (SpanTotals((totals if self._event else totals[owners]).T, self._tick) for _, totals in summaries)
         numbers = [FROM_TOTALS[label](totals) for totals in found for label in entity.labels]
-        if columns := entity.as_rows([ids] * len(numbers), numbers):
-            event = {"event_id": entity.event and entity.event.get_id()}
-            yield OwnedRows(entity.fact_table, np.tile(owners, len(numbers)), {**event, **columns})
+        rows = np.arange(len(numbers)).repeat(len(ids))
+        columns = {
+            "channel_name": pl.Series([name for name in entity.channel_names for _ in entity.labels])[rows],
+            "event_id": entity.event and entity.event.get_id(),
+            "event_instance_id": np.tile(ids, len(numbers)),
+            "aggregation_label": pl.Series(entity.labels * len(summaries))[rows],
+            "statistic_value": np.concatenate(numbers),
+        }
+        yield OwnedRows(entity.fact_table, np.tile(owners, len(numbers)), columns)
 
     def _whole(self, bundle: Bundle, summaries: Sequence[Summary]) -> tuple[Indices, Indices]:
         """Return the containers that have samples, and the id of the one instance that spans them all."""

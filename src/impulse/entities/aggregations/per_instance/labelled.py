@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from impulse import arrow
 from impulse.entities.aggregations.aggregation import Aggregation
 from impulse.entities.entity import RunContext, label
 from impulse.entities.events import Event, Instances
@@ -178,8 +179,8 @@ def statistics_view(row: Mapping[str, Any], built_in: Sequence[str], tick: str |
 
 
 def _key_columns(keys: Sequence[tuple[str, str]], counts: Sequence[int]) -> list[pa.Array]:
-    rows = pa.array(np.arange(len(keys), dtype=np.int32).repeat(counts))
-    return [pa.array(texts, pa.string()).take(rows) for texts in zip(*keys, strict=True)]
+    rows = arrow.from_numbers(np.arange(len(keys), dtype=np.int32).repeat(counts))
+    return [arrow.from_list(texts, pa.string()).take(rows) for texts in zip(*keys, strict=True)]
 
 
 _short_key_columns = lru_cache(256)(_key_columns)  # Short recordings ask for the same few again and again.

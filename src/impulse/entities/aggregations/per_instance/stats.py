@@ -101,7 +101,12 @@ class StatsAggregator(PerInstance):
 
     def _bundled(self, context: RunContext, request: BundleRequest) -> BundledStatistics | None:
         are_totals = FROM_TOTALS.keys() >= set(self.statistics) and not (self._per_channel or self._cross_channel)
-        if are_totals and self._has_simple_event() and all(isinstance(signal, Leaf) for signal in self.signals):
+        if (
+            self.statistics
+            and are_totals
+            and self._has_simple_event()
+            and all(isinstance(signal, Leaf) for signal in self.signals)
+        ):
             return BundledStatistics(self, request, context.tick)
         return None
 
