@@ -1,8 +1,10 @@
 """Whether the files behind a name in a catalog may be opened without Spark, and where they are."""
 
 from contextlib import suppress
+from weakref import WeakKeyDictionary
 
 from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from impulse.engines.delta.direct import NotDirectError
@@ -13,6 +15,8 @@ OWN_CATALOG = "spark_catalog"
 _DETAILS = "# Detailed Table Information"
 # What Unity Catalog calls each kind of rule: in `DESCRIBE TABLE EXTENDED`, and in `information_schema`.
 _RULES = {"a row filter": ("Row Filter", "row_filters"), "a column mask": ("# Column Masks", "column_masks")}
+
+_seen: WeakKeyDictionary[SparkSession, set[str]] = WeakKeyDictionary()  # Names that were there when last looked up.
 
 
 def location_in_catalog(table: SparkTable, allowed: bool | None, only_local: bool) -> str:
@@ -40,12 +44,15 @@ def location_in_catalog(table: SparkTable, allowed: bool | None, only_local: boo
 
 def _details(table: SparkTable) -> dict[str, str]:
     """Return the headings and facts that follow the columns, one of which may be called "Location" too."""
-    rows = []
+    rows, seen = [], _seen.setdefault(table.spark, set())
     with suppress(PySparkException):  # Reading the table gives the message for users.
-        if table.spark.catalog.tableExists(table.sql):  # PySpark prints a stack trace for each query that fails.
+        # PySpark prints a stack trace for each query that fails.
+        if table.sql in seen or table.spark.catalog.tableExists(table.sql):
             rows = table.spark.sql(f"DESCRIBE TABLE EXTENDED {table.sql}").collect()
     if not rows:
+        seen.discard(table.sql)
         raise NotDirectError(f"the catalog does not describe {table.name}")
+    seen.add(table.sql)
     names = [row[0].strip() for row in rows]
     start = len(names) - names[::-1].index(_DETAILS) if _DETAILS in names else len(names)
     headings = {name: "" for name in names if name.startswith("# ")}

@@ -123,7 +123,7 @@ class SparkEngine:
             query = fanout.general(self._spark, sender, jobs, sources, run, max_containers)
             kept = self._keep(query, sender, staging)
         return {
-            name: kept.select(F.inline(column)).toDF(*schema.names)
+            name: kept.select(F.inline(column).alias(*schema.names))
             for column, (name, schema) in zip(run.schema.names, outputs.items(), strict=True)
         }
 

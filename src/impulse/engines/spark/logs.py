@@ -25,7 +25,7 @@ class TableLogs:
 
     def nearby(self, table: SparkTable, at: int | None = None) -> DeltaTable | None:
         """Open a table in a folder that this process shares with Spark, if it can. Raises `TableNotFoundError`."""
-        if at is not None and (known := self._latest.get(table.name)) and known.version() == at:
+        if known := self._pinned(table, at):
             return known
         self._latest.pop(table.name, None)
         with suppress(NotDirectError, StorageError):
@@ -38,7 +38,7 @@ class TableLogs:
 
     def anywhere(self, table: SparkTable, at: int | None) -> DeltaTable:
         """Open a table wherever it is, or raise `NotDirectError`."""
-        if at is not None and (known := self._latest.get(table.name)) and known.version() == at:
+        if known := self._pinned(table, at):
             return known
         location, folder = self._place(table)
         if location in self._unreachable:
@@ -55,6 +55,10 @@ class TableLogs:
             if not folder:
                 self._unreachable[location] = reason
             raise NotDirectError(reason) from None
+
+    def _pinned(self, table: SparkTable, at: int | None) -> DeltaTable | None:
+        known = self._latest.get(table.name)
+        return known if known and known.version() == at else None
 
     def _place(self, table: SparkTable, only_local: bool = False) -> tuple[str, Path | None]:
         """Return its location, and its folder if this process sees the same files there as Spark."""

@@ -22,7 +22,7 @@ from impulse.query.evaluation.jobs import make_jobs
 from impulse.query.evaluation.rows import WARNING_COLUMNS, WARNINGS, Columns, Container, Gatherer
 from impulse.query.evaluation.source_rows import SourceRows
 from impulse.query.planning.members import warn_of_fewer_members
-from impulse.query.planning.plan import QueryPlan, source_name
+from impulse.query.planning.plan import QueryPlan
 from impulse.query.planning.texts import require_known_texts
 
 _BUNDLE_BYTES = 1 << 20  # Rows are made of this much at once, since Python's share is the same for less.
@@ -149,7 +149,7 @@ def execute(plan: QueryPlan, consumers: Sequence[Consumer], outputs: Mapping[str
     program.probe(plan.tick, plan.encoding.float_axis)
     if plan.options.check_selectors:
         require_known_texts(plan, program)
-    sources = {name: plan.sources[name] for name in map(source_name, program.inputs) if name in plan.sources}
+    sources = plan.sources_of(program.inputs)
     needs_readings = program.needs_readings or any(consumer.needs_readings() for consumer in consumers)
     if needs_readings and "channels" in sources:
         sources["channels"] = plan.with_readings()

@@ -91,9 +91,12 @@ class QueryPlan:
             return self.sources["channels"]
         return _source(self.silver, "channels", [*_sample_columns(raw=False), *_REPEATS])
 
+    def sources_of(self, inputs: Sequence[Input]) -> dict[str, SampleSource]:
+        return {name: self.sources[name] for name in map(source_name, inputs) if name in self.sources}
+
     def way_of_reading(self, inputs: Sequence[Input]) -> str | None:
         """Say how the engine would get the samples of these inputs, and why. None if there are none to get."""
-        sources = {name: self.sources[name] for name in map(source_name, inputs) if name in self.sources}
+        sources = self.sources_of(inputs)
         if not (sources and (jobs := [Job(one, {}, None) for one in self.population["container_id"]])):
             return None
         if reason := self.silver.engine.why_general(jobs, sources, self.options.max_containers):
