@@ -1,39 +1,47 @@
 """Arrow data from Python's. `pa.array`, and all that calls it, imports pandas: 0.3 s and 45 MiB for every run."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-_PLAIN = {
-    pa.string(): (str, pl.String), pa.large_string(): (str, pl.String), pa.binary(): (bytes, pl.Binary),
-    pa.int32(): (int, pl.Int64), pa.int64(): (int, pl.Int64), pa.float64(): (float, pl.Float64),
-}  # fmt: skip
+_NUMBERS = {pa.int32(): (int, np.int32), pa.int64(): (int, np.int64), pa.float64(): (float, np.float64)}
 
 
 def from_list(values: Iterable[Any], kind: pa.DataType) -> pa.Array:
     """Give what `pa.array` gives. That is left only what our own tables do not hold.
 
-    >>> from_list([{"a": "b"}, None, {}], pa.map_(pa.string(), pa.string())).to_pylist()
-    [[('a', 'b')], None, []]
+    >>> from_list([{"a": "ü"}, None, {}], pa.map_(pa.string(), pa.string())).to_pylist()
+    [[('a', 'ü')], None, []]
     """
     cells = list(values)
     if not (classes := set(map(type, cells)) - {type(None)}):
         return pa.nulls(len(cells), kind)
-    if kind in _PLAIN and classes == {_PLAIN[kind][0]}:
-        return pl.Series(values=cells, dtype=_PLAIN[kind][1]).to_arrow().cast(kind)
-    if (pa.types.is_list(kind) and classes == {list}) or (pa.types.is_map(kind) and classes == {dict}):
-        offsets = from_numbers(np.cumsum([0, *(len(cell or ()) for cell in cells)], dtype=np.int32))
-        nulls = pl.Series([cell is None for cell in cells]).to_arrow()
-        members = [member for cell in cells for member in cell or ()]
-        if classes == {list}:
-            return pa.ListArray.from_arrays(offsets, from_list(members, kind.value_type), kind, mask=nulls)
-        items = from_list((item for cell in cells for item in (cell or {}).values()), kind.item_type)
-        return pa.MapArray.from_arrays(offsets, from_list(members, kind.key_type), items, kind, mask=nulls)
-    return pa.array(cells, kind)
+    buffers: list[Any] = [np.packbits([cell is not None for cell in cells], bitorder="little")]
+    children = None
+    if kind in _NUMBERS and classes == {_NUMBERS[kind][0]}:
+        buffers.append(np.array([0 if cell is None else cell for cell in cells], _NUMBERS[kind][1]))
+    elif (kind, *classes) in ((pa.string(), str), (pa.binary(), bytes)):
+        texts = [cell.encode() if isinstance(cell, str) else cell or b"" for cell in cells]
+        buffers += [_offsets(texts), np.frombuffer(b"".join(texts), np.uint8)]
+    elif pa.types.is_list(kind) and classes == {list}:
+        buffers.append(_offsets(cells))
+        children = [from_list((member for cell in cells for member in cell or ()), kind.value_type)]
+    elif pa.types.is_map(kind) and classes == {dict}:
+        buffers.append(_offsets(cells))
+        pairs, fields = [pair for cell in cells for pair in (cell or {}).items()], [kind.key_field, kind.item_field]
+        columns = [from_list((pair[at] for pair in pairs), field.type) for at, field in enumerate(fields)]
+        children = [pa.StructArray.from_arrays(columns, fields=fields)]
+    else:
+        return pa.array(cells, kind)
+    return pa.Array.from_buffers(kind, len(cells), list(map(pa.py_buffer, buffers)), children=children)
+
+
+def _offsets(cells: Sequence[Any]) -> NDArray[np.int32]:
+    return np.array([0, *accumulate(len(cell or ()) for cell in cells)], np.int32)
 
 
 def from_numbers(values: NDArray[Any]) -> pa.Array:

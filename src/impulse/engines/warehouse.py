@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from impulse.errors import DefinitionError
 
 _PART = re.compile(r"\w[\w-]*")
-_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
+URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 
 
 def is_part(name: str) -> bool:
@@ -34,7 +34,7 @@ def split_name(name: str, form: str = "catalog.schema.table") -> list[str]:
 def local_path(location: str) -> Path | None:
     """Return the location as an absolute path, or None if it is in an object store."""
     if not location.startswith("file:"):
-        return None if _URL.match(location) else Path(location).expanduser().absolute()
+        return None if URL.match(location) else Path(location).expanduser().absolute()
     if (text := path_in_url(location)).startswith("//") and os.name != "nt":
         raise DefinitionError(f"{location} names another computer. Mount its folder here, and give that path.")
     return Path(text)
@@ -60,7 +60,7 @@ class Warehouse:
     def at(cls, root: str | os.PathLike[str] | None = None) -> "Warehouse":
         """Return the warehouse at `root`, else at `IMPULSE_WAREHOUSE`, else at `./warehouse`."""
         chosen = os.fspath(root or os.environ.get("IMPULSE_WAREHOUSE") or "warehouse")
-        if urlsplit(chosen).password if _URL.match(chosen) else False:
+        if urlsplit(chosen).password if URL.match(chosen) else False:
             raise DefinitionError("A warehouse URL must not hold credentials. Put them in the environment instead.")
         if not local_path(chosen) and (mark := re.search("[#?]", chosen)):  # All tables would share one folder.
             raise DefinitionError(f"A warehouse URL cannot have {mark[0]!r} in it, since its path would end there.")

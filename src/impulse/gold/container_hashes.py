@@ -7,6 +7,7 @@ import polars as pl
 import xxhash
 from numpy.typing import NDArray
 
+from impulse.garbage import not_collecting
 from impulse.gold.record import ContainerState
 from impulse.query.planning.plan import QueryPlan
 from impulse.query.silver.tables import CHANNEL_KEY
@@ -14,6 +15,7 @@ from impulse.query.silver.tables import CHANNEL_KEY
 Words = NDArray[np.uint64]
 
 
+@not_collecting()
 def container_states(plan: QueryPlan, inputs: Sequence[int]) -> dict[str, ContainerState]:
     ids = plan.population["container_id"]
     rows = _row_hashes(plan.population)

@@ -1,7 +1,6 @@
 """The one way a loop gets compiled."""
 
 import functools
-import gc
 import pickle
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from impulse.garbage import not_collecting
 from impulse.kernels import _pointers
 
 Times: TypeAlias = NDArray[Any]  # int64 or float64, and the same for all times in one call.
@@ -67,15 +67,9 @@ class _Kernel:
                 return self.dispatcher(*ready) if "dispatcher" in vars(self) else self._first_call(ready)
         return self.py_func(*ready)
 
+    @not_collecting()
     def _first_call(self, args: list[Any]) -> Any:
-        """Numba makes so many objects that searching them for garbage would add a fifth to its time."""
-        was_on = gc.isenabled()
-        gc.disable()
-        try:
-            return self.dispatcher(*args)
-        finally:
-            if was_on:
-                gc.enable()
+        return self.dispatcher(*args)
 
     @functools.cached_property
     def dispatcher(self) -> Any:

@@ -46,6 +46,9 @@ def teach(numba: Any) -> None:
     def cast(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
 
+    def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ptrtoint(context.make_array(signature.args[0])(context, builder, args[0]).data, ir.IntType(64))
+
     def count(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         starts, ends, values, at, low, high = args
         doubles, word = ir.VectorType(low.type, LANES), at.type
@@ -69,6 +72,7 @@ def teach(numba: Any) -> None:
         type_callable(function)(lambda context: typer)
         lower_builtin(function, *takes)(code)
 
+    define(address_of, lambda array: numba.int64, address, numba.types.Array)
     define(ints_at, lambda address: ints, cast, numba.int64)
     define(floats_at, lambda address: floats, cast, numba.int64)
     takes = ints, ints, floats, numba.int64, numba.float64, numba.float64

@@ -4,8 +4,10 @@ Time is integer, and is taken a block at a time, so that all that is derived sta
 are read where they lie: a *piece* is a row with the addresses of some starts, ends and values, and their number.
 Input `i` of container `c` has the pieces from `firsts[c * inputs + i]` up to the next entry. None is empty.
 
-A *register* is such a row too. It holds a block's samples, uncut, or its *steps*: then the second address has their
-ends and the first their labels. Steps cover all of the block, gaps too. One that is filled has room for four columns.
+A *register* is such a row too. It holds a block's samples, uncut, or its *steps*: then the first address has their
+labels and the second their ends. Steps cover all of the block, gaps too. One that is filled has room for four columns.
+
+Rows are reached by pointers, like the samples. That also compiles sooner than indexing arrays does.
 """
 
 from typing import Any
@@ -13,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from impulse.kernels._jit import Floats, Indices, kernel
-from impulse.kernels._pointers import LANES, continuing, floats_at, ints_at
+from impulse.kernels._pointers import LANES, address_of, continuing, floats_at, ints_at
 
 # An instruction is one of these, the register that it fills, two that it reads, and two more numbers.
 ADD, SUBTRACT, MULTIPLY, DIVIDE, ABSOLUTE, GREATER, AT_LEAST, EQUAL = range(8)  # Comparisons give 1, 0 or NaN.
@@ -23,18 +25,21 @@ ADD_UP = 10  # Adds each step's time to its label's total, from the first number
 SPANS = 11  # Adds the stretches whose label is at least the second number to the list that the first names.
 ENDS_AFTER = 12  # Sets the total that the first number names, if a sample ends after the second.
 
-_WORD = 8
+_WORD, _ROW, _INSTRUCTION, _SPAN = 8, 32, 48, 24  # In bytes.
 
 
 @kernel
 def first_disorder(pieces: Indices, firsts: Indices, since: int) -> int:
     """Return the first entry of `firsts`, from `since` on, whose samples do not follow each other; else -1."""
+    first = ints_at(address_of(firsts))
     for entry in range(since, len(firsts) - 1):
         follows, last_start, last_end = True, 0, 0
-        for piece in range(firsts[entry], firsts[entry + 1]):
-            starts, ends, count = ints_at(pieces[piece, 0]), ints_at(pieces[piece, 1]), pieces[piece, 3]
-            follows &= starts[0] <= ends[0]
-            follows &= piece == firsts[entry] or (starts[0] >= last_end and ends[0] != last_start)
+        for at in range(first[entry], first[entry + 1]):
+            piece = ints_at(address_of(pieces) + _ROW * at)
+            starts, ends, count = ints_at(piece[0]), ints_at(piece[1]), piece[3]
+            follows &= (starts[0] <= ends[0]) & (
+                (at == first[entry]) | (starts[0] >= last_end) & (ends[0] != last_start)
+            )
             for i in range(1, count):  # Without a branch, so that it takes several samples at a time.
                 follows &= (starts[i] <= ends[i]) & (starts[i] >= ends[i - 1]) & (ends[i] != starts[i - 1])
             last_start, last_end = starts[count - 1], ends[count - 1]
@@ -50,51 +55,64 @@ def run(
 ) -> None:  # fmt: skip
     """Evaluate the time from `begin` to `finish`, in blocks with at most so many samples of an input.
 
-    `out` has the registers, of which the inputs come first; a place for each input; the totals by container; the lists
-    of spans, as rows of container, start and end; and their lengths, which are too great if the room has run out.
+    `out` has the registers, of which the inputs come first; a piece and a row for each input; the totals by container;
+    the lists of spans, as rows of container, start and end; and their lengths, too great if the room has run out.
     """
-    registers, places, totals, spans, lengths = out
-    inputs = len(places)
-    for container in range(len(totals)):
-        now = begin
-        for at in range(inputs):
-            places[at, 0], places[at, 1] = firsts[container * inputs + at], 0
+    registers, places, inputs, room = address_of(out[0]), address_of(out[1]), len(out[1]), out[3].shape[1]
+    lengths = ints_at(address_of(out[4]))
+    for container in range(len(out[2])):
+        first, now = ints_at(address_of(firsts) + _WORD * container * inputs), begin
+        totals = address_of(out[2]) + _WORD * container * out[2].shape[1]
         while now < finish:
             until = finish
             for at in range(inputs):
-                piece, row, stop = places[at, 0], places[at, 1], firsts[container * inputs + at + 1]
-                while piece < stop and ints_at(pieces[piece, 1])[pieces[piece, 3] - 1] <= now:
-                    piece, row = piece + 1, 0
-                count, limit = 0, finish
-                if piece < stop:
-                    row = _first_after(ints_at(pieces[piece, 1]), row, pieces[piece, 3], now)
-                    count = pieces[piece, 3] - row
-                    for column in range(3):
-                        registers[at, column] = pieces[piece, column] + _WORD * row
-                    if count > block:
-                        count, limit = block, ints_at(registers[at, 0])[block]
-                    elif piece + 1 < stop:
-                        limit = ints_at(pieces[piece + 1, 0])[0]
-                places[at, 0], places[at, 1], registers[at, 3] = piece, row, count
-                until = limit if limit < until else until
+                place, register = ints_at(places + 2 * _WORD * at), ints_at(registers + _ROW * at)
+                if now == begin:
+                    place[0], place[1] = first[at], 0
+                until = _advance(address_of(pieces), first[at + 1], place, register, block, now, until)
             for at in range(inputs):
-                registers[at, 3] = _first_after(ints_at(registers[at, 0]), until - until, registers[at, 3], until - 1)
+                register = ints_at(registers + _ROW * at)
+                register[3] = _first_after(ints_at(register[0]), now - now, register[3], until - 1)
             for at in range(len(instructions)):
-                code, into, a, b = instructions[at, 0], instructions[at, 1], instructions[at, 2], instructions[at, 3]
-                first, second = instructions[at, 4], instructions[at, 5]
+                step = ints_at(address_of(instructions) + _INSTRUCTION * at)
+                code, into = step[0], ints_at(registers + _ROW * step[1])
+                a, b = ints_at(registers + _ROW * step[2]), ints_at(registers + _ROW * step[3])
+                table = ints_at(address_of(labels) + _WORD * step[5])
                 if code < BIN:
-                    registers[into, 3] = _combine(code, registers, into, a, b)
+                    into[3] = _combine(code, into, a, b)
                 elif code == BIN:
-                    registers[into, 3] = _bin(registers, into, a, numbers, first, labels, second, now, until)
+                    into[3] = _bin(into, a, floats_at(address_of(numbers) + _WORD * step[4]), table, now, until)
                 elif code == CROSS:
-                    registers[into, 3] = _cross(registers, into, a, b, first, labels, second)
+                    into[3] = _cross(into, a, b, step[4], table, step[5] >= 0)
                 elif code == ADD_UP:
-                    _add_up(registers, a, b, second, now, totals, container, first)
+                    _add_up(a, b, step[5], now, ints_at(totals + _WORD * step[4]))
                 elif code == SPANS:
-                    lengths[first] = _spans(registers, a, second, now, container, spans, first, lengths[first])
-                elif registers[a, 3] and ints_at(registers[a, 1])[registers[a, 3] - 1] > second:
-                    totals[container, first] = 1
+                    spans = address_of(out[3]) + _SPAN * room * step[4]
+                    lengths[step[4]] = _spans(a, step[5], now, container, spans, room, lengths[step[4]])
+                elif a[3] and ints_at(a[1])[a[3] - 1] > step[5]:
+                    ints_at(totals)[step[4]] = 1
             now = until
+
+
+@kernel
+def _advance(pieces: int, stop: int, place: Any, register: Any, block: int, now: int, until: int) -> int:
+    """Point a register at the samples of one piece that end after `now`. Return until when it has all, at the most."""
+    register[3] = 0
+    while place[0] < stop:
+        piece = ints_at(pieces + _ROW * place[0])
+        row = place[1] = _first_after(ints_at(piece[1]), place[1], piece[3], now)
+        if row < piece[3]:
+            register[0], register[1], register[2] = (
+                piece[0] + _WORD * row,
+                piece[1] + _WORD * row,
+                piece[2] + _WORD * row,
+            )
+            register[3], limit = piece[3] - row, ints_at(piece[4])[0] if place[0] + 1 < stop else until
+            if register[3] > block:
+                register[3], limit = block, ints_at(register[0])[block]
+            return limit if limit < until else until
+        place[0], place[1] = place[0] + 1, 0
+    return until
 
 
 @kernel
@@ -110,15 +128,18 @@ def _first_after(times: Any, at: int, stop: int, bound: int) -> int:
 
 
 @kernel
-def _combine(code: int, registers: Indices, into: int, a: int, b: int) -> int:
+def _combine(code: int, into: Any, a: Any, b: Any) -> int:
     """Compute a value for each span that two signals share. Instants are left out, since they take no time."""
-    a_starts, a_ends, a_values = ints_at(registers[a, 0]), ints_at(registers[a, 1]), floats_at(registers[a, 2])
-    b_starts, b_ends, b_values = ints_at(registers[b, 0]), ints_at(registers[b, 1]), floats_at(registers[b, 2])
-    starts, ends, values = ints_at(registers[into, 0]), ints_at(registers[into, 1]), floats_at(registers[into, 2])
-    others, n = floats_at(registers[into, 2] + (registers[into, 2] - registers[into, 1])), registers[a, 3]
+    a_starts, a_ends, a_values, n = ints_at(a[0]), ints_at(a[1]), floats_at(a[2]), a[3]
+    starts, ends, values, others = (
+        ints_at(into[0]),
+        ints_at(into[1]),
+        floats_at(into[2]),
+        floats_at(2 * into[2] - into[1]),
+    )
     i = count = 0
-    for j in range(registers[b, 3]):
-        since, until, other = b_starts[j], b_ends[j], b_values[j]
+    for j in range(b[3]):
+        since, until, other = ints_at(b[0])[j], ints_at(b[1])[j], floats_at(b[2])[j]
         while i < n:
             start, end = a_starts[i] if a_starts[i] > since else since, a_ends[i]
             starts[count], values[count], others[count] = start, a_values[i], other
@@ -128,54 +149,48 @@ def _combine(code: int, registers: Indices, into: int, a: int, b: int) -> int:
                 break
             ends[count] = end
             i, count = i + 1, count + (start < end)
-    for i in range(count if code <= MULTIPLY else 0):  # These three are cheap enough to do all, several at a time.
+    for i in range(count):
         x, y = values[i], others[i]
-        values[i] = x * y if code == MULTIPLY else x + y if code == ADD else x - y
-    for i in range(count if code > MULTIPLY else 0):
-        x, y = values[i], others[i]
-        if code == DIVIDE:
-            values[i] = x / y
-        elif code == ABSOLUTE or x != x or y != y:
-            values[i] = abs(x) + y  # For ABSOLUTE, `y` is 0.
+        if code <= DIVIDE:
+            values[i] = x * y if code == MULTIPLY else x + y if code == ADD else x - y if code == SUBTRACT else x / y
+        elif (code == ABSOLUTE) | (x != x) | (y != y):
+            values[i] = (-x if x < 0 else x) + y  # For ABSOLUTE, `y` is 0.
         else:
-            values[i] = 1.0 if (x > y and code != EQUAL) or (x == y and code != GREATER) else 0.0
+            values[i] = (x > y) & (code != EQUAL) | (x == y) & (code != GREATER)
     return count
 
 
 @kernel
-def _bin(
-    registers: Indices, into: int, a: int, numbers: Floats, cuts: int, labels: Indices, table: int, now: int, until: int
-) -> int:
+def _bin(into: Any, a: Any, cuts: Any, labels: Any, now: int, until: int) -> int:
     """Label the time by the last cut that the value reaches. The first two labels are for a gap and for NaN.
 
-    The cuts rise from minus infinity, and end in NaN. Before them stand their number, and how many there are per unit.
+    The cuts rise from minus infinity, and end in NaN. Before them stand the number of bins, and how many make a unit.
     """
-    starts, ends, values = ints_at(registers[a, 0]), ints_at(registers[a, 1]), floats_at(registers[a, 2])
-    found, found_ends, n = ints_at(registers[into, 0]), ints_at(registers[into, 1]), registers[a, 3]
-    bins, density = numbers[cuts - 2], numbers[cuts - 1]
+    starts, ends, values, n = ints_at(a[0]), ints_at(a[1]), floats_at(a[2]), a[3]
+    found, found_ends, bins = ints_at(into[0]), ints_at(into[1]), cuts[-2]
     i = count = 0
     while now < until:
         if i == n or starts[i] > now:
-            end, label = until if i == n else starts[i], labels[table]
+            end, label = until if i == n else starts[i], labels[0]
         else:
             value = values[i]
-            guess = (value - numbers[cuts + 1]) * density + 1  # Right at once if the cuts are evenly spaced.
-            at = int(guess) if 0 <= guess < bins else 0
-            if not numbers[cuts + at] <= value < numbers[cuts + at + 1]:
+            guess = (value - cuts[1]) * cuts[-1] + 1  # Right at once if the cuts are evenly spaced.
+            at = int(guess) if (guess >= 0) & (guess < bins) else 0
+            if not (cuts[at] <= value) & (value < cuts[at + 1]):
                 at, above = 0, int(bins)
                 while above - at > 1:
                     middle = (at + above) >> 1
-                    at, above = (middle, above) if numbers[cuts + middle] <= value else (at, middle)
-            low, high, label = numbers[cuts + at], numbers[cuts + at + 1], labels[table + at + 2]
-            high = high if high == high else np.inf
+                    if cuts[middle] <= value:
+                        at = middle
+                    else:
+                        above = middle
+            low, high, label = cuts[at], cuts[at + 1] if cuts[at + 1] < np.inf else np.inf, labels[at + 2]
             if value != value:
-                low, label = value, labels[table + 1]
+                low, label = value, labels[1]
             i, passed = i + 1, LANES
-            while passed == LANES and i + LANES <= n:
+            while (passed == LANES) & (i + LANES <= n):  # The last few of a block take the long way.
                 passed = continuing(starts, ends, values, i, low, high)
                 i += passed
-            while passed == LANES and i < n and starts[i] == ends[i - 1] and low <= values[i] < high:
-                i += 1
             end = ends[i - 1]
         if end > now:
             count += count == 0 or label != found[count - 1]
@@ -185,46 +200,39 @@ def _bin(
 
 
 @kernel
-def _cross(registers: Indices, into: int, a: int, b: int, width: int, labels: Indices, table: int) -> int:
-    a_labels, a_ends = ints_at(registers[a, 0]), ints_at(registers[a, 1])
-    b_labels, b_ends = ints_at(registers[b, 0]), ints_at(registers[b, 1])
-    found, ends = ints_at(registers[into, 0]), ints_at(registers[into, 1])
+def _cross(into: Any, a: Any, b: Any, width: int, labels: Any, has_labels: bool) -> int:
     i = j = count = 0
-    while i < registers[a, 3]:
-        a_end, b_end, pair = a_ends[i], b_ends[j], a_labels[i] * width + b_labels[j]
-        found[count], ends[count] = pair if table < 0 else labels[table + pair], a_end if a_end < b_end else b_end
+    while i < a[3]:
+        a_end, b_end, pair = ints_at(a[1])[i], ints_at(b[1])[j], ints_at(a[0])[i] * width + ints_at(b[0])[j]
+        ints_at(into[0])[count] = labels[pair] if has_labels else pair
+        ints_at(into[1])[count] = a_end if a_end < b_end else b_end
         i, j, count = i + (a_end <= b_end), j + (b_end <= a_end), count + 1
     return count
 
 
 @kernel
-def _add_up(
-    registers: Indices, a: int, b: int, least: int, now: int, totals: Indices, container: int, first: int
-) -> None:
-    cells, a_ends = ints_at(registers[a, 0]), ints_at(registers[a, 1])
-    levels, b_ends = ints_at(registers[b, 0]), ints_at(registers[b, 1])
+def _add_up(a: Any, b: Any, least: int, now: int, totals: Any) -> None:
+    cells, a_ends, levels, b_ends, n = ints_at(a[0]), ints_at(a[1]), ints_at(b[0]), ints_at(b[1]), a[3]
     i = j = 0
-    while i < registers[a, 3]:
+    while i < n:
         a_end, b_end = a_ends[i], b_ends[j]
         end = a_end if a_end < b_end else b_end
         if levels[j] >= least:
-            totals[container, first + cells[i]] += end - now
+            totals[cells[i]] += end - now
         now, i, j = end, i + (a_end <= b_end), j + (b_end <= a_end)
 
 
 @kernel
-def _spans(
-    registers: Indices, a: int, least: int, now: int, container: int, spans: Indices, which: int, count: int
-) -> int:
-    levels, ends, last = ints_at(registers[a, 0]), ints_at(registers[a, 1]), spans.shape[1] - 1
-    for i in range(registers[a, 3]):
-        if levels[i] >= least:
-            row = count - 1 if count <= last else last  # Once the room has run out, it only counts.
-            if count == 0 or spans[which, row, 0] != container or spans[which, row, 2] != now:
-                row, count = count if count < last else last, count + 1
-                spans[which, row, 0], spans[which, row, 1] = container, now
-            spans[which, row, 2] = ends[i]
-        now = ends[i]
+def _spans(a: Any, least: int, now: int, container: int, spans: int, room: int, count: int) -> int:
+    """Once the room has run out, it only counts."""
+    for i in range(a[3]):
+        if ints_at(a[0])[i] >= least:
+            span = ints_at(spans + _SPAN * ((count if count < room else room) - 1))
+            if count == 0 or (span[0] != container) | (span[2] != now):
+                span, count = ints_at(spans + _SPAN * (count if count < room else room - 1)), count + 1
+                span[0], span[1] = container, now
+            span[2] = ints_at(a[1])[i]
+        now = ints_at(a[1])[i]
     return count
 
 
@@ -234,30 +242,30 @@ def summarize(pieces: Indices, firsts: Indices, inputs: int, at: int, whole: boo
 
     A span that is `whole` holds every sample of its container. It gets their start and end, if there are any.
     """
-    spans, totals = out
-    container, piece, row, stop = -1, 0, 0, 0
-    for k in range(len(spans)):
-        if spans[k, 0] != container:
-            container = spans[k, 0]
-            piece, row, stop = firsts[container * inputs + at], 0, firsts[container * inputs + at + 1]
-        if whole and piece < stop:
-            spans[k, 1] = ints_at(pieces[piece, 0])[0]
-            spans[k, 2] = ints_at(pieces[stop - 1, 1])[pieces[stop - 1, 3] - 1]
-        start, end, low, high, area, time = spans[k, 1], spans[k, 2], np.inf, -np.inf, 0.0, 0.0
+    container, piece, row, stop = -1, 0, 0, 0  # Addresses, but for the row.
+    for k in range(len(out[0])):
+        span, totals = ints_at(address_of(out[0]) + _SPAN * k), floats_at(address_of(out[1]) + 4 * _WORD * k)
+        if span[0] != container:
+            container, first = span[0], ints_at(address_of(firsts) + _WORD * (span[0] * inputs + at))
+            piece, row, stop = address_of(pieces) + _ROW * first[0], 0, address_of(pieces) + _ROW * first[1]
+        if whole & (piece < stop):
+            last = ints_at(stop - _ROW)
+            span[1], span[2] = ints_at(ints_at(piece)[0])[0], ints_at(last[1])[last[3] - 1]
+        start, end, low, high, area, time = span[1], span[2], np.inf, -np.inf, 0.0, 0.0
         while piece < stop:
-            starts, ends, values = ints_at(pieces[piece, 0]), ints_at(pieces[piece, 1]), floats_at(pieces[piece, 2])
-            count = pieces[piece, 3]
+            own = ints_at(piece)
+            starts, ends, values, count = ints_at(own[0]), ints_at(own[1]), floats_at(own[2]), own[3]
             row = i = row if whole else _first_after(ends, row, count, start)
-            while i < count and (starts[i] < end or whole):
+            while i < count and (starts[i] < end) | whole:
                 value = values[i]
                 length = float((ends[i] if ends[i] < end else end) - (starts[i] if starts[i] > start else start))
                 low, high = value if value < low else low, value if value > high else high
-                if length > 0 and value == value:  # An infinite value times no length would be NaN.
+                if (length > 0) & (value == value):  # An infinite value times no length would be NaN.
                     area, time = area + value * length, time + length
                 i += 1
-            if i < count or ends[count - 1] > end:
+            if (i < count) | (ends[count - 1] > end):
                 break
-            piece, row = piece + 1, 0
+            piece, row = piece + _ROW, 0
         if low > high:
             low = high = area = time = np.nan
-        totals[k, 0], totals[k, 1], totals[k, 2], totals[k, 3] = low, high, area, time
+        totals[0], totals[1], totals[2], totals[3] = low, high, area, time

@@ -6,7 +6,6 @@ from typing import Any
 
 import narwhals as nw
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from impulse.engines.protocol import Frame
 from impulse.entities.aggregations import Aggregation
@@ -111,9 +110,9 @@ class ResultFrames:
         for kind, entities in self._kinds(group).items():
             assert self._run is not None
             rows = self._run.resolved.dimensions[entities[0].dimension_table]
-            frames[kind] = _result(
-                self._run, rows.filter(pc.field(entities[0].id_column).isin([one.get_id() for one in entities]))
-            )
+            ids = {one.get_id() for one in entities}
+            own = [one in ids for one in rows[entities[0].id_column].to_pylist()]
+            frames[kind] = _result(self._run, rows.filter(own))
         return frames
 
     def _by_container(self, name: str) -> Any:

@@ -1,8 +1,8 @@
 """Delta tables through delta-rs, with no Spark. Both engines use it."""
 
+from impulse.engines.delta.locations import file_system
 from impulse.engines.delta.tables import (
     compact,
-    file_system,
     is_fragmented,
     open_table,
     scan,

@@ -12,13 +12,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import pyarrow.parquet as pq
 from deltalake import DeltaTable
 from numpy.typing import NDArray
 
 from impulse.engines.delta import features
 from impulse.engines.delta.listing import DataFile, FileListing
-from impulse.engines.delta.locations import open_file
+from impulse.engines.delta.locations import open_parquet
 from impulse.engines.failures import storage_errors
 from impulse.engines.streams import Narrowing
 from impulse.engines.tasks import TASK_ROWS
@@ -96,8 +95,8 @@ class FileReader:
         }
 
     def _by_field_ids(self, file: DataFile, wanted: Mapping[str, int]) -> dict[str, str]:
-        with open_file(file.location) as source:
-            ids = {field.name: (field.metadata or {}).get(b"PARQUET:field_id") for field in pq.read_schema(source)}
+        with open_parquet(file.location) as parquet:
+            ids = {field.name: (field.metadata or {}).get(b"PARQUET:field_id") for field in parquet.schema_arrow}
         if not (names := {int(one): name for name, one in ids.items() if one}):
             raise OSError("the table maps its columns by id, and this file has no field ids")
         return {column: names.get(one, f"\0absent {one}") for column, one in wanted.items()}

@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
-from pyroaring import BitMap64
 
 from impulse.engines.delta.locations import location_of, open_file
 
@@ -44,6 +43,8 @@ class DeletionVector(NamedTuple):
         content = self._content()
         if not content.startswith(_MAGIC):
             raise OSError("its deletion vector is in a format that the Delta protocol does not have")
+        from pyroaring import BitMap64  # Slow to import.
+
         deleted = np.frombuffer(BitMap64.deserialize(content[len(_MAGIC) :]).to_array(), np.int64)
         kept = np.ones(deleted.max(initial=-1) + 2, np.bool_)
         kept[deleted] = False

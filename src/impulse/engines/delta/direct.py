@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
 from impulse.engines.delta import features
 from impulse.engines.delta.data_files import FileReader
 from impulse.engines.delta.listing import DataFile, FileListing
-from impulse.engines.delta.locations import open_file
+from impulse.engines.delta.locations import open_parquet
 from impulse.engines.failures import storage_errors
 from impulse.engines.protocol import Id, Job, SampleSource, Stored
 from impulse.engines.tasks import TASK_ROWS, channels_of, pack
+from impulse.garbage import not_collecting
 
 _MAX_READS_PER_ROW = 3  # Beyond this, containers are so mixed that one pass with a shuffle is cheaper.
 _OPENING_ROWS = 10_000  # Opening a file costs about as much as decoding this many rows.
@@ -83,6 +83,7 @@ class DirectTask:
         return {name: read.rows(self.jobs, channels_of(self.jobs, name)) for name, read in self.reads.items()}
 
 
+@not_collecting()
 def plan_direct(
     jobs: Sequence[Job],
     sources: Mapping[str, SampleSource],
@@ -144,8 +145,8 @@ def _pieces(table: DeltaTable, reader: FileReader, stored: Stored, ids: Sequence
             continue
         file = _SampleFile(data, low if isinstance(low, int) and low == high and nulls == 0 else None)
         if len(jobs) > 1 and data.rows > TASK_ROWS and key not in partition:
-            with reader.errors(data), open_file(data.location) as source:
-                metadata = pq.read_metadata(source)
+            with reader.errors(data), open_parquet(data.location) as parquet:
+                metadata = parquet.metadata
             yield from _row_groups(metadata, file, reader.spelling(data)[key], ids)
         else:
             yield _Piece(file, data.rows, jobs)

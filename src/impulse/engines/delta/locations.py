@@ -1,16 +1,16 @@
 """Where a table's files lie. A *location* is a path of this machine, or a store's URL with nothing percent-encoded."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.fs
-from deltalake.fs import DeltaStorageHandler
 
-from impulse.engines.warehouse import local_path
+from impulse.engines.warehouse import URL, local_path
 
-_ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 _STORE = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+://[^/]+)/(.*)", re.DOTALL)
 
 
@@ -20,7 +20,7 @@ def location_of(table_uri: str, path: str = "") -> str:
     >>> location_of("s3://bucket/a%20b/t/", "p=%2525/x.parquet"), location_of("s3://bucket/t", "s3://other/%C3%BC")
     ('s3://bucket/a b/t/p=%25/x.parquet', 's3://other/ü')
     """
-    if _ABSOLUTE.match(path):
+    if URL.match(path):
         return _decoded(path)
     if path.startswith("/"):
         return _decoded((store[1] if (store := _STORE.match(table_uri)) else "file:") + path)
@@ -39,5 +39,24 @@ def _root(table_uri: str) -> str:
 def open_file(location: str) -> pa.NativeFile:
     """Open a file for reading, with the credentials that delta-rs finds. Raises `FileNotFoundError`."""
     if store := _STORE.match(location):
-        return pyarrow.fs.PyFileSystem(DeltaStorageHandler(store[1])).open_input_file(store[2])
+        return file_system(store[1]).open_input_file(store[2])
     return pa.OSFile(location)
+
+
+# Most runs need neither of these two, whose libraries take 13 MiB.
+
+
+def file_system(url: str) -> Any:
+    """Return a store, with paths relative to that URL."""
+    import pyarrow.fs
+    from deltalake.fs import DeltaStorageHandler
+
+    return pyarrow.fs.PyFileSystem(DeltaStorageHandler(url))
+
+
+@contextmanager
+def open_parquet(location: str) -> Iterator[Any]:
+    import pyarrow.parquet as pq
+
+    with open_file(location) as source:
+        yield pq.ParquetFile(source)

@@ -4,13 +4,10 @@ import json
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.fs
-import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
-from impulse.engines.delta.features import column_mapping
-from impulse.engines.delta.locations import location_of, open_file
-from impulse.engines.delta.tables import file_system
+from impulse.engines.delta.data_files import FileReader
+from impulse.engines.delta.locations import file_system, location_of, open_parquet
 from impulse.engines.protocol import Changes, Id, Snapshot
 
 _MANY_IDS = 100_000
@@ -23,7 +20,7 @@ def changes(table: DeltaTable, since: Snapshot, until: Snapshot, column: str | N
         return Changes()
     if since.table_id != until.table_id or since.version > until.version:
         return _UNKNOWN
-    store = file_system(table)
+    store = file_system(table.table_uri)
     try:
         actions = [action for at in range(since.version + 1, until.version + 1) for action in _commit(store, at)]
         if any(action.get("metaData") for action in actions) and _columns_changed(table, since.version):
@@ -36,8 +33,7 @@ def changes(table: DeltaTable, since: Snapshot, until: Snapshot, column: str | N
     stored = next((field for field in table.schema().fields if field.name == column), None)
     if stored is None:
         return _UNKNOWN
-    name = column if column_mapping(table) == "none" else stored.metadata["delta.columnMapping.physicalName"]
-    kind = pa.field(stored.to_arrow()).type
+    name, kind = FileReader.of(table, table.table_uri).stored_names[column], pa.field(stored.to_arrow()).type
     try:
         ids = {one for file in added + removed for one in _ids(table.table_uri, file, name, kind)}
     except FileNotFoundError:  # Vacuumed, so nothing says what it held.
@@ -45,7 +41,7 @@ def changes(table: DeltaTable, since: Snapshot, until: Snapshot, column: str | N
     return Changes(frozenset(one for one in ids if one is not None), appends_only=not removed)
 
 
-def _commit(store: pyarrow.fs.FileSystem, version: int) -> list[dict[str, Any]]:
+def _commit(store: Any, version: int) -> list[dict[str, Any]]:
     with store.open_input_file(f"_delta_log/{version:020}.json") as file:
         return [json.loads(line) for line in file.read().splitlines() if line.strip()]
 
@@ -81,11 +77,10 @@ def _ids(table_uri: str, file: dict[str, Any], name: str, kind: pa.DataType) -> 
 
 
 def _read_ids(location: str, name: str) -> list[Id | None]:
-    with open_file(location) as source:
-        try:
-            parquet = pq.ParquetFile(source)
-        except pa.ArrowInvalid:  # Damaged. If the table still has the file, reading its rows will name it.
-            raise FileNotFoundError(location) from None
-        if name not in parquet.schema_arrow.names:
-            raise FileNotFoundError(name)
-        return [one for batch in parquet.iter_batches(columns=[name]) for one in batch[0].unique().to_pylist()]
+    try:
+        with open_parquet(location) as parquet:
+            if name not in parquet.schema_arrow.names:
+                raise FileNotFoundError(name)
+            return [one for batch in parquet.iter_batches(columns=[name]) for one in batch[0].unique().to_pylist()]
+    except pa.ArrowInvalid:  # Damaged. If the table still has the file, reading its rows will name it.
+        raise FileNotFoundError(location) from None

@@ -8,15 +8,12 @@ from functools import partial
 import deltalake.exceptions
 import polars as pl
 import pyarrow as pa
-import pyarrow.fs
-import pyarrow.parquet as pq
 from deltalake import DeltaTable, write_deltalake
-from deltalake.fs import DeltaStorageHandler
 
 from impulse.engines.delta import data_files, features
 from impulse.engines.delta.data_files import FileReader
 from impulse.engines.delta.listing import FileListing
-from impulse.engines.delta.locations import location_of, open_file
+from impulse.engines.delta.locations import location_of, open_parquet
 from impulse.engines.failures import storage_errors
 from impulse.engines.protocol import Id, Scope, Snapshot
 from impulse.engines.streams import Narrowing, lazy_batches
@@ -62,11 +59,6 @@ def snapshot(table: DeltaTable) -> Snapshot:
     return Snapshot(str(table.metadata().id), table.version())
 
 
-def file_system(table: DeltaTable) -> pyarrow.fs.FileSystem:
-    """Return the table's store, with paths relative to its folder."""
-    return pyarrow.fs.PyFileSystem(DeltaStorageHandler(table.table_uri))
-
-
 def scan(table: DeltaTable) -> pl.LazyFrame:
     """Return the table's rows. Collecting them raises a `StorageError` that names a damaged or missing file."""
     reader = _reader(table)
@@ -96,8 +88,11 @@ def _in_other_case(table: DeltaTable) -> str | None:
     names = set(_reader(table).stored_names.values())
     lowered = {name.lower() for name in names}
     for file in FileListing(table).files:
-        with storage_errors(f"read {file.path} of {location_of(table.table_uri)}"), open_file(file.location) as source:
-            if any(name.lower() in lowered for name in set(pq.read_schema(source).names) - names):
+        with (
+            storage_errors(f"read {file.path} of {location_of(table.table_uri)}"),
+            open_parquet(file.location) as parquet,
+        ):
+            if any(name.lower() in lowered for name in set(parquet.schema_arrow.names) - names):
                 return file.path
     return None
 

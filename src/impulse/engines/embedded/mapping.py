@@ -6,6 +6,8 @@ from contextlib import closing
 from itertools import takewhile
 from typing import TypeAlias
 
+import polars as pl
+
 from impulse.engines.delta.direct import DirectTask
 from impulse.engines.embedded.general import GeneralTask, Regrouping
 from impulse.engines.embedded.results import Kept, keep
@@ -24,6 +26,7 @@ class ContainerMapping:
     def __init__(self, fn: Evaluator, workers: int, advance: Callable[[int], None]) -> None:
         self._fn, self._workers, self._advance = fn, workers, advance
         self._spool, self._stop = Spool(), threading.Event()
+        self._reading = threading.Semaphore(max(pl.thread_pool_size(), 2))  # More would only hold more files in memory.
 
     def direct(self, tasks: Sequence[DirectTask]) -> Made:
         done = in_parallel(self._run, in_shares(tasks, self._workers), self._workers, self._stop)
@@ -67,8 +70,12 @@ class ContainerMapping:
 
     def _parts(self, tasks: Sequence[DirectTask | GeneralTask]) -> Iterator[Part]:
         for task in takewhile(lambda _: not self._stop.is_set(), tasks):
-            yield _Stoppable(task.jobs, self._stop), task.read()
+            yield _Stoppable(task.jobs, self._stop), self._read(task)
             self._advance(len(task.jobs))
+
+    def _read(self, task: DirectTask | GeneralTask) -> Mapping[str, pl.DataFrame]:
+        with self._reading:
+            return task.read()
 
 
 class _Stoppable(list[Job]):

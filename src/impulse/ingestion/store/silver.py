@@ -264,7 +264,7 @@ class SilverWriter:
                     location, WRITTEN[name], mode, configuration=_SETTINGS, raise_if_key_not_exists=False
                 )
             if table not in self._stores:
-                self._stores[table] = delta.file_system(self._tables[table])
+                self._stores[table] = delta.file_system(self._tables[table].table_uri)
             return self._stores[table]
 
 

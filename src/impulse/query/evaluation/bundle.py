@@ -128,7 +128,7 @@ class BundleMaker:
     ) -> Summary:
         channel, which = wanted
         spans = np.array([(at, *ALL_TIME[::-1]) for at in range(count)]) if which is None else lists[which]
-        found = Summary(spans, np.empty((len(spans), 4)))
+        found = Summary(np.ascontiguousarray(spans), np.empty((len(spans), 4)))
         bundles.summarize(pieces.table, pieces.firsts, len(self._program.inputs), channel, which is None, (*found,))
         return found
 

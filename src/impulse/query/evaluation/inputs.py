@@ -50,8 +50,8 @@ class InputReader:
     def pieces(self, jobs: Sequence[Job], selectors: Sequence[Leaf]) -> SamplePieces:
         """Samples stay where they are, unless they need sorting or converting. Then they are read as a series."""
         stored = self.rows["channels"].pieces() if "channels" in self.rows else None
-        entries = [(job, selector) for job in jobs for selector in selectors]
-        runs = [None if stored is None else self._runs(job, selector) for job, selector in entries]
+        keys = [selector.selector_id for selector in selectors]
+        runs = [None if stored is None else self._runs(job, key) for job in jobs for key in keys]
         stored = np.empty((0, 4), np.int64) if stored is None else stored
         (table, firsts), at = _picked(stored, runs), -1
         while len(table) and (at := first_disorder(table, firsts, at + 1)) >= 0:
@@ -60,16 +60,16 @@ class InputReader:
             return SamplePieces(table, firsts, self.rows)
         rows, held = stored.tolist(), []
         for at in [at for at, own in enumerate(runs) if own is None]:
-            if len(series := self.series(*entries[at])):
+            if len(series := self.series(jobs[at // len(keys)], selectors[at % len(keys)])):
                 runs[at] = [len(rows)]
                 held.append([np.ascontiguousarray(column) for column in series._arrays()])
                 rows.append([*map(address_of, held[-1]), len(series)])
         return SamplePieces(*_picked(np.array(rows, np.int64).reshape(-1, 4), runs), (self.rows, held))
 
-    def _runs(self, job: Job, selector: Leaf) -> Sequence[int] | None:
-        if (bound := job.payload.bindings.get(selector.selector_id)) is None:
+    def _runs(self, job: Job, selector_id: int) -> Sequence[int] | None:
+        if (bound := job.payload.bindings.get(selector_id)) is None:
             return ()
-        channel, scale, *_ = bound[None]
+        channel, scale = bound[None][:2]
         return self.rows["channels"].runs(job.container_id, channel) if scale is None else None
 
     def _channel(self, job: Job, selector: Leaf, binding: Sequence[Any]) -> Any:
@@ -97,7 +97,7 @@ class InputReader:
 
 def _picked(table: Indices, runs: Sequence[Sequence[int] | None]) -> tuple[Indices, Indices]:
     rows = [run for own in runs if own for run in own]
-    return table[rows], np.array([0, *accumulate(len(own) if own else 0 for own in runs)])
+    return np.ascontiguousarray(table[rows]), np.array([0, *accumulate(len(own) if own else 0 for own in runs)])
 
 
 def _falls_silent(channel: SampleSeries, bounds: tuple[Any, Any] | None) -> bool:

@@ -10,6 +10,7 @@ import polars as pl
 from impulse.engines.protocol import Id, Job
 from impulse.errors import DataError, suggest
 from impulse.expr import Program
+from impulse.garbage import not_collecting
 from impulse.query.planning.containers import container_tag_columns
 from impulse.query.planning.members import in_natural_order
 from impulse.query.planning.plan import QueryPlan, source_name
@@ -46,6 +47,7 @@ def container_metadata(
     )
 
 
+@not_collecting()
 def make_jobs(plan: QueryPlan, program: Program, columns: Iterable[str], with_counts: bool) -> list[Job]:
     """`with_counts`, each binding ends in the `ReadingCounts` of its channel."""
     sources = {one.selector_id: source_name(one) for one in program.inputs if source_name(one) in plan.sources}

@@ -151,9 +151,8 @@ class Gridded(Aggregation):
         for prefix, edges, (lower, upper), ids in zip(self._prefixes, self.edges, bounds, cells, strict=True):
             columns[f"{prefix}bin_id"] = ids
             columns[f"{prefix}lower_bound"], columns[f"{prefix}upper_bound"] = lower[ids], upper[ids]
-            columns[f"{prefix}bin_name"] = arrow.from_list(self.bin_names(edges), pa.string()).take(
-                arrow.from_numbers(ids)
-            )
+            names = self.bin_names(edges)
+            columns[f"{prefix}bin_name"] = arrow.from_list((names[at] for at in ids.tolist()), pa.string())
         return columns
 
 
