@@ -15,3 +15,13 @@ def not_collecting() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+@contextmanager
+def loading_a_library() -> Iterator[None]:
+    """Like `not_collecting`, for objects that stay for good. They go to the oldest generation without a search."""
+    with not_collecting():
+        yield
+        if not gc.get_freeze_count():  # What the program has frozen must stay so.
+            gc.freeze()
+            gc.unfreeze()

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from impulse.garbage import not_collecting
+from impulse.garbage import loading_a_library
 from impulse.kernels import _pointers
 
 Times: TypeAlias = NDArray[Any]  # int64 or float64, and the same for all times in one call.
@@ -67,7 +67,7 @@ class _Kernel:
                 return self.dispatcher(*ready) if "dispatcher" in vars(self) else self._first_call(ready)
         return self.py_func(*ready)
 
-    @not_collecting()
+    @loading_a_library()
     def _first_call(self, args: list[Any]) -> Any:
         return self.dispatcher(*args)
 

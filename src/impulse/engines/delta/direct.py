@@ -78,6 +78,7 @@ class DirectTask:
 
     jobs: Sequence[Job]
     reads: Mapping[str, _Read]
+    rows: int  # An estimate, of all channels.
 
     def read(self) -> dict[str, pl.DataFrame]:
         return {name: read.rows(self.jobs, channels_of(self.jobs, name)) for name, read in self.reads.items()}
@@ -105,7 +106,8 @@ def plan_direct(
             layouts[name] = source.stored, reader, list(_pieces(table, reader, source.stored, ids))
     pieces = [piece for *_, found in layouts.values() for piece in found]
     mixed = sum(piece.rows for piece in pieces if len(piece.jobs) > 1) > TASK_ROWS
-    ranges = pack(_shares(pieces, len(jobs)), len(jobs), workers, max_containers, TASK_ROWS * (4 if mixed else 1))
+    shares = _shares(pieces, len(jobs))
+    ranges = pack(shares, len(jobs), workers, max_containers, TASK_ROWS * (4 if mixed else 1))
     task_of = [at for at, members in enumerate(ranges) for _ in members]
 
     def readers(piece: _Piece) -> range:
@@ -125,7 +127,10 @@ def plan_direct(
                 files[task][piece.file] = None
         for read, its_files in zip(reads, files, strict=True):
             read[name] = _Read(stored, reader, list(its_files))
-    return [DirectTask(jobs[at.start : at.stop], read) for at, read in zip(ranges, reads, strict=True)]
+    return [
+        DirectTask(jobs[at.start : at.stop], read, int(sum(shares[at.start : at.stop])))
+        for at, read in zip(ranges, reads, strict=True)
+    ]
 
 
 def _require_plain_columns(table: DeltaTable, stored: Stored) -> None:

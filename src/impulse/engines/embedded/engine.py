@@ -140,5 +140,5 @@ class EmbeddedEngine:
 
 
 def _workers(jobs: Sequence[Job], max_containers: int | None) -> int:
-    """One more than there are cores, since a worker often waits for the disk or for the GIL."""
-    return min(pl.thread_pool_size() + 1, max_containers or len(jobs))
+    """Two for each core, since a worker often waits for Polars' threads, for the disk or for the GIL."""
+    return min(2 * pl.thread_pool_size(), max_containers or len(jobs))

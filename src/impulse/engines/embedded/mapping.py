@@ -1,7 +1,7 @@
 """Giving every job to the evaluator, on a pool of threads."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import takewhile
 from typing import TypeAlias
@@ -11,10 +11,10 @@ import polars as pl
 from impulse.engines.delta.direct import DirectTask
 from impulse.engines.embedded.general import GeneralTask, Regrouping
 from impulse.engines.embedded.results import Kept, keep
-from impulse.engines.embedded.threads import in_parallel
+from impulse.engines.embedded.threads import RowBudget, in_parallel
 from impulse.engines.protocol import Evaluator, Job, Part, SampleSource
 from impulse.engines.spool import Spool
-from impulse.engines.tasks import in_shares
+from impulse.engines.tasks import TASK_ROWS, in_shares
 from impulse.errors import StoppedError
 
 Made: TypeAlias = list[tuple[str, Kept]]  # Each with the name of its output.
@@ -26,7 +26,7 @@ class ContainerMapping:
     def __init__(self, fn: Evaluator, workers: int, advance: Callable[[int], None]) -> None:
         self._fn, self._workers, self._advance = fn, workers, advance
         self._spool, self._stop = Spool(), threading.Event()
-        self._reading = threading.Semaphore(max(pl.thread_pool_size(), 2))  # More would only hold more files in memory.
+        self._budget = RowBudget(2 * TASK_ROWS * pl.thread_pool_size(), least=pl.thread_pool_size())
 
     def direct(self, tasks: Sequence[DirectTask]) -> Made:
         done = in_parallel(self._run, in_shares(tasks, self._workers), self._workers, self._stop)
@@ -66,16 +66,16 @@ class ContainerMapping:
         return done
 
     def _run(self, tasks: Sequence[DirectTask | GeneralTask]) -> Made:
-        return [(name, keep(rows, self._spool)) for name, rows in self._fn(self._parts(tasks)) if rows.num_rows]
+        with closing(self._parts(tasks)) as parts:
+            return [(name, keep(rows, self._spool)) for name, rows in self._fn(parts) if rows.num_rows]
 
-    def _parts(self, tasks: Sequence[DirectTask | GeneralTask]) -> Iterator[Part]:
-        for task in takewhile(lambda _: not self._stop.is_set(), tasks):
-            yield _Stoppable(task.jobs, self._stop), self._read(task)
+    def _parts(self, tasks: Sequence[DirectTask | GeneralTask]) -> Generator[Part, None, None]:
+        for task in tasks:
+            with self._budget.taking(task.rows):
+                if self._stop.is_set():
+                    return
+                yield _Stoppable(task.jobs, self._stop), task.read()
             self._advance(len(task.jobs))
-
-    def _read(self, task: DirectTask | GeneralTask) -> Mapping[str, pl.DataFrame]:
-        with self._reading:
-            return task.read()
 
 
 class _Stoppable(list[Job]):

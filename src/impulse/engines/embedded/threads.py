@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 from impulse.engines.streams import POLL_SECONDS
@@ -31,3 +32,23 @@ def in_parallel(fn: Callable[[T], R], items: Iterable[T], workers: int, stop: th
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class RowBudget:
+    """Lets work on so many rows run at once. The `least` number of pieces run whatever their size."""
+
+    def __init__(self, rows: int, least: int) -> None:
+        self._rows, self._least, self._changed = rows, least, threading.Condition()
+        self._running: list[int] = []
+
+    @contextmanager
+    def taking(self, rows: int) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(lambda: len(self._running) < self._least or sum(self._running) + rows <= self._rows)
+            self._running.append(rows)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._running.remove(rows)
+                self._changed.notify_all()
