@@ -65,10 +65,13 @@ class Bench:
     folder: Path
     repeats: int
     seed: int = 0
+    cores: int | None = None  # That a measurement may use.
 
     def call(self, module: str, *arguments: object) -> Any:
         """Run a module of this package, and return the JSON that it prints last."""
         command = [sys.executable, "-m", f"benchmarks.{module}", *map(str, arguments)]
+        if self.cores:
+            command = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[: self.cores])), *command]
         output = subprocess.run(
             command, stdout=subprocess.PIPE, text=True, check=True, cwd=Path(__file__).parents[1]
         ).stdout

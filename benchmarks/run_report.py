@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import resource
 import shutil
 import time
@@ -24,7 +23,6 @@ def parser() -> argparse.ArgumentParser:
     options.add_argument("--spark", type=int, default=0, metavar="RUNS", help="run on Spark, so many times")
     options.add_argument("--by-name", action="store_true", help="with --spark: look the tables up in spark_catalog")
     options.add_argument("--query-engine", type=json.loads, default={})
-    options.add_argument("--cores", type=int, help="use no more than so many")
     options.add_argument("--gil", action="store_true", help="afterwards, sample who holds the GIL during more runs")
     options.add_argument("--checksums", action="store_true")
     options.add_argument("--page", type=Path, help="write the HTML page there afterwards")
@@ -32,8 +30,6 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(options: argparse.Namespace) -> dict[str, Any]:
-    if options.cores:  # Before Polars counts them.
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
     import impulse
     from benchmarks import checksums, gil, workload
 

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -60,8 +61,14 @@ def ingested(bench: Bench) -> Iterator[Row]:
 def threads(bench: Bench) -> Iterator[Row]:
     for label, name in (("W", "w"), ("20,000 containers of 10 s", "tiny")):
         fleet = bench.fleet(name)
-        two, one = bench.in_turn(*(partial(bench.report, fleet, "--cores", cores) for cores in (2, 1)))
-        yield faster(f"{label}: two cores / one", two["seconds"], one["seconds"], 1.7)
+        benches = [replace(bench, cores=cores) for cores in (2, 1)]
+        runs = bench.in_turn(
+            *(partial(one.report, fleet) for one in benches),
+            *(partial(one.on_warm, "scan_floor", fleet) for one in benches),
+        )
+        two, one, floor_two, floor_one = (run["seconds"] for run in runs)
+        row = faster(f"{label}: two cores / one", two, one, 1.7)
+        yield row._replace(figures=f"{row.figures}; its floor gains {floor_one / floor_two:.1f} ×")
     run = bench.report(bench.fleet("w"), "--gil")
     yield share("W: time under the GIL / processor time", run["gil_seconds"], run["processor_seconds"], 5)
 

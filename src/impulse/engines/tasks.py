@@ -36,12 +36,12 @@ def pack(
 def in_shares(tasks: Sequence[T], workers: int) -> Iterator[Sequence[T]]:
     """Cut tasks into shares for one call of the evaluator. They shrink, so that the workers end together.
 
-    >>> list(map(len, in_shares(range(20), workers=2)))
+    >>> list(map(len, in_shares(range(20), workers=4)))
     [5, 3, 3, 2, 1, 1, 1, 1, 1, 1, 1]
     """
     start = 0
     while start < len(tasks):
-        size = min(max((len(tasks) - start) // (2 * workers), 1), _SHARE_TASKS)
+        size = min(max((len(tasks) - start) // workers, 1), _SHARE_TASKS)
         yield tasks[start : start + size]
         start += size
 

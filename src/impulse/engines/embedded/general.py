@@ -112,7 +112,14 @@ class Regrouping:
             for part in pack(self._rows[first:stop].tolist(), stop - first, *self._limits):
                 at = range(first + part.start, first + part.stop)
                 own = {name: (self._schemas[name], _reaching(runs, at)) for name, runs in self._runs.items()}
-                yield GeneralTask(self._jobs[at.start : at.stop], at, self._ids, own, int(before[at.stop] - before[at.start]), bool(fewest))
+                yield GeneralTask(
+                    self._jobs[at.start : at.stop],
+                    at,
+                    self._ids,
+                    own,
+                    int(before[at.stop] - before[at.start]),
+                    bool(fewest),
+                )
             for runs in self._runs.values() if fewest else ():
                 runs[:] = [run for run in runs if not self._is_out[run.jobs].all()]
 

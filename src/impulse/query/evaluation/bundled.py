@@ -47,23 +47,25 @@ class BundleGatherer:
             parts = [cells[table] for cells in made if table in cells]
             cells = {name: np.hstack([part[name] for part in parts]).ravel() for name in parts[0]}
             yield table, CrossedRows(self._outputs[table], bundle.ids, shared, cells)
-        frames: dict[str, list[pl.DataFrame]] = {}
+        owned: dict[str, list[tuple[Indices, Columns]]] = {}
         for member, key in self._members:
             for table, owners, columns in member.rows(bundle):
-                ids = pl.Series(values=bundle.ids, dtype=self._types[table]["container_id"])[owners]
-                frames.setdefault(table, []).append(
-                    self._frame(table, {**columns, **key, "container_id": ids}, len(ids))
-                )
-        for table, own in frames.items():
-            yield table, pl.concat(own).sort("container_id", maintain_order=True).to_arrow()
+                owned.setdefault(table, []).append((owners, {**columns, **key}))
+        for table, own in owned.items():
+            yield table, self._by_container(table, bundle, own).to_arrow()
         if bundle.warnings:
             texts = zip(*((str(bundle.ids[at]), message) for at, message in bundle.warnings), strict=True)
             yield WARNINGS, arrow.from_columns(texts, self._outputs[WARNINGS])
 
-    def _frame(self, table: str, columns: Columns, count: int) -> pl.DataFrame:
-        """In Polars, since Arrow's allocator keeps 10 MiB for each thread that has used it."""
-        types = self._types[table]
-        return pl.DataFrame([_column(name, columns.get(name), kind, count) for name, kind in types.items()])
+    def _by_container(self, table: str, bundle: Bundle, parts: Sequence[tuple[Indices, Columns]]) -> pl.DataFrame:
+        owners = np.concatenate([own for own, _ in parts])
+        order, types = owners.argsort(kind="stable"), self._types[table]
+        ids = pl.Series("container_id", bundle.ids, types["container_id"])[owners[order]]
+        columns = [
+            _column(name, [(given.get(name), len(own)) for own, given in parts], kind, order)
+            for name, kind in list(types.items())[1:]
+        ]
+        return pl.DataFrame([ids, *columns])
 
     @cached_property
     def _types(self) -> dict[str, pl.Schema]:
@@ -75,11 +77,25 @@ class BundleGatherer:
         for member, key in self._members:
             for table, columns in member.fixed_rows().items():
                 count = max((len(one) for one in columns.values() if isinstance(one, Sized)), default=1)
-                parts.setdefault(table, []).append(self._frame(table, {**columns, **key}, count))
+                given, types = {**columns, **key}, self._types[table].items()
+                frame = pl.DataFrame([_column(name, [(given.get(name), count)], kind) for name, kind in types])
+                parts.setdefault(table, []).append(frame)
         return {table: pl.concat(frames, rechunk=True) for table, frames in parts.items()}
 
 
-def _column(name: str, values: Any, kind: pl.DataType, count: int) -> pl.Series:
-    if values is None or isinstance(values, int):
-        return pl.Series(name, [values], kind).new_from_index(0, count)
-    return pl.Series(name, values, nan_to_null=True).cast(kind)
+def _column(name: str, parts: Sequence[tuple[Any, int]], kind: pl.DataType, order: Indices | None = None) -> pl.Series:
+    """Join some rows' values. In Polars, since Arrow's allocator keeps 10 MiB for each thread that has used it."""
+    if all(isinstance(values, np.ndarray | int) for values, _ in parts):  # The quick way.
+        joined = np.concatenate([np.full(count, values) if type(values) is int else values for values, count in parts])
+        return pl.Series(name, joined if order is None else joined[order], nan_to_null=True).cast(kind)
+    series = pl.concat(
+        pl.Series(name, values, kind)
+        if isinstance(values, pl.Series | pa.Array)
+        else _repeated(name, values, kind, count)
+        for values, count in parts
+    )
+    return series if order is None else series[order]
+
+
+def _repeated(name: str, value: int | None, kind: pl.DataType, count: int) -> pl.Series:
+    return pl.Series(name, [value], kind).new_from_index(0, count)
