@@ -132,7 +132,7 @@ def test_very_many_instances_are_all_counted_and_the_page_says_what_it_leaves_ou
     assert "only 4,998 of the 12,000 instances" in tab.card("peaks").inner_text()
     tab.choose("v0")
     assert [row[2] for row in tab.rows("fast", ".longest")] == list(range(4000, 3990, -1))
-    marks = tab.card("fast").locator(".lane title").all_text_contents()
+    marks = tab.card("fast").locator(".lane desc").all_text_contents()
     assert len(marks) <= 500
     assert sum(int(mark.split()[0]) for mark in marks) == 4000
 

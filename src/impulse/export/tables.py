@@ -12,6 +12,7 @@ from impulse.entities.aggregations.verdicts.requirement import VERDICT_TABLE
 from impulse.entities.events.event import INSTANCE_TABLE
 from impulse.entities.views import EventView, KpiView, LabelsView, OverlayView, ProfileView, SpectrumView, View
 from impulse.errors import DefinitionError, TableNotFoundError, suggest
+from impulse.export.dates import with_dates
 from impulse.export.files import write_table, write_workbook
 from impulse.export.labels import label_table
 from impulse.export.overlays import overlay_curves
@@ -51,7 +52,7 @@ def export_tables(
     wanted = {name: one for name, one in own.items() if name in tables or not tables}
     frames = {files[name]: makers[type(one.view)](results, one) for name, one in wanted.items()}
     frames |= {name: named(results, entities, name) for name in stored if name in results.tables}
-    return _write(frames, target, form)
+    return _write(frames, target, form, results)
 
 
 def _makers(entities: Sequence[StoredEntity], by: Sequence[str]) -> Mapping[type[View], _Maker]:
@@ -71,12 +72,13 @@ def export_scaled(scaled: ScaledTables, target: Path, form: str, names: Sequence
     if not entities:
         raise DefinitionError(f"{scaled.results.name} has no histogram, event or damage to scale.")
     files = _file_names((f"scaled_{one.name}" for one in entities), ())
-    return _write({file: scaled.table(one).lazy() for file, one in zip(files, entities, strict=True)}, target, form)
+    frames = {file: scaled.table(one).lazy() for file, one in zip(files, entities, strict=True)}
+    return _write(frames, target, form, scaled.results)
 
 
-def _write(frames: Mapping[str, pl.LazyFrame], target: Path, form: str) -> list[Path]:
+def _write(frames: Mapping[str, pl.LazyFrame], target: Path, form: str, results: Results) -> list[Path]:
     if form == "xlsx":
-        write_workbook(frames, target)
+        write_workbook({name: with_dates(rows, results) for name, rows in frames.items()}, target)
         return [target]
     paths = [target / f"{name}.{form}" for name in frames]
     for rows, path in zip(frames.values(), paths, strict=True):

@@ -105,6 +105,8 @@ class Containers:
                 column = (seconds * 1e3).round().cast(pl.Int64).cast(pl.Datetime("ms", "UTC"))
         if isinstance(column.dtype, pl.Datetime):
             return column.dt.strftime("%Y-%m-%d %H:%M:%S" + (" UTC" if column.dtype.time_zone else ""))
+        if column.dtype == pl.Float32:  # With the digits of its own type.
+            column = column.cast(pl.String).cast(pl.Float64)
         return pl.Series(column.name, [None if one is None else str(one) for one in column.to_list()], pl.String)
 
     def _pooling(self, room: int) -> list[str]:
@@ -136,7 +138,10 @@ class Containers:
         shown = self.texts.columns if self.pooled_by is None else self.pooled_by
         dimensions = [{"name": name, "values": self.texts[name].gather(totals["row"]).to_list()} for name in shown]
         pools = [", ".join(str(one["values"][at] or "none") for one in dimensions) for at in range(len(totals))]
+        # Where the channels count from each container's start, that is the time of day at which they are 0.
+        zero = slots.agg(pl.when(pl.len() == 1).then(pl.col("start").first()))["start"] * (self.bound_unit or 0.0)
         return {
+            "zero": packed(zero) if self.counts_from_start else None,
             "count": len(self),
             "pooled": self.pooled_by is not None,
             "labels": totals["label"].to_list() if self.pooled_by is None else [name or "All" for name in pools],

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from impulse.report.report import Report
 
 _MAX_ROWS = 500_000
-_SCRIPTS: tuple[str, ...] = ("format", "dom", "data", "table", "charts", "choice")
+_SCRIPTS: tuple[str, ...] = ("format", "dom", "memory", "data", "table", "fitting", "pointing", "charts", "choice")
 _SCRIPTS += ("histogram", "labels", "curve", "overlay", "rows", "statistics", "members", "kpis")
 _SCRIPTS += ("profile", "exposure", "spectrum", "traces", "limits", "event", "main")
 

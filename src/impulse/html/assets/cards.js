@@ -9,7 +9,7 @@ async function showCards(packed) {
   if (latestCards !== packed) return;
   const view = makeView(data.containers, data.containers.labels.map(() => true), undefined, false);
   const cards = [...data.pages.flatMap((page) => page.cards), ...data.events].map((item) => filled(cardElement(item), {}, cardContent(item, view)));
-  const limits = data.limits.length > 0 && el("div", { class: "card" }, data.limits.map((limit) => limitEntry(limit, view)));
+  const limits = data.limits.length > 0 && el("div", { class: "card" }, limitEntries(data.limits, view));
   await drawCharts(setContent(byId("cards"), limits, cards));
   if (latestCards === packed) document.body.setAttribute("aria-busy", "false");
 }

@@ -58,16 +58,16 @@ function makeView(containers, isChosen, dimension, shares) {
   const all = group("All", chosen);
   let groups = [all];
   if (dimension) {
-    const members = new Map();
-    for (const slot of chosen) {
-      const value = dimension.values[slot];
-      if (!members.has(value)) members.set(value, []);
-      members.get(value).push(slot);
-    }
-    groups = [...members].map(([value, slots]) => group(value || (value === null ? "(none)" : "(empty)"), slots));
-    groups.sort((a, b) => collator.compare(a.name, b.name));
-    if (groups.length > PALETTE.length) groups.sort((a, b) => b.seconds - a.seconds || b.size - a.size);
-    groups.forEach((one, at) => (one.color = PALETTE[at] ?? UNDRAWN));
+    const grouped = (slots) => {
+      const members = new Map(slots.map((slot) => [dimension.values[slot], []]));
+      slots.forEach((slot) => members.get(dimension.values[slot]).push(slot));
+      const found = [...members].map(([value, own]) => ({ ...group(value || (value === null ? "(none)" : "(empty)"), own), value }));
+      found.sort((a, b) => collator.compare(a.name, b.name));
+      return found.length > PALETTE.length ? found.sort((a, b) => b.seconds - a.seconds || b.size - a.size) : found;
+    };
+    // Colours go by all containers, so that a group keeps its own whichever are chosen.
+    dimension.colors ??= new Map(grouped(indices(isChosen.length)).map(({ value }, at) => [value, colorOf(at)]));
+    groups = grouped(chosen).map((one) => ({ ...one, color: dimension.colors.get(one.value) }));
   }
   const groupOf = new Int32Array(isChosen.length).fill(-1);
   groups.forEach(({ slots }, at) => slots.forEach((slot) => (groupOf[slot] = at)));

@@ -6,7 +6,8 @@ function curveCard(card, view) {
   const groups = drawnGroups(view);
   const [across, up] = [card.axis, card.quantity].map(({ name, unit }) => withUnit(name, unit));
   const traces = groups.map((group, at) => ({
-    x: [...lines[at].keys()], y: [...lines[at].values()], name: literal(group.name), hoverinfo: view.dimension ? "x+y+name" : "x+y",
+    x: [...lines[at].keys()], y: [...lines[at].values()], name: literal(group.name),
+    ...hoverOf(view, group, `%{x:.7~g} ${inTemplate(card.axis.unit)}<br>%{y:.7~g} ${inTemplate(card.quantity.unit)}`),
     type: "scatter", mode: lines[at].size > 60 ? "lines" : "lines+markers", line: { width: 1.5 }, marker: { color: group.color, size: 5 },
   }));
   const scale = ({ log }) => ({ type: log ? "log" : "linear" });

@@ -8,7 +8,7 @@ function filled(element, attributes, children) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value !== undefined && value !== null && value !== false) element.setAttribute(name, value);
   }
-  for (const child of present(children)) element.append(child);
+  for (const child of present(children)) element.append(typeof child === "string" ? withoutNoise(child) : child);
   return element;
 }
 
@@ -38,7 +38,13 @@ function cardHeading(card, ...more) {
 
 // Its content is made only when it is first opened.
 function folded(title, make) {
-  const details = el("details", {}, el("summary", {}, title));
-  details.addEventListener("toggle", () => filled(details, {}, [make()]), { once: true });
+  const [kept, details] = [memory("section", title), el("details", {}, el("summary", {}, title))];
+  const fill = () => details.children.length > 1 || filled(details, {}, [remembering(kept.key, make)]);
+  details.addEventListener("toggle", () => {
+    kept.open = details.open;
+    if (details.open && fill()) drawCharts(details);
+  });
+  details.open = Boolean(kept.open);
+  if (kept.open) fill();
   return details;
 }

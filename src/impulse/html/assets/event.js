@@ -43,7 +43,7 @@ function eventGroups(event, view) {
        metered("Of recorded time", (at) => timeShare(event, results[at].time, view.groups[at]), percent)]
     : [metered("Instances", (at) => results[at].count, number),
        metered("Total time", (at) => results[at].time, (time) => duration(time, event.timed))];
-  return table([groupColumn(view), ...columns.slice(0, event.instants ? 1 : 2)], rows, { first: PALETTE.length, noun: "group" });
+  return table([groupColumn(view), ...columns.slice(0, event.instants ? 1 : 2)], rows, { first: PALETTE.length, noun: "group", printsAll: true });
 }
 
 function timelines(event, view, containers) {
@@ -60,7 +60,7 @@ function timelines(event, view, containers) {
   return el("div", { class: "whole" },
     el("h4", {}, "Timelines ", el("span", { class: "hint" }, anchored ? "from the start of each container" : "from the first instance where a container's start is not known")),
     box,
-    paged(rows.length, 12, "timeline", draw),
+    paged(rows.length, 12, "timeline", draw, memory("timelines")),
     rows.length < containers && note(`The page holds the timelines of ${number(rows.length)} of ${counted(containers, "container")}: those with the most time.`));
 }
 
@@ -76,9 +76,12 @@ function timeline(event, view, lane, span) {
     const opacity = count === 1 || event.instants ? 1 : 0.25 + 0.75 * Math.min(1, marks.time[at] / width);
     const title = `${counted(count, "instance")}${event.instants ? "" : `, ${duration(marks.time[at], event.timed)}`}, from +${duration(start, event.timed)}`;
     const gap = event.tiles && { stroke: "#fff" };
-    shapes.push(svg("rect", { x: place(start), width: place(Math.max(width, span / 500)), height: "100%", fill: color, opacity, ...gap }, svg("title", {}, title)));
+    shapes.push(svg("rect", { x: place(start), width: place(Math.max(width, span / 500)), height: "100%", fill: color, opacity, ...gap }, svg("desc", {}, title)));
   }
-  return el("div", { class: "lane" }, el("span", { title: lanes.label[lane] }, lanes.label[lane]), svg("svg", {}, shapes),
+  const bar = svg("svg", {}, shapes);
+  const describe = (share, { target }) => share * span <= lanes.span[lane] && [
+    event.timed && clockTime(view, lanes.slot[lane], lanes.start[lane] + share * span), `+${duration(share * span, event.timed)}`, target !== bar && target.textContent];
+  return el("div", { class: "lane" }, el("span", {}, lanes.label[lane]), pointable(bar, () => bar, describe),
     el("span", { class: "hint number" }, amount(lanes.count[lane], lanes.time[lane])));
 }
 
@@ -97,6 +100,6 @@ function longestInstances(event, view, total) {
   const [container, start] = columns;
   return tracedList(event, title, columns, rows, (at) => [
     el("h4", {}, container.value(at), el("span", { class: "hint" }, " · ", start.show(start.value(at), at))),
-    traceChart(event, at, event.instants ? "instant" : "start of the instance", [[0, event.longest.length[at], SHADES.instance]]),
+    traceChart(event, at, (time) => clockTime(view, event.longest.slot[at], event.longest.start[at] + time), event.instants ? "instant" : "start of the instance", [[0, event.longest.length[at], SHADES.instance]]),
   ]);
 }

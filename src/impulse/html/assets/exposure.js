@@ -20,7 +20,7 @@ function exposureCard(card, view) {
       figure("Target", perTarget(card), card.target),
       figure("Factor", number(factor(all)), factor(all)),
       figure("Containers", `${number(all.containers)} of ${number(view.all.size)}`, all.containers)),
-    view.dimension && table(columns, indices(groups.length), { first: PALETTE.length, noun: "group" }),
+    view.dimension && table(columns, indices(groups.length), { first: PALETTE.length, noun: "group", printsAll: true }),
     !view.exposure && el("p", { class: "note screen-only" }, `“Per ${perTarget(card)}” at the top scales histograms, counts and damage.`),
   ];
 }

@@ -29,6 +29,15 @@ function alignedNumbers(values) {
   return (value) => (Number.isFinite(value) && (!value || Math.abs(value) >= 10 ** (1 - decimals)) ? fixed(value, decimals, decimals) : number(value, 3));
 }
 
+// Shortens a number in a text whose last digits are only a float's rounding, such as 0.30000000000000004.
+const withoutNoise = (text) => String(text).replace(/(?<![\d.])\d+\.\d{8,}(?![\d.])/g, (written) => {
+  const value = Number(written);
+  if (written.replace(/^[0.]+|\./g, "").length < 15) return written;
+  const isSame = (short) => Math.abs(short - value) <= 1e-14 * value || Math.fround(short) === value;
+  const digits = [1, 2, 3, 4, 5, 6, 7, 12].find((count) => isSame(Number(value.toPrecision(count))));
+  return digits ? String(Number(value.toPrecision(digits))) : written;
+});
+
 const percent = (share) => (Number.isFinite(share) ? `${number(100 * share, 3)} %` : MISSING);
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const withUnit = (name, unit) => (unit ? `${name} (${unit})` : name);
@@ -47,6 +56,7 @@ function duration(seconds, timed = true) {
 
 const isDate = (seconds) => seconds > 1e8 && seconds < 1e10;
 const date = (seconds) => new Date(Math.round(seconds * 1000)).toISOString().slice(0, 19).replace("T", " ");
+const moment = (seconds) => new Date(Math.round(seconds * 1000)).toISOString().slice(0, 23).replace("T", " ");
 
 // Returns the unit in which lengths of time up to `seconds` read best, and the seconds in it.
 function timeUnit(seconds) {

@@ -114,15 +114,15 @@ function barChart(card, view, scale) {
   const groups = drawnGroups(view);
   const [bins] = card.shape;
   const { levels } = card;
-  const asLines = levels || (groups.length > 1 && groups.length * bins > 120);
-  const traces = groups.map((group, at) => ({
+  const asLines = (width) => levels || (groups.length > 1 && groups.length * bins > Math.min(120, width / 4));
+  const traces = (width) => groups.map((group, at) => ({
     x: levels ? Array.from(card.axes[0].edges) : indices(bins).map((bin) => bin + 0.5),
     y: scale.drawn[at],
     name: literal(group.name),
-    hovertext: indices(bins).map((bin) => present([view.dimension && group.name, binName(card, 0, bin), scale.text(at, bin)]).map(literal).join("<br>")),
+    hovertext: indices(bins).map((bin) => hoverText(view.dimension && group.name, binName(card, 0, bin), scale.text(at, bin))),
     hoverinfo: "text",
     marker: { color: group.color, size: 5 },
-    ...(asLines ? { type: "scatter", mode: "lines+markers", line: { width: 1.5 } } : { type: "bar" }),
+    ...(asLines(width) ? { type: "scatter", mode: "lines+markers", line: { width: 1.5 } } : { type: "bar" }),
   }));
   const yaxis = card.quantity.log ? { type: "log", ...decades(scale, (power) => 10 ** power) } : { rangemode: "tozero" };
   const { name, unit } = card.axes[0];
@@ -131,7 +131,7 @@ function barChart(card, view, scale) {
     yaxis: axis(scale.title, yaxis),
     bargap: groups.length > 1 ? 0.16 : 0.06,
   });
-  return [legend(view), chart(270, (width) => [traces, layout(width)])];
+  return [legend(view), chart(270, (width) => [traces(width), layout(width)])];
 }
 
 function heatMaps(card, view, scale) {
@@ -147,7 +147,7 @@ function heatMaps(card, view, scale) {
       xgap: columns > 60 ? 0 : 1, ygap: rows > 60 ? 0 : 1,
       z: grid((cell) => (scale.drawn[at][cell] ? (isLog ? Math.log10 : Number)(scale.drawn[at][cell]) : null)),
       text: grid((cell, x, y) => (scale.totals[at][cell] ? [binName(card, 0, x), binName(card, 1, y), scale.text(at, cell)].map(literal).join("<br>") : "")),
-      colorbar: { title: { text: literal(scale.title), side: "right", font: { size: 12.5 } }, thickness: 10, outlinewidth: 0, xpad: 4, ypad: 0, ...ticks },
+      colorbar: colorbar(scale.title, ticks),
     };
     const layout = (width) => ({ xaxis: edgeAxis(card.axes[0], width - 150), yaxis: edgeAxis(card.axes[1], 230, 24) });
     const map = scale.totals[at].some((value) => value) ? chart(270, (width) => [[trace], layout(width)]) : nothing("Every bin is zero.");

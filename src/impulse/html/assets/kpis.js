@@ -142,7 +142,7 @@ function kpiScatter({ rows, noun }, view, members, x, y) {
   const sets = groups.flatMap((group, at) => Object.keys(symbols).map((kind) => ({ group, kind, rows: placed[at].filter((row) => kindOf(row) === kind) }))).filter((set) => set.rows.length);
   const dots = thinned(sets.map((set) => set.rows), x.values, y.values);
   const count = sum(dots.map((set) => set.length));
-  const place = (at) => (x.dated ? date(x.values[at] / 1000) : number(x.values[at]));
+  const place = (at) => (x.dated ? `${date(x.values[at] / 1000)} UTC` : number(x.values[at]));
   const hover = (at, kind) => [rows.labels[rows.container[at]], `${x.title}: ${place(at)}`, `${withUnit(y.title, y.unit)}: ${number(y.values[at])}`, kind === "outlier" && "Outlier"];
   const traces = sets.map(({ group, kind }, at) => {
     const edge = { above: 0.97, below: 0.03 }[kind];
@@ -150,7 +150,7 @@ function kpiScatter({ rows, noun }, view, members, x, y) {
       type: "scatter", mode: edge && count <= 300 ? "markers+text" : "markers", text: kind === "above" ? "∞" : "−∞", textposition: "middle right",
       name: literal(group.name), hoverinfo: "text", yaxis: edge ? "y2" : "y",
       x: dots[at].map((row) => (x.dated ? new Date(x.values[row]).toISOString() : x.values[row])), y: dots[at].map((row) => edge ?? y.values[row]),
-      hovertext: dots[at].map((row) => present(hover(row, kind)).map(literal).join("<br>")),
+      hovertext: dots[at].map((row) => hoverText(hover(row, kind))),
       marker: { color: group.color, symbol: symbols[kind], size: (count > 300 ? 4 : 8) + (kind === "usual" ? 0 : 3), opacity: count > 300 ? 0.7 : 1, line: { width: kind === "outlier" ? 1.5 : 0 } },
     };
   });

@@ -30,9 +30,8 @@ function labelsCard(card, view) {
 }
 
 // Labels stand at whole numbers, since Plotly would take some texts for numbers or dates.
-function labelAxis(title, { card, shown }, more) {
-  const short = (text) => (text.length > 26 ? `${text.slice(0, 25)}…` : text || "(empty)");
-  const ticks = { tickvals: indices(shown.length), ticktext: shown.map((place) => literal(short(card.labels[place]))), ticklabelstandoff: 5 };
+function labelAxis(title, { card, shown }, short, more) {
+  const ticks = { tickvals: indices(shown.length), ticktext: shown.map((place) => short(card.labels[place] || "(empty)")), ticklabelstandoff: 5 };
   return axis(title, { ...ticks, showgrid: false, fixedrange: true, ...more });
 }
 
@@ -46,15 +45,15 @@ function labelBars(parts) {
     // A rare state has too short a bar to be seen.
     text: shown.map((place) => (scale.totals[at][place] ? literal(view.shares ? percent(scale.shares[at][place]) : scale.amount(scale.totals[at][place])) : "")),
     textposition: "outside", cliponaxis: false, constraintext: "none", textfont: { size: 11 },
-    hovertext: shown.map((place) => present([view.dimension && group.name, card.labels[place], scale.text(at, place)]).map(literal).join("<br>")),
+    hovertext: shown.map((place) => hoverText(view.dimension && group.name, card.labels[place], scale.text(at, place))),
     hoverinfo: "text",
   }));
-  const layout = {
+  const layout = (width, fit) => ({
     xaxis: axis(scale.title, { rangemode: "tozero" }),
-    yaxis: labelAxis("", parts, { range: [shown.length - 0.5, -0.5], showline: true }),
+    yaxis: labelAxis("", parts, (text) => fit(text, width / 3, groups.length > 1 ? 2 : 1), { range: [shown.length - 0.5, -0.5], showline: true }),
     bargap: 0.25, margin: { l: 10, r: 70, t: 16, b: 10 },
-  };
-  return [legend(view), chart(Math.max(200, 70 + shown.length * (10 + 14 * groups.length)), () => [traces, layout])];
+  });
+  return [legend(view), chart(Math.max(200, 70 + shown.length * (10 + 14 * groups.length)), (width, fit) => [traces, layout(width, fit)])];
 }
 
 function labelMatrices(parts) {
@@ -67,17 +66,17 @@ function labelMatrices(parts) {
       type: "heatmap", zmin: 0, zmax, colorscale: HEAT, hoverinfo: "text", hoverongaps: false, xgap: 2, ygap: 2,
       z: grid((cell) => scale.drawn[at][cell] || null),
       text: grid((cell) => (scale.totals[at][cell] ? number(scale.drawn[at][cell], view.shares ? 3 : card.together ? 4 : 9) : "")),
-      hovertext: grid((cell, from, to) => [`${card.labels[from]} → ${card.labels[to]}`, scale.text(at, cell)].map(literal).join("<br>")),
-      colorbar: { title: { text: literal(scale.title), side: "right", font: { size: 12.5 } }, thickness: 10, outlinewidth: 0, xpad: 4, ypad: 0 },
+      hovertext: grid((cell, from, to) => hoverText(`${card.labels[from]} → ${card.labels[to]}`, scale.text(at, cell))),
+      colorbar: colorbar(scale.title),
     };
-    const layout = {
-      xaxis: labelAxis("To", parts, { range: [-0.5, shown.length - 0.5], side: "top" }),
-      yaxis: labelAxis("From", parts, { range: [shown.length - 0.5, -0.5] }),
+    const layout = (width, fit) => ({
+      xaxis: labelAxis("To", parts, (text) => fit(text, 110, 1), { range: [-0.5, shown.length - 0.5], side: "top" }),
+      yaxis: labelAxis("From", parts, (text) => fit(text, Math.max(110, width / 4), 1), { range: [shown.length - 0.5, -0.5] }),
       plot_bgcolor: "#f7f9fb",
-    };
+    });
     const numbers = (width) => width / shown.length > 45 && { texttemplate: "%{text}", textfont: { size: 12 } };
     const map = scale.totals[at].some((value) => value)
-      ? chart(height, (width) => [[{ ...trace, ...numbers(width) }], layout])
+      ? chart(height, (width, fit) => [[{ ...trace, ...numbers(width) }], layout(width, fit)])
       : nothing(hasData[at] ? `There are no ${card.quantity.name.toLowerCase()}.` : "There is no data.");
     return el("div", { class: "whole" }, view.dimension && el("h4", {}, groupName(group)), map);
   });

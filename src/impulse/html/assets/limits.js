@@ -16,6 +16,8 @@ function limitsTile(limits, view) {
   return figure(limits.some((limit) => limit.instances) ? "Requirements" : "Limits", `${count} of ${limits.length} ${word}`, count, `tile ${worst}`);
 }
 
+const limitEntries = (limits, view) => limits.map((limit) => remembering(limit.key, () => limitEntry(limit, view)));
+
 function limitEntry(limit, view) {
   const counts = limitCounts(limit, view);
   const range = !Number.isNaN(counts.lowest) && `measured ${[...new Set([counts.lowest, counts.highest])].map(measured(limit)).join(" to ")}`;
@@ -57,7 +59,7 @@ function limitGroups(limit, view) {
   const more = each
     ? [{ title: "Instances", value: (at) => each[at].all }, { title: "Failed instances", value: (at) => each[at].fail / (view.shares ? each[at].all : 1), show }]
     : [["Lowest", "lowest"], ["Highest", "highest"]].map(([title, name]) => ({ title, value: (at) => results[at][name], show: measured(limit) }));
-  return table([groupColumn(view), ...counts, ...more], indices(results.length), { noun: "group" });
+  return table([groupColumn(view), ...counts, ...more], indices(results.length), { first: PALETTE.length, noun: "group", printsAll: true });
 }
 
 function verdictColumns(limit, missed, valueTitle) {
@@ -73,7 +75,7 @@ function missedTable(limit, view, total) {
   const rows = chosenRows(view, limit.missed.slot);
   const title = limit.secondsOf ? `Longest ${limit.secondsOf.toLowerCase()}` : limit.instances ? "Worst measured" : "Measured";
   return el("div", { class: "containers" },
-    rows.length > 0 && table(verdictColumns(limit, limit.missed, title), rows, { first: 5, noun: "container" }),
+    rows.length > 0 && table(verdictColumns(limit, limit.missed, title), rows, { first: 5, noun: "container", printsAll: true }),
     rows.length < total && note(`The page names ${number(rows.length)} of the ${counted(total, "container")} that did not pass.`));
 }
 
@@ -94,14 +96,12 @@ function missedInstances(limit, view, containers) {
   const partial = rows.length < total && `The page lists ${number(rows.length)} of these ${number(total)}: the first of each container. All are in limit_instance_fact.`;
   const pane = (row) => [
     el("h4", {}, missed.label[row], el("span", { class: "hint" }, ` · ${when(row)}`, card.timed && isDate(missed.start[row]) && !Number.isNaN(missed.offset[row]) && ` · ${moment(at(missed.start, row))}`)),
-    traceChart(card, row, card.windows ? "trigger" : "start of the instance", failureShades(card, row)),
+    traceChart(card, row, (time) => clockTime(view, missed.slot[row], missed.start[row] + time), card.windows ? "trigger" : "start of the instance", failureShades(card, row)),
   ];
   const title = `${counted(total, "instance")} that did not pass`;
   const span = (row) => (card.timed ? [at(missed.offset, row), missed.failedFor[row] || missed.length[row]] : []);
-  return tracedList(card, title, [{ ...container, span }, time, ...results], rows, pane, { noun: "instance", above: containers, remark: partial });
+  return tracedList(card, title, [{ ...container, span }, time, ...results], rows, pane, { noun: "instance", above: containers, remark: partial, printsAll: true });
 }
-
-const moment = (seconds) => new Date(Math.round(seconds * 1000)).toISOString().slice(0, 23).replace("T", " ");
 
 function failureShades({ missed, windows }, row) {
   const [after, length] = [missed.failedAfter[row], missed.failedFor[row]];

@@ -34,7 +34,7 @@ function groupTable(view) {
     { title: "Containers", value: (at) => view.groups[at].size },
     { title: "Recorded time", value: (at) => recorded(view.groups[at]), show: (seconds) => duration(seconds) },
   ];
-  return el("div", { class: "card" }, table(columns, indices(view.groups.length), { first: PALETTE.length, noun: "group" }));
+  return el("div", { class: "card" }, table(columns, indices(view.groups.length), { first: PALETTE.length, noun: "group", printsAll: true }));
 }
 
 function containerTable(view) {
@@ -50,7 +50,7 @@ function containerTable(view) {
 const cardElement = (item) => el("article", { class: `card ${item.kind}`, "data-name": item.name, "data-key": item.key });
 
 function cardContent(item, view) {
-  if (view.all.size) return scaledCard(CARDS[item.kind][0], item, view);
+  if (view.all.size) return remembering(item.key, () => scaledCard(CARDS[item.kind][0], item, view));
   return [cardHeading(item), nothing(view.containers.count ? "No container is chosen." : "There are no containers.")];
 }
 
@@ -68,7 +68,7 @@ function makeParts(data) {
   return [
     [byId("tiles"), (view) => overviewTiles(data, view)],
     [byId("groups"), (view) => view.dimension && groupTable(view)],
-    ...(data.limits.length ? [[limits(), (view) => data.limits.map((limit) => limitEntry(limit, view))]] : []),
+    ...(data.limits.length ? [[limits(), (view) => limitEntries(data.limits, view)]] : []),
     ...data.pages.flatMap((page) => page.cards.map((item) => card(`page-${page.number}`, item))),
     ...data.events.map((event) => card("events", event)),
     [byId("containers"), containerTable],
@@ -90,13 +90,14 @@ function closeHoles() {
 
 async function main() {
   const data = await unpack(JSON.parse(byId("data").textContent));
+  document.querySelectorAll("code").forEach((code) => setContent(code, code.textContent));
   const parts = makeParts(data);
   let latest;
   // Text changes at once, so that no number of an earlier choice stays. Charts follow one by one.
   setUpChoice(data.containers, data.exposures, async (view) => {
     latest = view;
     document.body.setAttribute("aria-busy", "true");
-    parts.forEach(([element, content]) => setContent(element, content(view)));
+    parts.forEach(([element, content]) => setContent(element, remembering(element.id, () => content(view))));
     closeHoles();
     for (const [element] of parts) {
       await drawCharts(element);
@@ -107,6 +108,7 @@ async function main() {
   });
   const redraw = (paper) => {
     document.body.classList.toggle("paper", paper);
+    for (const line of document.querySelectorAll(".more")) if (line.onPaper) line.onPaper(paper);
     drawCharts(document);
     for (const wide of document.querySelectorAll("table")) {
       wide.style.zoom = "";

@@ -42,11 +42,12 @@ function memberChart(view, members, label, width) {
   const names = members.map(({ name }) => literal(name));
   const groups = drawnGroups(view);
   const traces = groups.map(({ name, color }, group) => {
+    const hover = hoverOf(view, { name }, `%{hovertext}<br>%{y:.7~g} ${inTemplate(label.unit)}`);
     const [lowest, y, highest] = RANGE.map((measure) => members.map((member) => measureOf(member, label, group, measure)));
     const reach = { array: highest.map((value, at) => value - y[at]), arrayminus: lowest.map((value, at) => y[at] - value) };
     return {
       x: names.map((_, at) => at + (0.6 * (group - (groups.length - 1) / 2)) / groups.length), y, text: names, name: literal(name),
-      hoverinfo: view.dimension ? "text+y+name" : "text+y", type: "scatter", mode: "markers",
+      ...hover, hovertext: members.map((member) => hoverText(member.name)), type: "scatter", mode: "markers",
       marker: { color, size: 5 }, error_y: { ...reach, symmetric: false, color, thickness: 1, width: 0 },
     };
   });

@@ -13,10 +13,11 @@ function overlayCard(card, view) {
   const [unit, size] = timeUnit(card.edges.at(-1) - card.edges[0]);
   const times = Array.from(card.edges, (edge) => Number((edge / size).toPrecision(12)));
   const singles = evenly(chosenRows(view, card.traces.slot).filter((at) => groups[view.groupOf[card.traces.slot[at]]]), SINGLE_TRACES);
+  const place = `%{x:.7~g} ${unit}, %{y:.7~g} ${inTemplate(card.axis.unit)}`;
   const traces = [
     ...curves.map((curve, at) => envelopeTrace(times, curve, groups[at], groups.length)),
-    ...singles.map((at) => singleTrace(times, card.traces, at, groups[view.groupOf[card.traces.slot[at]]], singles.length)),
-    ...curves.map((curve, at) => medianTrace(times, curve, groups[at], view.dimension)),
+    ...singles.map((at) => singleTrace(times, card.traces, at, groups[view.groupOf[card.traces.slot[at]]], singles.length, place)),
+    ...curves.map((curve, at) => ({ ...medianTrace(times, curve, groups[at]), ...hoverOf(view, groups[at], `Median of %{customdata:,}<br>${place}`) })),
   ];
   const layout = {
     xaxis: axis(withUnit(card.time.name, unit), { showline: true, range: [times[0], times.at(-1)] }),
@@ -117,7 +118,7 @@ function envelopeTrace(times, { lowest, highest }, group, groups) {
   };
 }
 
-function singleTrace(times, traces, at, group, drawn) {
+function singleTrace(times, traces, at, group, drawn, place) {
   const [x, y, cells] = [[], [], times.length - 1];
   for (let cell = 0; cell < cells; cell++) {
     x.push(times[cell]);
@@ -128,18 +129,17 @@ function singleTrace(times, traces, at, group, drawn) {
   }
   x.push(times[cells]);
   y.push(y.at(-1));
-  const name = `${traces.label[at]}, trigger ${traces.instance[at] + 1}${isDate(traces.start[at]) ? ` at ${date(traces.start[at])}` : ""}`;
+  const name = `${traces.label[at]}, trigger ${traces.instance[at] + 1}${isDate(traces.start[at]) ? ` at ${date(traces.start[at])} UTC` : ""}`;
   return {
-    meta: "instance", x, y, text: literal(name), hovertemplate: "%{text}<br>%{x}, %{y}<extra></extra>", mode: "lines",
+    meta: "instance", x, y, text: hoverText(name), hovertemplate: `%{text}<br>${place}<extra></extra>`, mode: "lines",
     line: { shape: "hv", width: 0.7, color: group.color }, opacity: drawn > 15 ? 0.25 : 0.5,
   };
 }
 
-function medianTrace(times, { median, known }, group, dimension) {
+function medianTrace(times, { median, known }, group) {
   return {
     meta: "median", x: times, y: [...median, median.at(-1)], customdata: [...known, known.at(-1)], name: literal(group.name),
     mode: "lines", line: { shape: "hv", width: 2.4, color: group.color },
-    hovertemplate: `Median of %{customdata:,}<br>%{x}, %{y}<extra>${dimension ? "%{fullData.name}" : ""}</extra>`,
   };
 }
 

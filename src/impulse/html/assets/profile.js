@@ -47,7 +47,7 @@ const drawable = (value) => (Number.isFinite(value) ? value : null);
 function binText(card, bin, places, group) {
   const figures = Object.entries(PROFILE_FIGURES).map(([key, title]) => `${title}: ${number(bin[key])} ${card.value.unit ?? ""}`);
   const names = places.map((place, which) => binName(card, which, place));
-  return present([group, names, figures, `Time: ${duration(bin.duration, card.timed)}`]).map(literal).join("<br>");
+  return hoverText(group, names, figures, `Time: ${duration(bin.duration, card.timed)}`);
 }
 
 function profileLines(card, view, pooled) {
@@ -88,7 +88,7 @@ function profileMaps(card, view, pooled) {
 function figureMaps(card, view, pooled, key) {
   const [columns, rows] = card.shape;
   const values = pooled.flatMap((cells) => [...cells.values()].map((bin) => bin[key])).filter(Number.isFinite);
-  const title = literal(withUnit(PROFILE_FIGURES[key], card.value.unit));
+  const title = withUnit(PROFILE_FIGURES[key], card.value.unit);
   const layout = (width) => ({ xaxis: edgeAxis(card.axes[0], width - 150), yaxis: edgeAxis(card.axes[1], 280, 24) });
   return drawnGroups(view).map((group, at) => {
     const grid = (cell) => indices(rows).map((y) => indices(columns).map((x) => cell(pooled[at].get(x * rows + y), [x, y])));
@@ -96,7 +96,7 @@ function figureMaps(card, view, pooled, key) {
       type: "heatmap", x0: 0.5, dx: 1, y0: 0.5, dy: 1, colorscale: LEVEL_COLORS, hoverinfo: "text", hoverongaps: false,
       zmin: -largest(values.map((value) => -value)), zmax: largest(values), xgap: columns > 60 ? 0 : 1, ygap: rows > 60 ? 0 : 1,
       z: grid((bin) => drawable(bin?.[key])), text: grid((bin, places) => (bin ? binText(card, bin, places) : "")),
-      colorbar: { title: { text: title, side: "right", font: { size: 12.5 } }, thickness: 10, outlinewidth: 0, xpad: 4, ypad: 0 },
+      colorbar: colorbar(title),
     };
     const map = pooled[at].size ? chart(320, (width) => [[trace], layout(width)]) : nothing("Every bin is empty.");
     return el("div", { class: "whole" }, view.dimension && el("h4", {}, groupName(group)), map);

@@ -14,7 +14,7 @@ function spectrumCard(card, view) {
   const traces = groups.map((group, at) => ({
     x: curves[at].frequency.slice(1), y: curves[at].density.slice(1), name: literal(group.name),
     mode: curves[at].density.length > 30 ? "lines" : "lines+markers", line: { width: 1.3, color: group.color }, marker: { size: 5 },
-    hovertemplate: `%{x:.6~g} Hz<br>%{y:.4~g} ${literal(unit ?? "")}<extra>${view.dimension ? "%{fullData.name}" : ""}</extra>`,
+    ...hoverOf(view, group, `%{x:.6~g} Hz<br>%{y:.4~g} ${inTemplate(unit)}`),
   }));
   const top = Math.log10(largest(traces.flatMap(({ y }) => y.filter(Number.isFinite))));
   const layout = {
@@ -78,7 +78,7 @@ function spectrumFigures(card, view, curves) {
     { title: "Highest at", unit: "Hz", value: (at) => curves[at].frequency[peaks[at]], show: (_, at) => curves[at].label(peaks[at]) },
     { title: "RMS", unit: card.signal.unit, value: (at) => curves[at].rms },
   ];
-  return table(present(columns), indices(view.groups.length), { first: PALETTE.length, noun: "group" });
+  return table(present(columns), indices(view.groups.length), { first: PALETTE.length, noun: "group", printsAll: true });
 }
 
 function spectrumTable(view, curves, unit) {

@@ -6,43 +6,51 @@ const isMissing = (value) => value === null || value === undefined || Number.isN
 // Given a container and a span of its time, returns a link. Only hosted.js has anywhere to link to.
 let linkTo = () => null;
 
-// Calls `draw(count)` with a growing count. Returns the line that says how much is shown.
-function paged(total, first, noun, draw) {
+// Calls `draw(count)` with a growing count, which stays in `kept`. Returns the line that says how much is shown.
+function paged(total, first, noun, draw, kept, printsAll) {
   const line = el("p", { class: "note more" });
-  const show = (count) => {
+  const show = (count = kept.count ?? first) => {
     draw(count);
     line.hidden = count >= total;
-    const more = el("button", { type: "button", onclick: () => show(count * 4) }, "Show more");
+    const more = el("button", { type: "button", onclick: () => show((kept.count = count * 4)) }, "Show more");
     setContent(line, `Showing ${number(count)} of ${counted(total, noun)}`, more);
   };
-  show(first);
-  return line;
+  show();
+  return Object.assign(line, { onPaper: printsAll && ((paper) => show(paper ? total : undefined)) });
 }
+
+const isLong = (text) => typeof text === "string" && text.length > 20;
 
 // A column has a `title`, a `value(row)` to sort by, and may have `show(value, row)`, `unit`, `group` and `isText`.
 // One that names a container has `span(row)`: the seconds from its start to the row, and how long that lasts.
-function table(columns, rows, { first = 10, noun = "row", decorate } = {}) {
-  const body = el("tbody");
-  let count;
+function table(columns, given, { first = 10, noun = "row", decorate, printsAll } = {}) {
+  const [body, kept] = [el("tbody"), memory("table", noun, columns[0].title)];
+  const names = columns.map(({ group, title }) => `${group || ""}\n${title}`);
+  let [rows, count] = [given];
   const draw = (wanted = count) => {
     count = wanted;
     setContent(body, rows.slice(0, count).map((row) => tableRow(columns, row, decorate)));
   };
+  const arrange = (at = names.indexOf(kept.sortedBy)) => {
+    heads.forEach((head) => head.removeAttribute("aria-sort"));
+    heads[at]?.setAttribute("aria-sort", kept.descending ? "descending" : "ascending");
+    rows = at < 0 ? given : sortedBy(columns[at], given, kept.descending);
+  };
   const heads = columns.map((column, at) => {
     const sort = () => {
-      const before = heads[at].getAttribute("aria-sort");
-      const descending = before ? before === "ascending" : !column.isText;
-      heads.forEach((head) => head.removeAttribute("aria-sort"));
-      heads[at].setAttribute("aria-sort", descending ? "descending" : "ascending");
-      rows = sortedBy(column, rows, descending);
+      kept.descending = heads[at].hasAttribute("aria-sort") ? !kept.descending : !column.isText;
+      kept.sortedBy = names[at];
+      arrange(at);
       draw();
     };
     // Browsers leave a real button out of the heads that they repeat on later printed pages.
     const button = el("span", { role: "button", tabindex: 0, onclick: sort, onkeydown: ({ key }) => key === "Enter" && sort() }, column.title);
-    return el("th", { scope: "col", class: !column.isText && "number" }, button, column.unit && el("small", {}, column.unit));
+    const look = present([!column.isText && "number", isLong(column.title) && "long"]).join(" ");
+    return el("th", { scope: "col", class: look || null }, button, column.unit && el("small", {}, column.unit));
   });
+  arrange();
   const head = el("thead", {}, columnGroups(columns), el("tr", {}, heads));
-  return el("div", {}, el("div", { class: "scroll" }, el("table", {}, head, body)), paged(rows.length, first, noun, draw));
+  return el("div", {}, el("div", { class: "scroll" }, el("table", {}, head, body)), paged(rows.length, first, noun, draw, kept, printsAll));
 }
 
 function sortedBy(column, rows, descending) {
@@ -57,8 +65,8 @@ function tableRow(columns, row, decorate) {
   const cells = columns.map(({ value, show, isText, span }) => {
     const held = value(row);
     const content = isMissing(held) ? MISSING : show ? show(held, row) : isText ? held : number(held);
-    const exact = !isMissing(held) && { title: held, "data-value": held };
-    return el("td", { class: isText ? "name" : "number", ...exact }, span && linkTo(held, span(row)), content);
+    const exact = !isMissing(held) && { title: !isText && withoutNoise(held), "data-value": held };
+    return el("td", { class: isText ? `name${isLong(held) ? " long" : ""}` : "number", ...exact }, span && linkTo(held, span(row)), content);
   });
   return el("tr", decorate?.(row) ?? {}, cells);
 }

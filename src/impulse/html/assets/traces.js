@@ -6,12 +6,13 @@ const SHADES = {
 };
 
 // `card.traces` are by row, and `paneFor(row)` gives the content of the pane for one that has them.
-function tracedList(card, title, columns, rows, paneFor, { noun, above, remark } = {}) {
+function tracedList(card, title, columns, rows, paneFor, { noun, above, remark, printsAll } = {}) {
   const traced = rows.filter((at) => card.traces[at]);
   const pane = el("div", { class: "whole trace" });
-  let current = traced[0];
+  const kept = memory("instance");
+  let current = traced.includes(kept.row) ? kept.row : traced[0];
   const open = (at, row) => {
-    current = at;
+    kept.row = current = at;
     row.parentNode.querySelector("[aria-current]")?.removeAttribute("aria-current");
     row.setAttribute("aria-current", "true");
     drawCharts(setContent(pane, paneFor(at)));
@@ -23,34 +24,55 @@ function tracedList(card, title, columns, rows, paneFor, { noun, above, remark }
   };
   const untraced = card.channels.length > 0 && traced.length < rows.length && `The page holds traces for ${traced.length} of these ${number(rows.length)}.`;
   const list = el("div", { class: "whole longest" }, el("h4", {}, title, traced.length > 1 && el("span", { class: "hint screen-only" }, " · click one for its traces")),
-    table(columns, rows, { noun, decorate }), present([remark, card.trace_note ?? untraced]).map((text) => note(text)));
+    table(columns, rows, { noun, decorate, printsAll }), present([remark, card.trace_note ?? untraced]).map((text) => note(text)));
   return el("div", { class: "beside" }, el("div", {}, above, list), traced.length > 0 && setContent(pane, paneFor(current)));
 }
 
-// A shade is `[from, to, look]`, in the time since `origin`, and may have a label as well.
-function traceChart(card, at, origin, shades) {
+// Times count from `origin`, and `clock(time)` may give the time of day. A shade is `[from, to, look]`, and may have a label.
+function traceChart(card, at, clock, origin, shades) {
   const { window: [from, to], lines, shown, total } = card.traces[at];
   const [unit, size] = card.timed ? timeUnit(to - from) : ["ticks", 1];
   const labelled = shades.filter((shade) => shade[3]);
   const layout = {
-    grid: { rows: lines.length, columns: 1, ygap: 0.26 }, margin: { l: 10, r: 10, t: 24, b: 10 }, hovermode: "x", annotations: [],
+    grid: { rows: lines.length, columns: 1, ygap: 0.26 }, margin: { l: 10, r: 10, t: 24, b: 10 }, hovermode: false,
     xaxis: axis(`Time from the ${origin} (${unit})`, { range: [from / size, to / size], showline: true }),
     shapes: shades.map(([start, end, look]) => ({ type: "rect", xref: "x", yref: "paper", x0: start / size, x1: end / size, y0: 0, y1: 1, layer: "below", ...look })),
   };
-  const traces = lines.map(({ x, y, held, states }, place) => {
-    const [suffix, channel, isText] = [place ? place + 1 : "", card.channels[place], Array.isArray(y)];
-    const text = literal(withUnit(channel.name, channel.unit)) + (x.length ? "" : ": no readings here");
-    layout[`yaxis${suffix}`] = axis("", { nticks: 6, dtick: states?.length <= 12 ? 1 : undefined, type: isText ? "category" : "linear", categoryarray: states?.map(literal) });
-    layout.annotations.push({ text, xref: "paper", yref: `y${suffix} domain`, x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, bgcolor: "#fff" });
-    return {
-      x: Array.from(x, (time) => time / size), y: isText ? y.map((one) => (one === null ? null : literal(one))) : Array.from(y), yaxis: `y${suffix}`, hoverinfo: "y",
-      mode: held ? "lines" : "markers", line: { shape: "hv", width: 1.4, color: PALETTE[0] }, marker: { color: PALETTE[0] },
-    };
-  });
+  const suffix = (place) => (place ? place + 1 : "");
+  const traces = lines.map(({ x, y, held }, place) => ({
+    x: Array.from(x, (time) => time / size), y: Array.isArray(y) ? y.map((one) => (one === null ? null : literal(one))) : Array.from(y), yaxis: `y${suffix(place)}`,
+    mode: held ? "lines" : "markers", line: { shape: "hv", width: 1.4, color: PALETTE[0] }, marker: { color: PALETTE[0] },
+  }));
+  const fitted = (width, fit) => {
+    const axes = lines.map(({ y, states }, place) => {
+      const texts = states && { categoryarray: states.map(literal), labelalias: Object.fromEntries(states.map((text) => [literal(text), fit(text, width / 3, 1)])) };
+      return [`yaxis${suffix(place)}`, axis("", { nticks: 6, dtick: states?.length <= 12 ? 1 : undefined, type: Array.isArray(y) ? "category" : "linear", ...texts })];
+    });
+    const annotations = lines.map(({ x, states }, place) => ({
+      text: fit(withUnit(card.channels[place].name, card.channels[place].unit) + (x.length ? "" : ": no readings here"), states ? 0.6 * width : width - 70, 1),
+      xref: "paper", yref: `y${suffix(place)} domain`, x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, bgcolor: "#fff",
+    }));
+    return [traces, { ...layout, ...Object.fromEntries(axes), annotations }];
+  };
+  const drawn = chart(Math.max(280, 120 * lines.length), fitted);
+  const describe = (share) => {
+    const [left, right] = drawn.layout.xaxis.range.map((bound) => bound * size);
+    const time = left + share * (right - left);
+    const values = lines.map((line, place) => `${card.channels[place].name}: ${valueAt(line, time, (right - left) / 50, card.channels[place].unit)}`);
+    return [card.timed && clock(time), `${duration(time, card.timed)} from the ${origin}`, values];
+  };
   return [
     labelled.length > 0 && el("div", { class: "legend" }, labelled.map(([, , look, label]) => el("span", {}, swatch(look.fillcolor), label))),
-    chart(Math.max(280, 120 * lines.length), () => [traces, layout]),
+    pointable(drawn, () => drawn.querySelector(".nsewdrag"), describe),
     shown < total && note(`Thinned to ${number(shown)} of ${number(total)} samples, with every peak kept.`),
     lines.length < card.channel_count && note(`Showing ${lines.length} of its ${card.channel_count} channels.`),
   ];
+}
+
+// What a line shows at that time. Of points, that is the nearest one within reach.
+function valueAt({ x, y, held }, time, reach, unit) {
+  const distance = (at) => Math.abs(x[at] - time);
+  const near = () => indices(x.length).filter((at) => distance(at) <= reach).sort((a, b) => distance(a) - distance(b))[0];
+  const value = y[held ? x.findLastIndex((start) => start <= time) : near()];
+  return isMissing(value) ? MISSING : typeof value === "string" ? value : `${number(value, 7)} ${unit ?? ""}`.trim();
 }

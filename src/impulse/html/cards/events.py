@@ -152,6 +152,7 @@ def _timelines(lanes: pl.DataFrame, marks: pl.DataFrame, scale: float) -> dict[s
         "slot": packed(lanes["slot"], "i4"),
         "count": packed(lanes["count"]),
         "time": packed(lanes["time"] * scale),
+        "start": packed(lanes["low"] * scale),
         "span": packed(lanes["span"] * scale),
         "anchored": packed(lanes["origin"].is_not_null() & (shift == 0), "i4"),
         "marks": {

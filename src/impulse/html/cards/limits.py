@@ -11,10 +11,11 @@ from impulse.gold.verdicts import known_status, per_instance
 from impulse.html.cards.base import Cards
 from impulse.html.cards.events import Events
 from impulse.html.cards.failures import Failures
-from impulse.html.containers import ID, MAX_SLOTS, Containers
+from impulse.html.containers import ID, Containers
 from impulse.html.packing import packed, split
 
 _MAX_LISTED = 50_000
+_MISSED = ["fail", "no_data"]
 
 
 class LimitCards(Cards):
@@ -26,13 +27,14 @@ class LimitCards(Cards):
         of = split(facts.join(containers.rows.select(ID, "slot", "label"), on=ID), "visual_id")
         detailed = per_instance(self.entities)
         failures = Failures(self.results, containers, detailed).cards() if detailed else {}
+        has_room = facts["status"].is_in(_MISSED).sum() <= _MAX_LISTED
         for one in self.entities:
             yield {
                 "condition": self.views[one.id].condition or one.signal(0)["text"],
                 "minCoverage": self.views[one.id].min_coverage,
                 "secondsOf": self.views[one.id].seconds_of,
                 "instances": failures.get(one.id),
-                **_verdicts(of(one.id), min(MAX_SLOTS, _MAX_LISTED // len(self.entities))),
+                **_verdicts(of(one.id), _MAX_LISTED // (1 if has_room else len(self.entities))),
             }
 
 
@@ -41,7 +43,7 @@ def _verdicts(facts: pl.DataFrame, most: int) -> dict[str, Any]:
     counts = {name: (status == name).sum() for name in STATUSES}
     extremes = {"lowest": value.min(), "highest": value.max(), "lowestCoverage": pl.col("coverage").min()}
     totals = facts.group_by("slot").agg(**counts, **extremes).sort("slot")
-    missed = facts.filter(status.is_in(["fail", "no_data"])).sort("status", ID).head(most)
+    missed = facts.filter(status.is_in(_MISSED)).sort("status", ID).head(most)
     return {
         "totals": {name: packed(totals[name]) for name in totals.columns},
         "missed": {
