@@ -22,8 +22,7 @@ def scan(silver: Path, channels: Sequence[str]) -> int:
     metrics = pl.scan_delta(str(silver / "channel_metrics")).filter(pl.col("channel_name").is_in(channels))
     wanted = pl.col("channel_id").is_in(metrics.collect()["channel_id"].unique().to_list())
 
-    # Ingested silver also tells the readings that a sample joins. W has no use for those, but a viewer has.
-    unused = ["container_id", *(["repeats", "repeat_steps"] if channels == CHANNELS else [])]
+    unused = "container_id", "repeats", "repeat_steps"  # Only ingested silver has the last two.
 
     def read(files: list[str]) -> int:
         return len(pl.scan_parquet(files).filter(wanted).drop(unused, strict=False).collect())

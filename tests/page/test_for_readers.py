@@ -9,6 +9,7 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
+from playwright.sync_api import expect
 from pypdf import PdfReader
 
 import impulse
@@ -19,7 +20,9 @@ COUNT, FAILING = 216, 204
 FILES = [f"{at:03}_endurance_run_on_the_high_speed_oval_with_trailer".ljust(56, "x") + ".mf4" for at in range(COUNT)]
 STEMS = ["Versuchsträger_Größe_Überprüfung_", "Испытательный автомобиль с прицепом ", "Δοκιμαστικόόχημα"]
 VEHICLES = [(f"{at:02}" + STEMS[at % 3] * 4)[:59] + "z" for at in range(12)]
-CHANNEL, LIMIT, EVENT, HISTOGRAM = (f"{word}_of_the_front_left_wheel_hub_bearing".ljust(60, "w") for word in ("speed", "peak", "fast", "time"))
+CHANNEL, LIMIT, EVENT, HISTOGRAM = (
+    f"{word}_of_the_front_left_wheel_hub_bearing".ljust(60, "w") for word in ("speed", "peak", "fast", "time")
+)
 STATES = [f"{word} with the trailer attached and the air conditioning on".ljust(60, "!") for word in ("Slow", "Fast")]
 # Finds what reaches beyond the screen, or beyond its chart. A wide table may scroll within its own box.
 BEYOND = """() => [...document.querySelectorAll("body *")].filter((element) => {
@@ -82,12 +85,14 @@ def test_nothing_reaches_beyond_a_phone_or_a_chart(crowded, browse):
     tab.compare("vehicle")
     assert tab.page.evaluate(BEYOND) == []
     tab.page.set_viewport_size({"width": 390, "height": 800})
-    tab.page.wait_for_function("[...document.querySelectorAll('.chart')].every((chart) => chart.layout.width < 390)")
+    expect(tab.page.locator(".main-svg:not([width^='3'])")).to_have_count(0)
     assert tab.page.evaluate(BEYOND) == []
     assert tab.page.evaluate("document.documentElement.scrollWidth") == 390
     failures = tab.card(LIMIT).locator(".containers .scroll")
     assert failures.evaluate("(box) => box.scrollWidth <= box.clientWidth")
-    plots = tab.page.locator(".nsewdrag").evaluate_all("(plots) => plots.map((one) => one.getBoundingClientRect().width)")
+    plots = tab.page.locator(".nsewdrag").evaluate_all(
+        "(plots) => plots.map((one) => one.getBoundingClientRect().width)"
+    )
     assert min(plots) > 130
 
 
@@ -161,7 +166,7 @@ def test_no_label_has_float_noise(fleet, browse, tmp_path):
     tab.card("bins").get_by_text("Numbers").click()
     tab.card("bins").locator("table").wait_for()
     shown = tab.page.text_content("main") + str([trace["hovertext"] for trace in tab.traces("states")])
-    assert set(re.findall(r"\d\.\d{9,}", shown)) == {"0.1234567890123456"}
+    assert set(re.findall(r"\d\.\d{9}", shown)) == {"0.123456789"} and "0.1234567890123456" in shown
     assert "speed > 0.3" in shown and "0.3 to 0.4" in shown
 
 

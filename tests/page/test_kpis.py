@@ -135,7 +135,8 @@ def test_the_export_is_wide(fleet, command, tmp_path, form):
         assert {f"Measurement_dimension_.{form}", f"measurement_dimension.{form}"} < {
             path.name for path in (tmp_path / "out").iterdir()
         }
-    assert table.columns[:-1] == ["container_id", "vehicle_", "start_ts", "stop_ts", "start_time", "km [km]", "vehicle"]
+    bounds = ["start_ts", "start_ts_utc", "stop_ts", "stop_ts_utc"] if form == "xlsx" else ["start_ts", "stop_ts"]
+    assert table.columns[:-1] == ["container_id", "vehicle_", *bounds, "start_time", "km [km]", "vehicle"]
     assert table["km [km]"].to_list() == [20, 25, 0, 30, None, 22, 400]
     assert table["vehicle"].to_list() == [0, 1, 0, 1, None, 0, 1]
     assert float(table[2, -1]) == math.inf

@@ -34,11 +34,13 @@ function drawCharts(within) {
     element.drawnAt = width;
     const fit = fitter();
     const [traces, layout] = element.make(width, fit);
-    const titled = (part, room) => (part?.title ? { ...part, title: { ...part.title, text: fit(part.title.text, room, 3) } } : part);
+    const titled = (part, room) => (part?.title ? { ...part, title: { ...part.title, text: fit(part.title.text, room, width < 420 ? 2 : 3) } } : part);
     const data = traces.map((trace) => (trace.colorbar ? { ...trace, colorbar: titled(trace.colorbar, height - 70) } : trace));
-    const axes = { xaxis: titled(layout.xaxis, width - 110), yaxis: titled(layout.yaxis, height - 70) };
-    element.inFull?.remove();
-    if (fit.shortened.size) element.after((element.inFull = note(`In full: ${[...fit.shortened].join(" · ")}`)));
+    const axes = { xaxis: titled(layout.xaxis, width - 110), yaxis: titled(layout.yaxis, height - 90) };
+    // Maps side by side have the same titles, and share one note.
+    const whole = element.closest(".multiples") ?? element;
+    whole.inFull?.remove();
+    if (fit.shortened.size) whole.after((whole.inFull = note(`In full: ${[...fit.shortened].join(" · ")}`)));
     const look = { width, height, font, showlegend: false, margin: { l: 10, r: 16, t: 16, b: 10 }, hoverlabel: { align: "left" } };
     const touch = matchMedia("(pointer: coarse)").matches && { dragmode: false }; // Or the page could not be scrolled.
     return Plotly.react(element, data, { ...look, ...touch, ...layout, ...axes }, config);

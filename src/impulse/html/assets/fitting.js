@@ -26,7 +26,7 @@ const hoverText = (...lines) => present(lines).flatMap((line) => wrapped(line, H
 // Returns `fit(text, room, most)`, which gives so many lines for Plotly. Its set `shortened` has the texts that need more.
 function fitter() {
   const fit = (text, room, most) => {
-    const lines = wrapped(text, room - 12);
+    const lines = wrapped(text, room - 14);
     if (lines.length > most) fit.shortened.add(text);
     return lines.slice(0, most).map(literal).join("<br>") + (lines.length > most ? "…" : "");
   };

@@ -50,7 +50,7 @@ function labelBars(parts) {
   }));
   const layout = (width, fit) => ({
     xaxis: axis(scale.title, { rangemode: "tozero" }),
-    yaxis: labelAxis("", parts, (text) => fit(text, width / 3, groups.length > 1 ? 2 : 1), { range: [shown.length - 0.5, -0.5], showline: true }),
+    yaxis: labelAxis("", parts, (text) => fit(text, 0.3 * width, Math.min(groups.length, 4)), { range: [shown.length - 0.5, -0.5], showline: true }),
     bargap: 0.25, margin: { l: 10, r: 70, t: 16, b: 10 },
   });
   return [legend(view), chart(Math.max(200, 70 + shown.length * (10 + 14 * groups.length)), (width, fit) => [traces, layout(width, fit)])];
