@@ -1,4 +1,4 @@
-"""Print the benchmark table. The fleets take about 20 GB, and are kept for the next run."""
+"""Print the benchmark table. The fleets take about 25 GB, and are kept for the next run."""
 
 import argparse
 import os
