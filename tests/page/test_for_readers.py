@@ -18,7 +18,7 @@ from tests.support.fleet import Fleet
 
 COUNT, FAILING = 216, 204
 FILES = [f"{at:03}_endurance_run_on_the_high_speed_oval_with_trailer".ljust(56, "x") + ".mf4" for at in range(COUNT)]
-STEMS = ["Versuchsträger_Größe_Überprüfung_", "Испытательный автомобиль с прицепом ", "Δοκιμαστικόόχημα"]
+STEMS = ["Versuchsträger_Größe_Überprüfung_", "Испытательный автомобиль для прицепов ", "Δοκιμαστικόόχημα"]
 VEHICLES = [(f"{at:02}" + STEMS[at % 3] * 4)[:59] + "z" for at in range(12)]
 CHANNEL, LIMIT, EVENT, HISTOGRAM = (
     f"{word}_of_the_front_left_wheel_hub_bearing".ljust(60, "w") for word in ("speed", "peak", "fast", "time")
@@ -27,10 +27,12 @@ STATES = [f"{word} with the trailer attached and the air conditioning on".ljust(
 # Finds what reaches beyond the screen, or beyond its chart. A wide table may scroll within its own box.
 BEYOND = """() => [...document.querySelectorAll("body *")].filter((element) => {
     const [box, chart] = [element.getBoundingClientRect(), element.closest(".chart")];
-    if (!box.width || element.closest(".scroll > *, .js-plotly-tester, #js-plotly-tester, details:not([open]) > :not(summary)")) return false;
+    const unseen = ".scroll > *, #js-plotly-tester, details:not([open]) > :not(summary)";
+    if (!box.width || element.closest(unseen)) return false;
     if (chart && !element.matches("text, .main-svg")) return false;
     const { left, right, top, bottom } = chart?.getBoundingClientRect() ?? { left: 0, right: innerWidth };
-    const isCut = !chart && !element.matches(".scroll, select, svg, svg *, .ruler") && element.scrollWidth > element.clientWidth + 1 && element.clientWidth;
+    const isBox = !chart && element.clientWidth && !element.matches(".scroll, select, svg, svg *, .ruler");
+    const isCut = isBox && element.scrollWidth > element.clientWidth + 1;
     return box.left < left - 1 || box.right > right + 1 || box.top < top - 1 || box.bottom > bottom + 1 || isCut;
 }).map((element) => `${element.tagName} ${element.getAttribute("class")} ${element.textContent.slice(0, 40)}`)"""
 
