@@ -37,7 +37,9 @@ def from_list(values: Iterable[Any], kind: pa.DataType) -> pa.Array:
         children = [pa.StructArray.from_arrays(columns, fields=fields)]
     else:
         return pa.array(cells, kind)
-    return pa.Array.from_buffers(kind, len(cells), list(map(pa.py_buffer, buffers)), children=children)
+    valid, *rest = map(pa.py_buffer, buffers)
+    nulls = sum(cell is None for cell in cells)  # PyArrow 19 aborts on a map whose keys merely may be null.
+    return pa.Array.from_buffers(kind, len(cells), [valid if nulls else None, *rest], nulls, children=children)
 
 
 def _offsets(cells: Sequence[Any]) -> NDArray[np.int32]:
