@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: demo app test test-spark lint check-install bench api lock
+.PHONY: demo app test test-spark lint check-install bench docs pictures lock
 
 demo: .venv/has-core
 	$(BIN)/impulse demo
@@ -28,8 +28,12 @@ lint: .venv/has-all
 check-install: .venv/has-all
 	.ci/check-install $(ARGS)
 
-api: .venv/has-all
-	$(BIN)/python docs/make_api.py
+docs: .venv/has-all
+	$(BIN)/python -m manual.reference
+	$(BIN)/zensical build --clean --strict
+
+pictures: .venv/has-all
+	$(BIN)/python -m manual.pictures $(ARGS)
 
 bench: .venv/has-all
 	$(INSTALL) '.[bench]'
