@@ -216,5 +216,5 @@ def test_a_notebook_sees_the_methods():
     assert {"resample", "where"} <= set(dir(rpm * 2)) and "debounce" not in dir(rpm) and not hasattr(rpm, "debounce")
     assert {"resample", "debounce", "histogram"} <= set(dir(UNKNOWN))
     assert list(inspect.signature(rpm.derivative).parameters) == ["per", "over"]
-    assert re.search(r"debounce\(self, d.*\n.*Ignore gaps shorter", pydoc.plain(pydoc.render_doc(type(rpm > 1))))
+    assert re.search(r"debounce\(self, d.*\n.*Ignore flicker", pydoc.plain(pydoc.render_doc(type(rpm > 1))))
     assert (repr(rpm * 2 > 1), (rpm * 2).formula()) == ("<Condition rpm * 2 > 1>", "rpm * 2")

@@ -37,6 +37,18 @@ class CalculatedChannel(Entity):
     """A signal that is computed from others and stored sample by sample, like a measured one.
 
     `identity`, such as `{"channel_name": "power"}`, gives its channel id.
+
+    Each sample becomes a row of `calculated_channel_fact`. Other entities use the channel by sharing its expression,
+    which is then still computed once.
+
+    With `calculated_channels.emit_channel_metrics` in the config, `calculated_channel_metrics` gets a row per container
+    and channel that has samples, so that the two tables can serve as silver for another report. Its columns are:
+
+    - The keys of the identities, and those in `attribute_columns`, with the channel's values or null. They cannot be
+      named like another column.
+    - `value_type`, which is "double".
+    - Those listed in `kpis`: `min`, `max` and `mean` as in a `StatsAggregator`, and `duration`, the ticks from the
+      first start to the last end, gaps included.
     """
 
     kind = "CALCULATED_CHANNEL"

@@ -128,7 +128,9 @@ class Entity(ArgumentAttributes, ABC):
     def arguments(self) -> dict[str, Any]:
         """Return the arguments that make this entity again, by name and without those at their default.
 
-        An attribute that was changed since counts. If no argument can give its new value, this raises `ValueError`.
+        So `BasicEvent(**fast.arguments() | {"name": "slower", "expr": speed > 60})` is a changed copy. An attribute
+        that was changed since counts, such as `name`, `description` or `event`. If no argument can give its new value,
+        this raises `ValueError`: make a new entity instead.
         """
         return current_arguments(self, self._given, (*LOCAL, *PLACEMENT))
 
@@ -158,7 +160,10 @@ class Entity(ArgumentAttributes, ABC):
         return definition_hash(self.hashes(self._last_context()))
 
     def as_dict(self) -> dict[str, Any]:
-        """Return its row of the dimension table, as the last run of its report would store it."""
+        """Return its row of the dimension table, as the last run of its report would store it.
+
+        Units that depend on silver are right once its report has run.
+        """
         row = self.dimension_row(self._last_context()) | {"definition_hash": self.determine_definition_hash()}
         return {column: row.get(column) for column in self.dimension_columns.names}
 
@@ -211,7 +216,10 @@ class Entity(ArgumentAttributes, ABC):
         return {}
 
     def view(self, context: RunContext) -> View | None:
-        """Return how its results are shown. With None, the page lists the rows of its first fact table."""
+        """Return how its results are shown. With None, the page lists the rows of its first fact table.
+
+        If that table has an `event_instance_id`, the list has each instance's start and duration.
+        """
         return None
 
     def container_columns(self) -> Sequence[str]:
@@ -230,7 +238,7 @@ class Entity(ArgumentAttributes, ABC):
         return None
 
     def check(self, context: RunContext) -> None:
-        """Raise if the entity cannot run on this silver."""
+        """Raise if the entity cannot run on this silver. A run calls it before it reads samples."""
 
     def measured_channels(self, values: Sequence[Any]) -> list[str | None]:
         """Given the values of `expressions()`, return each `channel_name` whose sums the container has the data for.

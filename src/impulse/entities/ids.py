@@ -1,4 +1,15 @@
-"""The ids of event instances, and the spelling of numbers that they and the bin names use."""
+"""The ids of event instances, and the spelling of numbers that they and the bin names use.
+
+## Ids
+
+Ids stay the same from run to run, and equal those of Databricks Labs' Impulse.
+
+- `report_id`, `event_id` and `visual_id` are the CRC-32 of the name, cut to 31 bits.
+- A calculated channel's `channel_id` is the same of its `canonical_identity()`.
+- `event_instance_id` is the XXH64 of the container's id, the event's name and the instance's bounds; for a
+  `ContainerEvent`, of the container's id alone. Statistics with no event have one too, but no row in
+  `event_instance_fact`.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,24 @@
-"""What a kind of entity takes, as report files and forms need to know it. It is read off the constructor."""
+"""What a kind of entity takes, as report files and forms need to know it. It is read off the constructor.
+
+## Arguments of your own kinds
+
+`arguments()`, report files and the app's forms need no code. The constructor's parameters are the keys, and the class's
+name is the `kind` once its module has been imported. Of two classes with one name, the later counts. The constructor is
+called again to see whether an attribute has changed, so it must give the same entity each time, and cannot take `*args`
+of its own.
+
+What a parameter takes follows from its annotation, or from its name if it has none. Any other is a plain value.
+
+| It takes | Annotation | Name, also after a prefix such as `x_` |
+|---|---|---|
+| An expression | `TimeSeriesExpression` or a subclass | `expr`, `expression`, `signal`, `condition` |
+| An event | `Event` | `event` |
+| Several of those | `Sequence[...]`, `list[...]`, `Mapping[str, ...]` | The plural, for a list |
+| Edges of bins | `Bins` | `bins` |
+
+The app describes a kind by the first paragraph of its docstring. One that begins as in "Top readings: the highest of
+each container." gives a title too.
+"""
 
 import dataclasses
 import inspect

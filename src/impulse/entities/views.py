@@ -15,7 +15,11 @@ from impulse.errors import DefinitionError, suggest
 
 @dataclass(frozen=True)
 class ViewAxis:
-    """An axis of a chart. Its `column` holds the number of a bin, from 0, if there are `edges`, and else the value."""
+    """An axis of a chart. Its `column` holds the number of a bin, from 0, if there are `edges`, and else the value.
+
+    Bars and heat maps need `edges`. `signal=0` takes a missing `name` and `unit` from the entity's first signal. With
+    `levels`, each edge is a bin and the bars become a line. `log` is for curves.
+    """
 
     column: str
     edges: Sequence[float] = ()
@@ -37,7 +41,10 @@ class ViewAxis:
 
 @dataclass(frozen=True)
 class ViewValue:
-    """The `column` that a chart draws. "time" is shown in a unit that reads well, and a "count" with all its digits."""
+    """The `column` that a chart draws, with its `name` and `unit`.
+
+    In bins, one that `holds` "time" is shown in a unit that reads well, and a "count" with all its digits.
+    """
 
     column: str
     name: str | None = None
@@ -68,7 +75,14 @@ class Sums(NamedTuple):
 
 @dataclass(frozen=True)
 class View:
-    """The base of all views."""
+    """The base of views, which tell the page how to draw an entity's first fact table. `Entity.view` returns one.
+
+    The run stores the view, so `impulse html` needs no script. It refuses a view that names a column which the table
+    lacks. A view decides no numbers, but the code of `view` is part of the class, so an edit to it recomputes the rows.
+
+    An `Exposure` scales bars, heat maps, labels, the `additive` labels of statistics, and KPI columns with
+    `pooled="sum"`. It leaves out a container in which one of the entity's expressions lacks its channel.
+    """
 
     stored_as: ClassVar[str]  # Its name in the run record.
     id_column: ClassVar[str] = "visual_id"  # That of the entities which can have it.
@@ -187,6 +201,8 @@ class LabelsView(View):
     """A bar per text in the column `label`, as long as the sum of `value` over the chosen containers.
 
     With `to`, a second column of texts, it is a matrix. Labels are sorted by their least number in the column `order`.
+
+    `impulse export` writes the same sums.
     """
 
     stored_as = "labels"
@@ -215,7 +231,10 @@ class LabelsView(View):
 
 @dataclass(frozen=True)
 class CurveView(ChartView):
-    """A line of `value` over `x`. Rows with the same `x` give their mean, weighted by the column `weight` if named."""
+    """A line of `value` over `x`. Rows with the same `x` give their mean, weighted by the column `weight` if named.
+
+    A row in which one of these numbers is null or infinite is left out.
+    """
 
     stored_as = "curve"
     x: ViewAxis
@@ -276,7 +295,10 @@ class TableView(View):
 
 @dataclass(frozen=True)
 class StatisticsView(View):
-    """A row per instance or container and a column per channel and label, from columns like those of statistics."""
+    """A row per instance or container and a column per channel and label, from columns like those of statistics.
+
+    It has a summary too. `additive` lists the labels whose sum means something, and `units` are by label.
+    """
 
     stored_as = "statistics"
     channels: Sequence[str]  # In the order of the signals.
@@ -343,10 +365,10 @@ class KpiView(View):
 
 @dataclass(frozen=True)
 class VerdictsView(View):
-    """A `status` per container: "pass", "fail", "no_data" or "not_triggered".
+    """A line among the requirements, from a row per container with a `status`.
 
-    The columns `value` and `coverage` are shown if there. `impulse run --check` fails unless all that are triggered
-    pass, and at least one is.
+    That is "pass", "fail", "no_data" or "not_triggered". The columns `value` and `coverage` are shown if there. It
+    takes part in `Verdicts`, and so in `impulse run --check` and `--junit`.
     """
 
     stored_as = "verdicts"

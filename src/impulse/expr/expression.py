@@ -1,4 +1,35 @@
-"""Lazy expressions: the operators and methods of the series, recorded to be evaluated later."""
+"""Lazy expressions: the operators and methods of the series, recorded to be evaluated later.
+
+## When a function counts as changed
+
+An incremental run recomputes an entity if a function of yours in it could now behave differently.
+
+- These count: its code, defaults and closure; the globals, classes, objects and helpers that it refers to, at any depth
+  and in any file; the version of each installed library that it calls, and that library's content if it was installed
+  from a file or a repository; the version of Python, if that compiles it differently.
+- These do not: comments, docstrings, line numbers, and the file's name or place; a counter or a log that it only adds
+  to, as in `calls += 1` or `log.append(x)`.
+- A dict that it fills as a cache counts like any other table, so the next run in the same process recomputes. Use
+  `functools.cache`, whose content does not count.
+
+A run skips a function only if all that it reaches is known to be pure. Otherwise every run recomputes its entities and
+warns, and the plan names the cause, such as `calibrated uses sqlite3.connect`.
+
+- Known to be pure are Python's own computing (`math`, `statistics`, `itertools`, `re`, `json`, `datetime` and the
+  like), `print` and `logging`; NumPy, SciPy, pandas, Polars, Numba, PyArrow, Narwhals, Spark's columns and Impulse's
+  series; and a generator that the function makes from a literal or global seed, as in `np.random.default_rng(7)`.
+- Not known to be pure are files, databases, the network and the environment; a path or a connection that the function
+  holds; those libraries' input and output, such as `np.load`, `pd.read_csv` and `.to_csv`; every other installed
+  package, your team's too; clocks; and other randomness, such as a shared generator, `.sample` or
+  `scipy.stats.bootstrap`.
+- A method counts by its name, so `.now` or `.sample` is taken for the impure one on any object but `self`.
+
+To stay incremental, load the data into a global before the run, where its content counts. Or vouch for the function:
+`udf`, `apply` and both classes of statistics take a `version`. For an aggregation, an event, a DB or a solver of your
+own, set `code_version = "1"` in the body of the class. Edits to the code and to plain values still count under the same
+version, and so does a new release of a package. What is inside an object of another package, such as a trained model,
+does not.
+"""
 
 import copy
 import functools
@@ -49,9 +80,18 @@ def udf(
 ) -> Callable[..., Any]:
     """Turn a function of series into one of expressions. Use it as `udf(f)`, `@udf` or `@udf(container_tags=[...])`.
 
-    The function gets its own copies of the series, not aligned, and must also cope with empty ones. One that is not
-    known to be pure, because it reads a file for instance, is recomputed on every run. A `version` vouches for it:
-    change that whenever what the function reads has changed.
+    - Arguments that are expressions arrive evaluated: whole, not aligned, and as copies that the function may change.
+    - It returns a series of any type, or a number (None is NaN). That type must not vary. Editors and mypy do not know
+      it, so annotate the result to have the rest checked: `smooth: impulse.Signal = f(rpm)`.
+    - It is first called on empty series, then for each container, in any order and on several threads. A call may be
+      repeated, as after a failure on Spark or when more of a container's rows turn up. Only the last counts.
+    - With `container_tags` or `container_metrics`, it gets a dict of those values under that keyword. A missing value
+      is None, as are all of them in the first call; an empty series takes None as an operand or a duration.
+    - An exception stops the query, with the names of the function and the container.
+
+    A function that is not [known to be pure](expressions.md#when-a-function-counts-as-changed), because it reads a file
+    for instance, is recomputed on every run. A `version`, which is any text or number, vouches for it: change that
+    whenever what the function reads has changed.
     """
     tags, metrics = _names("container_tags", container_tags), _names("container_metrics", container_metrics)
     if func is None:
@@ -99,7 +139,12 @@ class TimeSeriesExpression(Node, Operators[Any]):
         return udf(None, container_tags, container_metrics, version=version)(func)(self)
 
     def formula(self) -> str:
-        """Return it as text that `impulse.formula` reads back. One with your own function in it cannot be read back."""
+        """Return it as text that `impulse.formula` reads back. One with your own function in it cannot be read back.
+
+        Neither can one with a series or another object that you built. `str(expression)` is no formula: it is the text
+        of Databricks' Impulse, as in `TimeSeriesOp<gt(...)>`, which names the columns of `solve` and fills the
+        expression columns of gold.
+        """
         return TimeSeriesExpression._write(self)
 
     def evaluation_type(self) -> type:
@@ -191,7 +236,11 @@ class Binnable(TimeSeriesExpression):
     """An expression that is a signal, or may be one."""
 
     def histogram(self, bins: Any, *, closed: Closed = "left") -> TimeSeriesExpression:
-        """Return the ticks spent in each bin, for `select`. With `closed="right"`, bins are `(lower, upper]`."""
+        """Return the ticks spent in each bin, for `select`. With `closed="right"`, bins are `(lower, upper]`.
+
+        Otherwise they are `[lower, upper)`. The first and the last edge are inside the bins either way. NaN and values
+        outside the edges count nowhere.
+        """
         return _histogram([self], [bins], None, Weighting(), closed)
 
     def histogram2d(
@@ -212,7 +261,10 @@ class Binnable(TimeSeriesExpression):
         *,
         closed: Closed = "left",
     ) -> TimeSeriesExpression:
-        """Like `histogram`, adding up a weight signal. The two `interp_kind` arguments have no effect."""
+        """Like `histogram`, adding up a weight signal. The two `interp_kind` arguments have no effect.
+
+        Each aligned piece adds the weight's value once, or its value times its length with `weight_type="time"`.
+        """
         weighting = Weighting(weight_type, math_fct_for_weights, math_fct_kwargs)
         return _histogram([self], [bins], weights, weighting, closed)
 

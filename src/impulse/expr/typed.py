@@ -152,7 +152,10 @@ class Signal(_Spans, _Valued, Binnable):
     @overload
     def where(self, other: PointsLike) -> PointSeries: ...
     def where(self, other: ConditionLike | PointsLike) -> Signal | PointSeries:
-        """Cut the series to intervals, or look up its value at points."""
+        """Keep the signal only while a condition holds, or read its value at points.
+
+        Time in which intervals overlap counts once. A point at an edge gets the new value, and one in a gap is dropped.
+        """
 
     def sample_count(self) -> Number:
         """Return the number of stored samples, of which each may join many equal readings. See `readings`."""
@@ -161,7 +164,10 @@ class Signal(_Spans, _Valued, Binnable):
         """Return the signal with a sample for each reading, also where storage has joined equal ones."""
 
     def rate(self) -> Number:
-        """Return the usual number of readings per second, or NaN if the signal has no steady rate."""
+        """Return the usual number of readings per second, or NaN if the signal has no steady rate.
+
+        A rate is steady if nine tenths of the steps, and of the time, keep to it within half a step.
+        """
 
     def unique_times(self) -> TimeSeriesExpression:
         """Return the distinct starts and ends, sorted."""
@@ -200,7 +206,10 @@ class Signal(_Spans, _Valued, Binnable):
         """Return the root mean square over time, leaving out gaps and NaN."""
 
     def percentile(self, p: Amount) -> Number:
-        """Return the least value that the signal stays at or below for `p` percent of its known time."""
+        """Return the least value that the signal stays at or below for `p` percent of its known time.
+
+        Nothing is interpolated.
+        """
 
     def trapz(self) -> Number:
         """Return the trapezoid sum over the readings, in value times ticks; 0 if empty. See also `total`."""
@@ -214,8 +223,9 @@ class Signal(_Spans, _Valued, Binnable):
     def derivative(self, per: str = "s", over: Length | None = None) -> Signal:
         """Return the slope from each reading to the next, with time counted in `per`; 0 before a gap and at the end.
 
-        With `over`, it is the change across a window of that length around each reading, and NaN where the window
-        reaches unknown time. A signal that combines channels of different clocks needs `over`.
+        Of several readings at one instant, the last counts. With `over`, it is the change across a window of that
+        length around each reading, with straight lines between the readings, and NaN where the window reaches unknown
+        time. A signal that combines channels of different clocks needs `over`.
         """
 
     def diff(self) -> Signal:
@@ -315,11 +325,16 @@ class Signal(_Spans, _Valued, Binnable):
     def lowpass(self, cutoff: Hertz, order: int = 4, rate: Hertz | None = None) -> Signal:
         """Remove what is above `cutoff`, such as "5Hz", with a Butterworth filter that runs forward and backward.
 
-        It is SciPy's `sosfiltfilt`: nothing is delayed, and the amplitude at the cutoff is halved. Each stretch with
-        no gap, NaN or infinity is filtered alone, and is NaN unless it has over `3 * (order + 1)` readings.
+        It is SciPy's `sosfiltfilt`: nothing is delayed, and the amplitude at the cutoff is halved. A bare number is in
+        Hz. Each stretch with no gap, NaN or infinity is filtered alone, and is NaN unless it has over `3 * (order + 1)`
+        readings.
 
-        A clock with jitter is first resampled linearly at its usual `rate()`. With `rate`, any signal is resampled at
-        that; one with no steady rate needs it. A cutoff at or above half the rate is an error.
+        A steady clock is taken as it is, also with rounded stamps. One with jitter or missed readings is first
+        resampled linearly at its usual `rate()`, and the result is on that grid. With `rate`, any signal is resampled
+        at that; one with no steady rate, or of channels read at different times, needs it. A `rate` below the signal's
+        own lets higher frequencies alias, so to lower a rate, filter first and `resample` then.
+
+        A cutoff at or above half the rate is an error, which names the container and its rate.
         """
 
     def highpass(self, cutoff: Hertz, order: int = 4, rate: Hertz | None = None) -> Signal:
@@ -364,7 +379,11 @@ class Signal(_Spans, _Valued, Binnable):
         """
 
     def rolling_average(self, window_size: Length = 1.0, evenly_spaced: bool = False) -> Signal:
-        """Average over consecutive windows, which do not slide. With `evenly_spaced`, each reading counts once."""
+        """Average over consecutive windows, which restart after each gap and do not slide. See also `moving_mean`.
+
+        With `evenly_spaced`, each reading counts once, whatever its length; a closing one does if it completes its
+        window.
+        """
 
     def rolling_stats(self, window_size: Length = 1.0, evenly_spaced: bool = False) -> TimeSeriesExpression:
         """Return the minimum, maximum and average on the windows of `rolling_average`."""
@@ -410,7 +429,10 @@ class Signal(_Spans, _Valued, Binnable):
         """
 
     def rainflow(self, gate: Amount = 0.0) -> TimeSeriesExpression:
-        """Return the ranges, means and counts of the load cycles, by ASTM E1049. Ranges under `gate` are dropped."""
+        """Return the ranges, means and counts of the load cycles, by ASTM E1049. Ranges under `gate` are dropped.
+
+        A range is peak to peak, and the residue counts as half cycles. Gaps and NaN are skipped.
+        """
 
     def pseudo_damage(self, slope: float, gate: Amount = 0.0, mean_stress_sensitivity: float = 0.0) -> Number:
         """Return the sum of count times range to the power of `slope` over the cycles; NaN if there is no reading.
@@ -424,7 +446,7 @@ class Signal(_Spans, _Valued, Binnable):
         """Return the range of which that many cycles have the same pseudo-damage."""
 
     def miner_damage(self, curve: SNCurve, gate: Amount = 0.0, mean_stress_sensitivity: float = 0.0) -> Number:
-        """Return Miner's sum over the cycles: the part is used up at 1."""
+        """Return Miner's sum of count over cycles to failure: the part is used up at 1. See `pseudo_damage`."""
 
 
 @recorded(Intervals)
@@ -463,7 +485,10 @@ class Condition(_Spans):
         """Keep the intervals that last at least `d`."""
 
     def debounce(self, d: Length) -> Condition:
-        """Ignore gaps shorter than `d`, and intervals shorter than `d` that do not follow a kept one that closely."""
+        """Ignore flicker: bridge pauses that are shorter than `d`, and drop stray intervals that are.
+
+        A pause is bridged if it follows a kept interval. Any other interval is kept if it lasts at least `d`.
+        """
 
     def expand(self, width: Length) -> Condition:
         """Move both bounds outwards, then merge."""
@@ -548,6 +573,8 @@ class Points(_Series):
 
         A wait is NaN if unknown time comes first, and infinite if the recording ends first, as for `time_until`. With
         points in place of a condition, it lasts until the next of them.
+
+        `max()` skips the NaN among the waits. To require every answer in time, use a `Response`, which reports them.
         """
 
 

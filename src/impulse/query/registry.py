@@ -67,7 +67,10 @@ OLD_SOLVER_NAMES = ("DeltaSolver", "KeyValueStoreSolver")
 
 
 def register_measurement_db(name: str, config_cls: type[MeasurementDBConfig]) -> Callable[[C], C]:
-    """Return a class decorator that makes a DB available as `query_engine.measurement_db`."""
+    """Return a class decorator that makes a DB available as `query_engine.measurement_db`.
+
+    Import the module that registers the class before a config names it: a config never imports anything.
+    """
     return _DBS.decorator([name], config_cls)
 
 
@@ -92,9 +95,10 @@ def build_db_config(name: str, tables: Mapping[str, str], extra: Mapping[str, An
 def register_solver(
     name: str, config_cls: type[SolverConfig] = SolverConfig, *, aliases: Iterable[str] = (), overwrite: bool = False
 ) -> Callable[[C], C]:
-    """Return a class decorator that makes a solver available as `query_engine.solver`.
+    """Return a class decorator that makes a solver available as `query_engine.solver`. See `QuerySolver`.
 
-    A name that another class has is refused, unless `overwrite` is set.
+    A name that another class has is refused, unless `overwrite` is set. Import the module that registers the class
+    before a config names it: a config never imports anything.
     """
     return _SOLVERS.decorator([name, *aliases], config_cls, overwrite)
 

@@ -41,7 +41,19 @@ class SolverBuildContext:
 class QuerySolver(ABC):
     """The base of solvers, which choose a query's containers and channels and compute its results.
 
-    The stages run in the order of these methods. Frames are the engine's own, with internal column names.
+    For one of your own, subclass `DefaultSolver`, register it with `register_solver`, and name it in
+    `query_engine.solver`. Its settings are the fields of a `SolverConfig` subclass. They are given in `solver_config`,
+    checked when the config is loaded, and read as `self.config`.
+
+    You can override any stage. They run in this order: `filter_container_tags`, `filter_container_metrics`,
+    `filter_channel_tags`, `filter_channel_metrics`, with aliases `filter_aliased_channel_metrics` and
+    `resolve_channel_selections`, and last `solve` or `solve_calculated_channels`.
+
+    - Frames are as for a custom `MeasurementDB`, but with internal column names. Each selector has an integer
+      `selector_id`.
+    - Several matches of one selector are kept until the last stage, so an override can choose among them.
+    - Threads may share a solver, so keep nothing about one query on `self`. Call the stage of `super()` on the thread
+      that called yours: that is how it finds the query's tables and options.
     """
 
     def __init__(self, config: SolverConfig | None = None) -> None:
@@ -56,7 +68,7 @@ class QuerySolver(ABC):
 
     @abstractmethod
     def filter_container_tags(self, spark: Any, query: "QueryBuilder") -> Frame:
-        """Apply the tag filters, and return a frame of container_id."""
+        """Apply the tag filters, and return a frame of container_id. Without a tag table, the result is ignored."""
 
     @abstractmethod
     def filter_container_metrics(
@@ -91,7 +103,10 @@ class QuerySolver(ABC):
     def solve(
         self, query: "QueryBuilder", channels_df: Frame, selections: Sequence[Any], dtypes: Sequence[Any]
     ) -> Frame:
-        """Return container_id and a column per selection."""
+        """Return container_id and a column per selection.
+
+        In a report, those columns are opaque: keep them all, and remove a container's row to give it no facts.
+        """
 
     def solve_calculated_channels(self, query: "QueryBuilder", channels_df: Frame, selections: Sequence[Any]) -> Frame:
         """Return a row per sample of each calculated channel."""

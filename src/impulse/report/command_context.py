@@ -1,4 +1,19 @@
-"""What the command line asks of the reports that a script makes."""
+"""What the command line asks of the reports that a script makes.
+
+## Scripts under the commands
+
+`impulse run` and `impulse plan` take a report file or a script. They execute a script as `python report.py` would, and
+take every `Report` that it makes. `impulse run` runs those that the script did not run itself, and prints each summary.
+`--warehouse` wins over a report's own. `--spark` starts a local session for reports that name none, which the script
+sees as `spark`. `--import` may be repeated. `--junit` writes its file whether or not the check fails.
+
+Under `impulse plan`, the calls `run()`, `determine_report()` and `persist_results()` do nothing, so no report writes.
+The script's other statements do run. If one of them fails for lack of results, the reports made so far are planned,
+with a warning.
+
+A fault in the data, the config or an argument ends the command with a short message and status 1. Any other exception
+in the script keeps its traceback.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -45,10 +45,19 @@ _log = logging.getLogger("impulse")
 class Report(ConfiguredSource, ResultFrames):
     """Events, pages of aggregations and calculated channels, computed for each recording of a fleet.
 
-    `source="fleet.silver"` reads whichever of the usual tables that schema has. `sink="fleet.gold.cruising"` writes
-    tables named `fleet.gold.cruising_*`, incrementally. `config`, or the JSON file `config_path`, holds any other keys.
+    - `name` gives the `report_id`, by which the gold tables are known to be this report's.
+    - `source="fleet.silver"` reads whichever of the usual tables that schema has.
+    - `sink="fleet.gold.cruising"` writes tables named `fleet.gold.cruising_*`, incrementally. With no `sink` and no
+      `unity_sink`, the results stay on the report, and every run is a full one.
+    - `config` holds further keys, or all of them, as a dict or an `ImpulseConfig`. `config_path` names a JSON file
+      instead.
+    - `warehouse` is the folder or URL of the tables.
+    - With `spark`, it runs there. Table names are then looked up in the session's catalog, unless `warehouse` is given.
+    - `workspace_client` is handed to a custom DB as `ws`. Impulse does not use it.
 
-    With `spark`, it runs there. Table names are then looked up in the session's catalog, unless `warehouse` is given.
+    The attributes that end in `_df` or `_dfs` hold the last pass as Polars DataFrames, or Spark DataFrames on Spark,
+    with the gold columns but for `_created_at`. After an incremental pass, they have only the facts and containers that
+    it recomputed.
     """
 
     def __init__(
@@ -167,7 +176,16 @@ class Report(ConfiguredSource, ResultFrames):
 
     @property
     def query(self) -> QueryBuilder:
-        """A new query with the report's filters. Assigning one makes its filters the report's."""
+        """A new query with the report's filters, which reads the latest silver. Use it to select channels.
+
+        No query, plan, page or export changes what a later run does. To narrow the report itself, set
+        `container_filters`, or assign a query: `report.query = report.query.where(...)`.
+
+        `report.query.where(...)` as a statement of its own narrows it too, as in Databricks' Impulse, unless that same
+        query is then given a `select`. Since it could be the first half of an ad-hoc query, a run refuses to delete
+        results for such a statement that the last run did not have. A query that was given conditions, held in a
+        variable and never used narrows nothing, and the run warns of it.
+        """
         self._find_tables_if_awaited()
         return ReportQuery(self.db, self._filters)
 
@@ -250,7 +268,26 @@ class Report(ConfiguredSource, ResultFrames):
         *,
         take_over_prefix: bool = False,
     ) -> None:
-        """Bring the gold tables up to date. Without a sink, or with `persist_results=False`, compute one pass."""
+        """Bring the gold tables up to date. Without a sink, or with `persist_results=False`, compute one pass.
+
+        Before it reads anything, it raises one `ValueError` that lists all of these:
+
+        - An aggregation that uses an event, or a copy of one, which `add_event` never got.
+        - Two aggregations with one name, case ignored, or two calculated channels with one identity.
+        - Two names or identities that give the same id.
+        - A name in `full_recalculation` that the report lacks.
+
+        A pass first pins every source table to one version, for itself alone, so an ingest at the same time cannot mix
+        old and new rows. It computes before it writes: a missing table, a misspelt channel, overlapping samples or a
+        function that raises leave gold as it was, apart from batches that were already finished.
+
+        A table prefix belongs to one report. If another report wrote the tables, this raises `ValueError` and changes
+        nothing. `take_over_prefix=True` replaces them; use it once after renaming a report.
+
+        On Spark, a pass keeps its rows in tables named `__impulse_temp_*` beside gold. The report's next pass that has
+        work to do drops them. `cleanup_temp_tables=True` does so right after writing, after which the result attributes
+        cannot be read.
+        """
         if not (persist_results and self.sink):
             self._compute(is_incremental, staged=False)
         elif run := self._start(is_incremental):
@@ -259,11 +296,14 @@ class Report(ConfiguredSource, ResultFrames):
             self._finish(run, cleanup_temp_tables)
 
     def determine_report(self, is_incremental: bool | None = None) -> None:
-        """Compute one pass, which fills the result attributes."""
+        """Compute one pass, which fills the result attributes, such as `event_dfs`. `persist_results` writes it.
+
+        With `max_containers_per_batch`, a pass is one batch.
+        """
         self._compute(is_incremental, staged=True)
 
     def persist_results(self, cleanup_temp_tables: bool | None = None, *, take_over_prefix: bool = False) -> None:
-        """Write the last pass."""
+        """Write the last pass of `determine_report`. The arguments are those of `run`."""
         if self.sink is None or self._command.dry:
             return
         if (run := self._run) is None:

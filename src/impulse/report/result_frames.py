@@ -40,12 +40,19 @@ class ResultFrames:
 
     @property
     def event_dfs(self) -> dict[str, dict[str, Any]]:
-        """The last pass's instances, as `{KIND: {"changed": frame, "unchanged": frame}}`; a frame may be None."""
+        """The last pass's instances, as `{KIND: {"changed": frame, "unchanged": frame}}`; a frame may be None.
+
+        A kind is a type such as `BASIC_EVENT`, and only those in use are there. Unchanged entities are those that gold
+        has with the same definition. A part with no entity is None.
+        """
         return self._facts(Event)
 
     @property
     def aggregation_dfs(self) -> dict[str, dict[str, Any]]:
-        """The last pass's rows of the aggregations, laid out like `event_dfs`."""
+        """The last pass's rows of the aggregations, laid out like `event_dfs`.
+
+        The kinds are `HISTOGRAM`, `HISTOGRAM2D`, `STATS_AGGREGATOR`, `POINT_VALUE_AGGREGATOR` and so on.
+        """
         return self._facts(Aggregation)
 
     @property

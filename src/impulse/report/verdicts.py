@@ -112,8 +112,9 @@ class Verdicts:
     def to_junit(self, path: str | os.PathLike[str]) -> Path:
         """Write JUnit XML, with a suite per requirement and a test case per container, and return its path.
 
-        "fail" is a failure, "no_data" an error, and "not_triggered" is skipped. A requirement that no container
-        triggers has one more case, which fails. If writing fails, the old file stays.
+        "fail" is a failure and "no_data" an error, each with its first 20 instances. "not_triggered" is skipped, as is
+        a container that silver lacks. A requirement that no container triggers has one more case, which fails. If
+        writing fails, the old file stays.
         """
         return write_junit(Path(path), list(self._suites()))
 

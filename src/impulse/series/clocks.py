@@ -1,4 +1,29 @@
-"""When a signal's readings were taken. Storage joins equal neighbours, so its samples alone do not tell."""
+"""When a signal's readings were taken. Storage joins equal neighbours, so its samples alone do not tell.
+
+## Readings and samples
+
+A logger takes *readings*. Storage joins equal neighbours into one *sample*, and results do not depend on that: a signal
+at 1 Hz that holds 100 for a minute and then reads 60 has the slope -40 for one second.
+
+Only `sample_count`, `sample_rate`, `durations`, `unique_times`, the arrays that your function gets, and weights that
+count once per piece go by samples. Call `readings()` first to have them go by readings.
+
+A result of two channels has the readings of both, and one of `choose` also those of its condition. Unless they were
+taken at the same times, its steps belong to no clock, so `derivative` asks for `over`. The samples are the readings in
+a result of `resample`, `rolling_average` or `sparse`. So they are in a series that you build, unless your function
+builds it on the samples of one of its arguments.
+
+- Ingested data has its exact readings: `channels` keeps their times in `repeats` and `repeat_steps`, which are read
+  only when needed. In RAW tables, the readings are the rows.
+- In other RLE tables, and in containers stored in format 1, readings are taken to be one usual step apart. The step
+  follows from `original_sample_count` or `sample_count` in `channel_metrics` if that exceeds the samples, and else from
+  the shortest samples.
+- So they are in a channel that was logged on change, which shows in coarse values that never repeat, with many lone
+  long steps.
+
+In the last two cases, a change takes place within the one step before it. If that would make up over 10,000,000
+readings, and over 1,000 per sample, only those at either end of each constant stretch are made up.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace

@@ -1,4 +1,17 @@
-"""Load cycles in a signal's readings, and the damage that they do. Time plays no part; NaN readings are skipped."""
+"""Load cycles in a signal's readings, and the damage that they do. Time plays no part; NaN readings are skipped.
+
+## How cycles are counted
+
+These rules hold for `rainflow`, the damage methods, `RainflowHistogram` and `DamageAggregator`. The two aggregations
+add them to their `description` in gold.
+
+- Cycles are counted by ASTM E1049. The first and the last reading are reversals, and the residue counts as half cycles.
+- A range is peak to peak. Cycles with a range under `gate` are dropped.
+- NaN and gaps are skipped, so the load before a dropout pairs with the load after it. The same holds for the time that
+  `where` cuts out, and for the time between an event's instances in a histogram.
+- Each container is counted on its own.
+- Damage is summed over the exact cycles, never over bins. It is NaN for a signal with no reading.
+"""
 
 import math
 from dataclasses import dataclass
@@ -28,6 +41,9 @@ class SNCurve:
 
     An amplitude is half a range. Beyond `knee_cycles` the slope is `knee_slope`; the default makes the knee an
     endurance limit, below which cycles do no damage.
+
+    With no knee, that is Miner's elementary rule, and with a knee alone his original one. Haibach's rule has the
+    `knee_slope` `2 * slope - 1`.
     """
 
     slope: float

@@ -1,4 +1,19 @@
-"""When something is true or known to be false, and the instants at which something happens."""
+"""When something is true or known to be false, and the instants at which something happens.
+
+## True, false and unknown
+
+In a gap, at NaN and outside the recording, a condition is neither true nor false.
+
+- `~c` is the time in which `c` is known to be false.
+- `a & b` is false where either is false, even if the other is unknown. `a | b` is false where both are.
+- `becomes_true` and `becomes_false` need one known state to follow directly on the other.
+- `x != 5` holds at NaN, but NaN is no edge of it, and is in neither `~(x != 5)` nor `~(x == 5)`.
+- What `debounce` and `filter` drop is false. `expand` and `shrink` move the false time the opposite way, so the moved
+  bound of a dropout is still no edge.
+- Intervals that your function builds are false wherever else its arguments are known. Those that you build outside one,
+  or from a `poi_channel`, have no recording to be false in. To negate them, join them with a condition on a signal
+  first: `~(windows & (speed >= 0))`.
+"""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -25,6 +40,9 @@ class Intervals(Spans):
     """Spans `[tstart, tend)`, sorted. They may touch or overlap. Only the last may have no length.
 
     A comparison also remembers where it is false. In a gap, at NaN and outside the recording it is neither.
+
+    The constructor drops spans that end before they start. `merge_overlaps` joins those that touch or overlap, and
+    `del_last_empty` drops a last one with no length.
 
     >>> (Intervals([0, 12], [10, 13]) | Intervals([2, 13], [4, 15])).get_data()
     [[0, 10], [12, 15]]
@@ -83,7 +101,9 @@ class Intervals(Spans):
         return self._retimed(self._take(self.durations() >= threshold(self._length(d), self.tstarts)))
 
     def debounce(self, d: Duration) -> "Intervals":
-        """Ignore gaps shorter than `d`, and intervals shorter than `d` that do not follow a kept one that closely.
+        """Ignore flicker: bridge pauses that are shorter than `d`, and drop stray intervals that are.
+
+        A pause is bridged if it follows a kept interval. Any other interval is kept if it lasts at least `d`.
 
         >>> Intervals([0, 2, 7, 12], [1, 6, 8, 13], time_unit="s").debounce("3s").get_data()
         [[2, 8]]
@@ -405,6 +425,8 @@ class PointsInTime(Series):
 
         A wait is NaN if unknown time comes first, and infinite if the recording ends first, as for `time_until`. With
         points in place of a condition, it lasts until the next of them.
+
+        `max()` skips the NaN among the waits. To require every answer in time, use a `Response`, which reports them.
 
         >>> from impulse import SampleSeries
         >>> ack = SampleSeries([0, 5, 6], [5, 6, 9], [0, 1, 0], time_unit="s")

@@ -1,4 +1,35 @@
-"""The operators of the language, and what they do to plain numbers."""
+"""The operators of the language, and what they do to plain numbers.
+
+## Operators
+
+| Operands, in either order | `+ - * / % // **` | `> >= < <= == !=` | And, or |
+|---|---|---|---|
+| A signal, with a signal or a number | A signal | Intervals | |
+| A signal with texts, with a string | | Intervals (`==` and `!=` only) | |
+| A point series, with one, a signal or a number | A point series | Points | |
+| A point series of strings, with one or a string | | Points (`==` and `!=` only) | |
+| Intervals with intervals | | | Intervals |
+| Intervals with points | | | Points (`&` only) |
+| Points with points | | | Points, each once |
+| Numbers | A number | A boolean | Of booleans |
+
+Unary `-` and `abs()` work on numbers, signals and point series, and `~` on conditions and booleans. All else raises
+`TypeError`, as do `and`, `or` and `2000 < rpm < 5000`: put each comparison in brackets, and join them with `&` and `|`.
+Division by zero gives infinity or NaN, and `%` takes the divisor's sign.
+
+Two signals are *aligned*, never interpolated. The result has a *piece* wherever a sample of one overlaps a sample of
+the other, and a gap where either has one. A sample without length gives a piece if the other signal has a value at that
+instant. A point series reads a signal at its instants, and matches another point series on equal times only. Repeats at
+one instant pair off in order.
+
+A comparison and `|` *merge* their result: intervals that touch or overlap become one. `&` keeps the boundaries between
+intervals that touch.
+
+NumPy's ufuncs that make a number of one or two work wherever arithmetic does, as in `np.sqrt(rpm)` or `np.hypot(x, y)`.
+Outside its domain, a function gives NaN. `np.isnan`, `np.isfinite` and `np.isinf` give a condition, which is unknown in
+a gap. NumPy's annotations allow only arrays in a ufunc of two operands, so mypy needs `# type: ignore[call-overload]`
+on `np.maximum(x, y)`. It does check `x.clip(low=y)`, which gives the same.
+"""
 
 import operator
 from collections.abc import Callable

@@ -27,6 +27,8 @@ class SeriesValueType(StrEnum):
 class PointsInTimeSeries(Valued):
     """Numbers or strings at instants, sorted by time. Repeats stay.
 
+    Its `sum`, `mean`, `min` and `max` need numbers, and count each point once.
+
     >>> (PointsInTimeSeries([5, 1], ["P0301", "P0420"]) == "P0301").get_data()
     [5]
     """

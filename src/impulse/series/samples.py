@@ -47,6 +47,8 @@ NEED_READINGS = frozenset(
 class SampleSeries(Spans, Valued):
     """Samples that each hold a value over `[tstart, tend)`. Between samples that do not touch, nothing is known.
 
+    Samples cannot overlap. `time_unit` says what the times count: `s`, `ms`, `us` or `ns`.
+
     >>> (SampleSeries([0, 4], [4, 6], [1, 2]) + SampleSeries([2], [5], [10])).get_data()
     [[2, 4, 11.0], [4, 5, 12.0]]
     """
@@ -107,7 +109,10 @@ class SampleSeries(Spans, Valued):
         return self._per_reading(found, shared(found.values))._with_texts(self._texts)
 
     def rate(self) -> np.float64:
-        """Return the usual number of readings per second, or NaN if the signal has no steady rate."""
+        """Return the usual number of readings per second, or NaN if the signal has no steady rate.
+
+        A rate is steady if nine tenths of the steps, and of the time, keep to it within half a step.
+        """
         return np.float64(self._readings().rate(self.tick.per("s")))
 
     def unique_times(self) -> Times:
@@ -130,7 +135,10 @@ class SampleSeries(Spans, Valued):
         return list(zip(first.tolist(), last.tolist(), strict=True))
 
     def where(self, other: Intervals | PointsInTime) -> Any:
-        """Cut the series to intervals, or look up its value at points."""
+        """Keep the signal only while a condition holds, or read its value at points.
+
+        Time in which intervals overlap counts once. A point at an edge gets the new value, and one in a gap is dropped.
+        """
         if isinstance(other, Intervals):
             spans = SampleSeries.trusted(*other._as_samples(), other.tick)
             cutting = other._origin.handed_on(joined_ends=other._origin.joined_ends)  # It adds no readings.
@@ -185,7 +193,10 @@ class SampleSeries(Spans, Valued):
         return self._statistic(statistics.rms)
 
     def percentile(self, p: float) -> np.float64:
-        """Return the least value that the signal stays at or below for `p` percent of its known time."""
+        """Return the least value that the signal stays at or below for `p` percent of its known time.
+
+        Nothing is interpolated.
+        """
         if p is None and not len(self):  # See `_ticks`.
             return NAN
         if not is_number(p) or not 0 <= p <= 100:
@@ -223,8 +234,9 @@ class SampleSeries(Spans, Valued):
     def derivative(self, per: str = "s", over: Duration | None = None) -> "SampleSeries":
         """Return the slope from each reading to the next, with time counted in `per`; 0 before a gap and at the end.
 
-        With `over`, it is the change across a window of that length around each reading, and NaN where the window
-        reaches unknown time. A signal that combines channels of different clocks needs `over`.
+        Of several readings at one instant, the last counts. With `over`, it is the change across a window of that
+        length around each reading, with straight lines between the readings, and NaN where the window reaches unknown
+        time. A signal that combines channels of different clocks needs `over`.
         """
         found, unit = self._readings(), self.tick.per(per)
         if over is not None and not 0 < self._ticks(over) < math.inf:
@@ -387,11 +399,16 @@ class SampleSeries(Spans, Valued):
     def lowpass(self, cutoff: Frequency, order: int = 4, rate: Frequency | None = None) -> "SampleSeries":
         """Remove what is above `cutoff`, such as "5Hz", with a Butterworth filter that runs forward and backward.
 
-        It is SciPy's `sosfiltfilt`: nothing is delayed, and the amplitude at the cutoff is halved. Each stretch with
-        no gap, NaN or infinity is filtered alone, and is NaN unless it has over `3 * (order + 1)` readings.
+        It is SciPy's `sosfiltfilt`: nothing is delayed, and the amplitude at the cutoff is halved. A bare number is in
+        Hz. Each stretch with no gap, NaN or infinity is filtered alone, and is NaN unless it has over `3 * (order + 1)`
+        readings.
 
-        A clock with jitter is first resampled linearly at its usual `rate()`. With `rate`, any signal is resampled at
-        that; one with no steady rate needs it. A cutoff at or above half the rate is an error.
+        A steady clock is taken as it is, also with rounded stamps. One with jitter or missed readings is first
+        resampled linearly at its usual `rate()`, and the result is on that grid. With `rate`, any signal is resampled
+        at that; one with no steady rate, or of channels read at different times, needs it. A `rate` below the signal's
+        own lets higher frequencies alias, so to lower a rate, filter first and `resample` then.
+
+        A cutoff at or above half the rate is an error, which names the container and its rate.
         """
         return filters.butterworth(self, "lowpass", order, rate, cutoff=cutoff)
 
@@ -451,7 +468,11 @@ class SampleSeries(Spans, Valued):
         return orders.order_amplitude(self, n, rpm, revolutions, rate)
 
     def rolling_average(self, window_size: Duration = 1.0, evenly_spaced: bool = False) -> "SampleSeries":
-        """Average over consecutive windows, which do not slide. With `evenly_spaced`, each reading counts once."""
+        """Average over consecutive windows, which restart after each gap and do not slide. See also `moving_mean`.
+
+        With `evenly_spaced`, each reading counts once, whatever its length; a closing one does if it completes its
+        window.
+        """
         return self.rolling_stats(window_size, evenly_spaced)[2]
 
     def rolling_stats(self, window_size: Duration = 1.0, evenly_spaced: bool = False) -> tuple["SampleSeries", ...]:
@@ -476,6 +497,9 @@ class SampleSeries(Spans, Valued):
         """Return the ticks (or the weights) per bin `[lower, upper)`, and the edges. The last bin is closed.
 
         With `closed="right"`, bins are `(lower, upper]`, and the first is closed.
+
+        NaN and values outside the edges count nowhere. With `weights`, each aligned piece adds that signal's value
+        once, or its value times its length with `weight_type="time"`.
 
         >>> SampleSeries([0, 2], [2, 5], [900, 2000]).histogram([0, 2000, 4000])[0]
         array([2., 3.])
@@ -545,7 +569,10 @@ class SampleSeries(Spans, Valued):
         return figure_per_step("settling_time", self, setpoint, steps, per, band=band)
 
     def rainflow(self, gate: float = 0.0) -> counting.Cycles:
-        """Return the ranges, means and counts of the load cycles, by ASTM E1049. Ranges under `gate` are dropped."""
+        """Return the ranges, means and counts of the load cycles, by ASTM E1049. Ranges under `gate` are dropped.
+
+        A range is peak to peak, and the residue counts as half cycles. Gaps and NaN are skipped.
+        """
         return counting.rainflow(self.values, gate)
 
     def pseudo_damage(self, slope: float, gate: float = 0.0, mean_stress_sensitivity: float = 0.0) -> np.float64:
@@ -565,7 +592,7 @@ class SampleSeries(Spans, Valued):
     def miner_damage(
         self, curve: counting.SNCurve, gate: float = 0.0, mean_stress_sensitivity: float = 0.0
     ) -> np.float64:
-        """Return Miner's sum over the cycles: the part is used up at 1."""
+        """Return Miner's sum of count over cycles to failure: the part is used up at 1. See `pseudo_damage`."""
         return np.float64(counting.miner_damage(self.values, self._whole(), curve, gate, mean_stress_sensitivity)[0])
 
     def _coded(self) -> "SampleSeries":

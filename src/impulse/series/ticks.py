@@ -1,4 +1,32 @@
-"""The unit of the timestamps, and durations counted in it."""
+"""The unit of the timestamps, and durations counted in it.
+
+## Durations and ticks
+
+Timestamps count *ticks*: seconds, milliseconds, microseconds or nanoseconds. A duration is a `timedelta`, or text such
+as "2.5s": a number and one of `ns`, `us`, `ms`, `s`, `min` and `h`. The tick is known from:
+
+- The column `time_unit` of `container_metrics`, which ingest writes. Silver that has it *declares* its tick. All
+  containers of a run must agree.
+- `solver_config.channel_time_unit`, for silver without that column. If both are there, they must agree.
+- `time_unit=` on a series that you build outside a run. Series in an expression, and those that your function gets or
+  builds, have the run's tick.
+
+With none of these, a duration with a unit raises `ValueError`.
+
+A bare number counts ticks. `debounce(2)` would be two seconds on one data set and two nanoseconds on another, so silver
+that declares its tick refuses it. To run a script that was written in ticks, set `channel_time_unit` to the tick that
+it assumes.
+
+| | Tick not declared | Declared | Declared, and `channel_time_unit` set |
+|---|---|---|---|
+| A bare duration other than 0 | Ticks | `ValueError` | Ticks |
+| `sum`, `trapz`, `cumtrapz`, `weight_type="time"` | Value times ticks | `ValueError` | Value times ticks |
+| `duration_ms` | Ticks times 1000 | Milliseconds | Milliseconds |
+
+An integer time axis stays integer as long as widths and steps are whole numbers of ticks. A fractional one makes it
+float, which is refused for times beyond 2^53, such as epoch nanoseconds. A rate such as "30Hz" keeps it integer unless
+its step is under one tick.
+"""
 
 import math
 import re

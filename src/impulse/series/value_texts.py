@@ -1,4 +1,28 @@
-"""The texts of a signal's values, such as 2 = "FAULT"."""
+"""The texts of a signal's values, such as 2 = "FAULT".
+
+## Which texts a signal has
+
+| Signal | Texts | As a number |
+|---|---|---|
+| A column or a channel of text | Its own. Each holds until the next, but not through a dropout | An error |
+| A channel with a value table | The table's, but for codes that are no value. Others go by their digits | Its code |
+| The result of `classify` | Its labels | The number of the bin, from 0 |
+
+`where`, `stable`, `shift`, `fill_gaps`, `sparse`, `readings` and `resample` with "hold" keep the texts. Arithmetic,
+interpolation, means, filters and your own functions drop them. `poi_channel(..., dtype="string")` gives a text
+channel's single readings.
+
+- Codes that share a text are one state, with no change between them. `(x + 0).changes()` goes by the codes.
+- `==` and `!=` are both unknown in a gap, at NaN, and in a container whose channel has no texts.
+- A channel ends at its last reading. In a column that is filled in only when it changes, the last text holds to the
+  last row.
+- A text that the channel has in no container of silver is an error, which names the closest ones. One in a value table
+  counts even if it was never logged. To watch a text column for a state that has not come up yet, set
+  `unknown_texts: "allow"` in `solver_config`.
+
+In your own tables, give `channel_metrics` the text column `value_texts`, with JSON such as
+`{"0": "Off", "1": "Run", "2..5": "FAULT"}`. A range includes both ends, and the first entry that has a value counts.
+"""
 
 import json
 import math

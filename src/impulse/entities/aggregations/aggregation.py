@@ -21,7 +21,21 @@ _EVENTS = {
 
 
 class Aggregation(Entity):
-    """A kind of aggregation names its two tables, and gives `aggregate`."""
+    """The base of aggregations, which turn signals into rows of a table. Subclass it for a kind of your own.
+
+    Give `aggregate`, and set these in the body of the class. The report creates the two tables and keeps them up to
+    date.
+
+    - `kind`: its key in `Report.aggregation_dfs`.
+    - `dimension_table` and `dimension_columns`: a row per aggregation. The Arrow schema needs `visual_id` and
+      `report_id` (int32), `name` (string) and `definition_hash` (int64). `page_number` and `description` are filled in
+      if listed.
+    - `fact_table` and `fact_columns`: the columns after `container_id` and `visual_id`. An `event_id` is filled in if
+      listed.
+
+    `parameters`, `describe`, `check` and `view` are optional. It runs on both engines, and the page, the export and
+    report files handle it like a built-in kind. Its code is part of its definition, so an edit recomputes its rows.
+    """
 
     id_column = "visual_id"
     fact_table: str
@@ -65,18 +79,34 @@ class Aggregation(Entity):
         return {"event": self.event and self.event.name, "page": self.page_number, "page_title": self.page_title}
 
     def parameters(self, context: RunContext) -> Mapping[str, object]:
-        """Return all that decides its numbers, apart from its signals and its event."""
+        """Return all that decides its numbers, apart from its signals and its event.
+
+        By default that is every attribute that you set, also in a subclass of a built-in kind. Override it to leave
+        labels out.
+        """
         return self.own_attributes("signals", "event")
 
     def describe(self, context: RunContext) -> Mapping[str, Any]:
-        """Return its dimension row, apart from the ids, `name`, `page_number` and `description`."""
+        """Return its dimension row, apart from the ids, `name`, `page_number` and `description`.
+
+        A change of these values recomputes nothing.
+        """
         return {}
 
     @abstractmethod
     def aggregate(
         self, context: RunContext, container: Container, signals: Sequence[Any], instances: Instances | None
     ) -> Columns:
-        """Return one container's rows, or `{}` for none. `instances` is None if the whole of each signal is meant."""
+        """Return one container's rows as a dict of columns, or `{}` for none.
+
+        A column is a NumPy array, an Arrow array, a list, or one value for all rows. NaN is stored as null. `instances`
+        has the arrays `starts`, `ends` and `ids`, or is None if the whole of each signal is meant. Its arrays and those
+        of the signals are read-only.
+
+        `container.id` is the container's id, `container.warn(text)` makes the run warn, and `context.tick.ticks("2s")`
+        counts a duration in ticks. It runs on several threads at once, and on Spark in other processes, so it must not
+        change `self`.
+        """
 
     def expressions(self) -> Sequence[TimeSeriesExpression]:
         return [*self.signals, *(self.event.expressions() if self.event else ())]

@@ -41,6 +41,10 @@ class Exposure(Aggregation):
 
     A report's first exposure recomputes what it scales, to record which containers have the channels. So does a
     change of its signals, but none of `unit` or `target`. A report can have 8.
+
+    Verdicts are not scaled, and neither are the instances of a `TimeWindowEvent` or a `ContainerEvent`. The export has
+    a table `scaled_NAME` for each thing that is. Its column `left_out` and the page say how many containers are left
+    out.
     """
 
     kind = "EXPOSURE"

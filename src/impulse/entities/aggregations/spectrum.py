@@ -32,6 +32,9 @@ class Spectrum(Aggregation):
     resolution, and so leaves out the signal's mean.
 
     `channel_name` and `values_unit` are the name and the unit of `x`, such as "m/s²", for the chart.
+
+    The page says how many containers are left out for lack of a segment. `impulse export` also writes the pooled curve,
+    for the fleet or `--by` a dimension, as a table with the spectrum's name.
     """
 
     kind = "SPECTRUM"

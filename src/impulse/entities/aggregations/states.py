@@ -86,6 +86,9 @@ class StateDuration(StateAggregation):
     A state goes by its text, or by its number if it has none, so containers pool whatever their codes are. Gaps and
     NaN are in no state, and a state that does not occur has no row. With an `event`, only the time in its instances
     counts, and time that they share counts once. A container can have 1,000 states.
+
+    It writes `state_duration_fact`. The page draws a bar per state, and `impulse export` writes the sums under its
+    name.
     """
 
     kind = "STATE_DURATION"
@@ -123,6 +126,8 @@ class Transitions(StateAggregation):
     States are those of `StateDuration`, and changes those of `x.changes()`: a gap or NaN between two states makes it
     none. With an `event`, a change counts once if it falls in an instance, which includes its start and not its end.
     Each state that occurs also has a row to itself with the count 0, so a container with no rows has no data.
+
+    The page draws a matrix of the changes, and `impulse export` writes the sums under its name.
     """
 
     kind = "TRANSITIONS"

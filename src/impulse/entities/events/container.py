@@ -23,6 +23,8 @@ class ContainerEvent(Event):
     The bounds are its `start_ts` and `stop_ts`. Timestamps become epoch seconds.
 
     An aggregation with this event sees the whole of each signal: nothing is cut at these bounds.
+
+    A report can have one such event.
     """
 
     kind = "CONTAINER_EVENT"

@@ -39,7 +39,15 @@ NO_INSTANCES = Instances(*np.empty((3, 0), np.int64))
 
 
 class Event(Entity):
-    """A kind of event sets `kind`, its `event_type` in gold, and gives `expressions` and `spans`."""
+    """The base of events, which say when something happened. Subclass it for a kind of your own.
+
+    Set `kind`, its `event_type` in gold, and give two methods: `expressions()` lists what it needs evaluated, and
+    `spans` gets their values and returns the instances. For instants, set `selects = "points"` in the body of the
+    class.
+
+    Its instances go to the usual tables, the page shows it like any event, and any aggregation can use it. Its code and
+    every attribute that you set are part of its definition, so an edit recomputes its rows.
+    """
 
     # What an aggregation sees of a signal: the time in the instances, the values at their starts, or all of it.
     selects: ClassVar[Literal["intervals", "points", "all"]] = "intervals"

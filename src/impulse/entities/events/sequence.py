@@ -28,6 +28,9 @@ class SequenceOfEvents(Event):
 
     Each interval starts within the one before it or at its end, and at most `max_overlap` before that end. The instance
     runs from the first one's start to the last one's end. Instances may overlap; equal ones count once.
+
+    With `[0, 10)` from the first condition, and `[2, 4)` and `[10, 15)` from the second, the instances are `[0, 4)` and
+    `[0, 15)`. Allowing an overlap of at most 5 leaves the second.
     """
 
     kind = "SEQUENCE_OF_EVENTS"

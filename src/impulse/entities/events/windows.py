@@ -26,6 +26,16 @@ class TimeWindowEvent(Event):
     """Time windows: each recording, cut into pieces of one length.
 
     They count from the container's `start_ts`. The last one ends at its `stop_ts` and may be shorter.
+
+    A container whose bounds are missing or reversed has no windows. One with more than `max_windows_per_container`
+    fails the run.
+
+    Ingested data needs no settings. Where the bounds are not on the channels' time axis, set these in
+    `query_engine.solver_config`; the run warns if no sample lies in any window.
+
+    - `channel_time_unit`: the unit of the channels' times. It is needed if the bounds are timestamp columns.
+    - `container_time_unit`: the unit of numeric bounds, if that is another.
+    - `channel_time_origin`: "container_start" if each container's channel times count from 0, and not from the "epoch".
     """
 
     kind = "TIME_WINDOW_EVENT"

@@ -1,4 +1,41 @@
-"""Expressions as text: the one printer, and the parser that reads its text back."""
+"""Expressions as text: the one printer, and the parser that reads its text back.
+
+## Writing a formula
+
+A formula is an expression as text, for report files, the app, `impulse find` and `impulse.formula`. The syntax is
+Python's. It may run over several lines, and `# ` starts a comment. It is never executed, and reaches no file, module or
+private attribute. The text that `expression.formula()` prints reads back as the same definition, so moving between a
+script and a formula recomputes nothing.
+
+| Write | For |
+|---|---|
+| `engine_speed` | The signal of that name if one is defined, else `query.channel(channel_name="engine_speed")` |
+| `channel("Vehicle Speed", group="CAN1")` | Any name, and further keywords |
+| `channel(name="rpm")` | Keywords alone, with no `channel_name` |
+| `channel_with_alias("speed")` | The channel with that `channel_alias` |
+| `poi_channel("dtc", dtype="string")` | A channel of points |
+| `channel(["Speed", "Veh.Spd"])`, `speed.with_alias(gps)` | The first of them that the container has |
+| `speed.to("km/h")` | A channel in that unit |
+| `channels("Cell_*").highest()` | The highest of a set |
+| `channel(tag("rate", "int") >= 100 and tag("name") == "rpm")` | Any condition on a channel's tags |
+
+A name needs `channel("...")` if it has a blank, a point or another sign, or if it is one of the words or values below.
+
+- Arithmetic is `+ - * / // % **`, and `^` is `**`.
+- Comparisons are `== != < <= > >=`, also in chains such as `10 < x < 20`.
+- Logic is `and`, `or` and `not`, in any case. `&`, `&&`, `|`, `||`, `~` and `!` are the same, so `a > 1 & b > 2` needs
+  no brackets.
+- Methods are all those of [expressions](expressions.md) except `apply`, as in `x.where(y > 0).mean()`.
+- Functions are `abs`, `choose`, `lookup2d`, `ratio`, `isnan`, `isfinite`, `isinf`, and NumPy's ufuncs that give a
+  number: `sqrt`, `exp`, `log`, `sin`, `floor`, `maximum`, `hypot`, `arctan2` and so on.
+- Values are numbers, text in quotes, `True`, `False`, `None`, `inf`, `nan`, `pi()`, lists, `SNCurve(...)`,
+  `timedelta(...)`, `date("2025-03-01")` and `datetime("2025-03-01 12:00")`.
+- Bins are `[0, 10, 50]`, `range(0, 200, 10)`, `arange(0, 1, 0.1)`, `linspace(0, 1, 11)` or `array([0, 10])`.
+- `(slip := front - rear) * slip` names a part that is used again. A long formula is printed in this way.
+
+A formula can have 50,000 characters, and be 100 brackets and 1,000 operations deep. Its grids, lists and histograms can
+hold 2,000,000 values in all. Define parts of a larger one as signals.
+"""
 
 from collections.abc import Mapping
 

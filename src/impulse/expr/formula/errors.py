@@ -6,7 +6,11 @@ _CONTEXT = 60  # Characters that are shown on either side of the mistake.
 
 
 class FormulaError(DefinitionError):
-    """A formula cannot be read. `reason` says why, and `text[start:end]` is the part at fault."""
+    """A formula cannot be read. `reason` says why, and `text[start:end]` is the part at fault.
+
+    It is raised for a mistake in syntax, a name or a type. A channel that does not exist is reported only when the data
+    is read, with the closest names, or by `FormulaHelp.check`.
+    """
 
     def __init__(self, reason: str, text: str, start: int, end: int) -> None:
         super().__init__(reason, text, start, end)

@@ -26,6 +26,8 @@ class LevelCrossings(Binned):
 
     `direction` is from below a level to at or above it ("rising"), back ("falling"), or "both".
     It writes the histogram tables, with a bin per level whose two bounds are that level.
+
+    NaN, gaps and the time between an event's instances are skipped.
     """
 
     has_outside = False

@@ -11,10 +11,15 @@ from impulse.series.histograms import Closed
 
 
 class Histogram(Weighted):
-    """The base of the histograms of one signal. NaN counts nowhere.
+    """The base of the histograms of one signal, with the rules that all histograms share.
 
     Bins are `[lower, upper)`, or `(lower, upper]` with `closed="right"`, as for "up to 60 km/h". Either way the first
-    and the last edge are inside the bins.
+    and the last edge are inside the bins. Edges may be infinite. Each container gets a row for every bin, zeros
+    included. What lies outside the edges goes to `histogram_outside_fact`, and the page shows it. NaN counts nowhere.
+
+    The signals are cut into *pieces*, in which none of them changes sample and all are known. Each piece adds a weight
+    to its bin, such as its length; a NaN weight adds nothing. Time that several instances of the event share counts
+    once.
     """
 
     axis_parameters = (("base_expr", "bins", "channel_name", "bins_unit"),)
@@ -23,7 +28,11 @@ class Histogram(Weighted):
 class HistogramDuration(Histogram):
     """Time histogram: how long a signal stays in each range of values.
 
-    The time is in `values_unit` (seconds by default) if silver declares its tick, else in ticks.
+    The time is in `values_unit` (ns, us, ms, s, min or h; seconds by default) if silver declares its tick, as ingested
+    data does. `Histogram` has the rules for bins.
+
+    Other silver gives ticks. They are labelled with `channel_time_unit` if that is set, and else with the unit as
+    given; "s" then draws a warning if the times are too large to be seconds.
     """
 
     def __init__(
@@ -48,8 +57,10 @@ class HistogramCustomWeights(Histogram):
 
     `weights_expr` counts once per piece, or times its length with `weight_type="time"`.
 
-    `math_fct_for_weights` names a SampleSeries method that is applied to the weight's pieces first; "diff" takes the
-    changes of the whole signal. The two `interp_kind` arguments have no effect.
+    So by default the total depends on the sampling. A length is in ticks, and on ingested data it needs
+    `channel_time_unit`. `math_fct_for_weights` names a SampleSeries method, such as "resample", that is applied to the
+    weight's pieces first, with the arguments in `math_fct_kwargs`; "diff" counts the changes of the whole signal as for
+    an odometer, but with their sign. The two `interp_kind` arguments have no effect.
     """
 
     def __init__(
@@ -79,8 +90,9 @@ class HistogramCustomWeights(Histogram):
 class HistogramDistance(Histogram):
     """Distance histogram: how far a vehicle goes while a signal is in each range of values.
 
-    The distance comes from an odometer (`weights_expr`), or from `speed_expr` and its unit of time, `per`.
-    An odometer's increases count, each at its instant. A decrease, as at a reset, adds nothing.
+    The distance comes from an odometer (`weights_expr`), or from `speed_expr` and its unit of time, `per`. With a
+    speed, each piece weighs that speed times its length, so km/h with "h" gives km. Each increase of an odometer goes
+    to the bin in force at its instant. A decrease, as at a reset, and the change across a gap or NaN add nothing.
     """
 
     def __init__(

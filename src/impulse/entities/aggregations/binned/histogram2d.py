@@ -11,7 +11,10 @@ from impulse.series.histograms import Closed
 
 
 class Histogram2D(Weighted):
-    """The base of the three below. Each weighs as its counterpart with one axis does, and `closed` is for both."""
+    """The base of the histograms of two signals, which count only the time that both cover.
+
+    Each weighs as its counterpart with one axis does, by the rules of `Histogram`. `closed` is for both axes.
+    """
 
     axis_parameters = tuple((f"{xy}_expr", f"{xy}_bins", f"{xy}_channel_name", f"{xy}_bins_unit") for xy in "xy")
 

@@ -70,6 +70,9 @@ class Profile(Profiled):
     infinite value makes the mean infinite, so keep a division by zero out with `where`.
 
     `channel_name` and `bins_unit` label `x`, and `values_name` and `values_unit` label `y`.
+
+    The page draws a line of the mean for each group, in a band from the least to the greatest. `impulse export` also
+    writes the pooled figures, as a table with the profile's name.
     """
 
     def __init__(
@@ -95,6 +98,8 @@ class Profile2D(Profiled):
     """The mean, least and greatest of `z` per cell of `x` and `y`, such as the fuel rate over speed and torque.
 
     It follows the rules of `Profile`, and writes `profile2d_fact`. `closed` is for both axes.
+
+    The page draws a map for each group, with a switch between the three figures.
     """
 
     def __init__(

@@ -25,6 +25,9 @@ class RainflowHistogram(Binned):
 
     With `mean_bins`, they are counted per cell of range (x) and mean (y).
     The readings of all the event's instances are counted as one load history.
+
+    It writes the histogram tables, or with two axes the `histogram2d` tables. The run warns if a range is above the
+    last edge, so end the edges with `math.inf`.
     """
 
     def __init__(

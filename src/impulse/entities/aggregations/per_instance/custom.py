@@ -17,9 +17,14 @@ from impulse.series.ticks import Tick
 
 @dataclass
 class PerChannelStatistic:
-    """`func(series, t_start, t_end, **params)` is called per input and instance, and returns a number per label.
+    """A statistic of your own for a `StatsAggregator`, computed for each of its inputs.
 
-    `version` vouches for a function that is not known to be pure, as in `udf`.
+    `func(series, t_start, t_end, **params)` is called per input and instance. The series is a copy, cut to the
+    instance, and may be empty. It returns a list with a number for each of the `aggregation_labels`; NaN is stored as
+    null. Labels are unique within the aggregator, and none may be "min", "max", "mean", "median", "start" or "end".
+
+    On many instances, the built-in statistics are much faster than a call of Python for each. `version` vouches for a
+    function that is not known to be pure, as in `udf`.
     """
 
     func: Callable[..., Any]
@@ -30,10 +35,11 @@ class PerChannelStatistic:
 
 @dataclass
 class CrossChannelStatistic:
-    """`func(list_of_series, t_start, t_end, **params)` is called per instance, and returns a number per label.
+    """A statistic of your own for a `StatsAggregator`, computed from several of its inputs.
 
-    `inputs` picks and orders the series by channel name; None passes all. The rows' `channel_name` is the one given
-    here, or else each row's label. `version` vouches for a function that is not known to be pure, as in `udf`.
+    `func(list_of_series, t_start, t_end, **params)` is called per instance. The series are not aligned. `inputs` picks
+    and orders them by channel name; None passes all. The rows' `channel_name` is the one given here, or else each row's
+    label. The other rules are those of `PerChannelStatistic`.
     """
 
     func: Callable[..., Any]

@@ -31,6 +31,9 @@ class DamageAggregator(PerInstance):
     - `(1 - M) * a` if it stays below 0, which is taken for compression.
 
     `gate` goes by the range as it was measured.
+
+    The sum over an event's instances can be less than the damage of `torque.where(condition)`, which includes the
+    cycles that span several instances.
     """
 
     def __init__(

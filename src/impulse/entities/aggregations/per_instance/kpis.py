@@ -39,6 +39,11 @@ class KpiTable(Labelled):
 
     It writes the statistics tables, with the column as `channel_name` and "value" as `aggregation_label`. A `ratio`
     also has the labels "numerator" and "denominator". `Report.kpis` returns the table with a column per formula.
+
+    The page has the figures of each group, the sortable table, and a chart of any column against the start time,
+    another column, or the running sum of one. A value is marked as an outlier if it lies more than 1.5 interquartile
+    ranges outside the quartiles of its group, given at least five finite values. `impulse export` writes the table
+    under its name, with the units in its headers.
     """
 
     kind = "KPI_TABLE"

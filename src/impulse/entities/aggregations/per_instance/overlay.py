@@ -44,6 +44,9 @@ class Overlay(Aggregation):
     In a gap, outside the recording, and where the signal is NaN or infinite, nothing is filled in: the numbers are
     null, and the instance has no part in the median and the envelope there. `channel_name` and `values_unit` label
     the chart's axis.
+
+    The page draws the instances with the median and the envelope of the chosen containers, or of each group.
+    `impulse export` also writes those of the whole fleet, as a table with the overlay's name.
     """
 
     kind = "OVERLAY"

@@ -36,10 +36,19 @@ class StatsAggregator(PerInstance):
 
     There is a row per instance, input and statistic. Each input is cut to each instance, and aligned with no other.
 
-    The statistics are weighted by time and leave NaN samples out. Where nothing is left, the row holds null.
+    Gaps and NaN samples are left out. Where nothing is left, the row holds null. With no event, a container whose
+    inputs are all empty gets no rows.
 
-    A set of channels counts as one input per member that the container has. Their rows have the members' own names,
-    and its entry in `channel_names` stands for them all, on the page and in the `inputs` of a custom statistic.
+    - `min` and `max`: the extremes.
+    - `mean`, `rms` and `std`: weighted by time, and null if the samples last no time. `std` is that of the population.
+    - `p0` to `p100`, such as `p95` or `p99.9`: the least value that the signal does not exceed for that percentage of
+      the time. Nothing is interpolated. `median` is `p50`.
+    - `start` and `end`: the first and the last sample's value, or null if that is NaN.
+    - `duration`: the time in which the signal is known, in seconds, or in ticks if their unit is not known.
+    - `integral`: value times time, with time counted in the same way.
+
+    A set of channels counts as one input per member that the container has. Their rows have the members' own names, and
+    its entry in `channel_names` stands for them all, on the page and in the `inputs` of a custom statistic.
     """
 
     def __init__(

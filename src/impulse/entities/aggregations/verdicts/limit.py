@@ -30,6 +30,8 @@ class Limit(Requirement):
     Signals are computed on the whole recording, and cut just before they are reduced. A container fails if an instance
     does. It passes if all do, and is "not_triggered" if it has none. Both need each signal in the event to be known for
     `min_coverage` of the recording. Its `value` is that of the worst instance.
+
+    Comparisons combine with `&`, `|` and `~`. One with a NaN in it is neither true nor false.
     """
 
     kind = "LIMIT"
