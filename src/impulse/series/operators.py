@@ -2,7 +2,7 @@
 
 ## Operators
 
-| Operands, in either order | `+ - * / % // **` | `> >= < <= == !=` | And, or |
+| Operands, in either order | `+ - * / % // **` | `> >= < <= == !=` | Logic |
 |---|---|---|---|
 | A signal, with a signal or a number | A signal | Intervals | |
 | A signal with texts, with a string | | Intervals (`==` and `!=` only) | |
