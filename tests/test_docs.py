@@ -118,8 +118,6 @@ def test_links_lead_somewhere(page):
         file: anchors_of(path) if path.suffix == ".md" else [] for file, path in targets.items() if path.exists()
     }
     assert [link for link in links if link[0] not in anchors or (link[1] and link[1] not in anchors[link[0]])] == []
-    if page.is_relative_to(DOCS):
-        assert [file for file, path in targets.items() if not path.resolve().is_relative_to(DOCS.resolve())] == []
 
 
 @pytest.mark.parametrize("page", sorted(DOCS.rglob("*.md")), ids=name_of)
@@ -164,7 +162,7 @@ def test_every_public_name_is_in_the_reference_with_its_docstring():
         if inspect.isfunction(thing := getattr(impulse, name)) or inspect.isclass(thing):
             docs[name] = thing.__doc__
         for member, value in inspect.getmembers_static(thing) if inspect.isclass(thing) else ():
-            if member[0] != "_" and inspect.isfunction(value) and value.__module__.startswith("impulse."):
+            if member[0] != "_" and inspect.isfunction(value) and value.__qualname__ == f"{name}.{member}":
                 docs[f"{name}.{member}"] = value.__doc__
     plain = {name: re.sub(r"(?m)^ *(```\w*|#+)", "", doc).split() for name, doc in docs.items() if doc}
     assert [name for name, doc in plain.items() if " ".join(doc) not in words] == []

@@ -9,6 +9,7 @@ from manual.reference.markdown import blocks, prose, slug
 
 Schema = dict[str, Any]
 _WORDS = {"string": "text", "integer": "whole number", "boolean": "true or false"}
+_PLURALS = {"text": "texts", "a section": "sections", "a list of sections": "lists of sections"}
 
 
 def config() -> str:
@@ -25,9 +26,7 @@ class _Keys:
 
     def of(self, section: Schema, path: str) -> Iterator[str]:
         for key, value in section["properties"].items():
-            place = f"{path}.{key}".removeprefix("query_engine.solver_config.").lstrip(".")
-            place = f"solver_config.{key}" if path == "solver_config" else place
-            place = key if key == "solver_config" else place
+            place = f"{path}.{key}" if path and key != "solver_config" else key  # That one is a chapter of its own.
             yield f"{'###' if '.' in place else '##'} `{place}`"
             kind = self._kind(value)
             yield f"*{kind[0].upper()}{kind[1:]}. {_default(value, key in section.get('required', ()))}".strip() + "*"
@@ -56,11 +55,13 @@ class _Keys:
         if "enum" in value:
             return "one of " + ", ".join(f"`{json.dumps(one)}`" for one in value["enum"])
         if "items" in value:
-            return f"list, each {self._kind(value['items']).replace('list, each', 'a list, each')}"
+            each = self._kind(value["items"])
+            return f"a list of {_PLURALS.get(each, f'items, each {each}')}"
         if value.get("type") == "object":
             return "a section" if "properties" in value else "a mapping"
         least = f" from {value['minimum']}" if "minimum" in value else ""
-        return _WORDS.get(value.get("type", ""), value.get("type", "a value")) + least  # type: ignore[no-any-return]
+        kind: str = value.get("type", "a value")
+        return _WORDS.get(kind, kind) + least
 
 
 def _default(value: Schema, is_required: bool) -> str:

@@ -32,7 +32,7 @@ PAGES = {
     "entities": Page("Entities", "Events, aggregations, requirements and calculated channels", ("entities",)),
     "page": Page("The page and exports", "The HTML page, spreadsheets and cuts", ("html", "export")),
     "engines": Page("Engines", "Warehouses, object stores, locks and Spark", ("engines",)),
-    "tables": Page("Tables", "The columns of gold, and the run record", ("schema", "gold.tables", "gold.record")),
+    "tables": Page("Tables", "The columns of gold, and the run record", ("gold.tables", "gold.record", "schema")),
     "limits": Page("Limits", "The largest sizes that are accepted or shown"),
     "differences": Page("Differences from Databricks' Impulse", "Where results and calls differ, and why"),
     "errors": Page("Errors", "Errors and warnings", ("errors",)),

@@ -23,7 +23,8 @@ def prose(text: str, level: int = 2) -> str:
 
 
 def _lists_apart(text: str) -> str:
-    lines, in_list = [], False
+    lines: list[str] = []
+    in_list = False
     for line in text.split("\n"):
         if _ITEM.match(line) and not in_list and lines and lines[-1]:
             lines.append("")

@@ -13,6 +13,7 @@ from manual.reference.layout import link
 from manual.reference.markdown import blocks, prose
 from manual.reference.signatures import field, signature
 
+_SHARED_BY_KINDS = "impulse.entities.aggregations."  # Its unexported bases are how built-in kinds share code.
 _PLUMBING = {"__init__", "__post_init__", "__init_subclass__", "__getattr__", "__setattr__", "__reduce__", "__dir__"}
 
 
@@ -76,7 +77,8 @@ def _members(cls: griffe.Class, listed_elsewhere: set[str]) -> list[griffe.Objec
         for name, member in home.members.items():
             if isinstance(member, griffe.Object) and _is_public(member) and (member.docstring or name not in found):
                 found[name] = member
-    return [one for one in found.values() if one.parent and one.parent.path not in listed_elsewhere]
+    shown = [one for one in found.values() if one.parent and one.parent.path not in listed_elsewhere]
+    return [one for one in shown if one.parent is cls or not one.path.startswith(_SHARED_BY_KINDS)]
 
 
 def _is_public(member: griffe.Object) -> bool:

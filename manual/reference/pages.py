@@ -7,13 +7,15 @@ from manual.reference import source
 from manual.reference.commands import commands
 from manual.reference.config import config
 from manual.reference.layout import PAGES, link, page_of_name, topic_page_of
+from manual.reference.limits import limits
 from manual.reference.markdown import blocks, prose, table
 from manual.reference.names import entry
+from manual.reference.tables import tables
 
 FOLDER = DOCS / "reference"
 _NOTE = "<!-- Written by `make docs` from the code. Change that, not this file. -->"
 _BEFORE_RULES: dict[str, Callable[[], str]] = {"commands": commands}
-_AFTER_RULES: dict[str, Callable[[], str]] = {"config": config}
+_AFTER_RULES: dict[str, Callable[[], str]] = {"config": config, "tables": tables, "limits": limits}
 
 
 def render() -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The package as griffe reads it from its text, so that the versions of Python and of libraries do not show."""
 
+import pkgutil
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -40,3 +41,8 @@ def _modules(module: griffe.Module) -> Iterator[griffe.Module]:
     for _, member in sorted(module.members.items()):
         if isinstance(member, griffe.Module):
             yield from _modules(member)
+
+
+def number(path: str) -> int:
+    """Return a constant below `impulse`."""
+    return int(pkgutil.resolve_name("impulse.{}:{}".format(*path.rsplit(".", 1))))

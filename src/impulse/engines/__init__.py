@@ -1,4 +1,25 @@
-"""Engines move data; they know nothing of expressions or reports."""
+"""Engines move data; they know nothing of expressions or reports.
+
+## Memory, threads and scratch space
+
+Without a Spark session, the *embedded* engine runs. It holds one container more than Polars has threads;
+`max_containers_per_batch` lowers that. Results, and samples that have to be regrouped, go to an unnamed file in
+`TMPDIR` once they pass about 30 MB.
+
+Kernels are compiled when they are first used. They are cached beside the package, else in the user's cache folder, else
+not at all; `NUMBA_CACHE_DIR` chooses another place. A cache file that is empty or cut short is compiled again.
+
+## Faults
+
+A full disk, a missing or damaged data file and Ctrl-C each end a run with a one-line message, which names such a file.
+Remove the cause and run it again; nothing needs cleaning up.
+
+## Upkeep
+
+Every few commits, a run merges a gold table's small files if there are many. The embedded engine also deletes unused
+files that are past the table's retention time, a week by default. Runs in a Spark catalog call `OPTIMIZE`, and on Spark
+`VACUUM` is left to you or to the platform.
+"""
 
 import os
 from typing import Any

@@ -1,4 +1,18 @@
-"""One writer at a time, with nothing to clean up after a kill."""
+"""One writer at a time, with nothing to clean up after a kill.
+
+## Two runs at once
+
+One run at a time writes a prefix; another raises `BusyError`. A killed run leaves nothing to clean up.
+
+- In a folder, the lock is the system's, on the file `.{prefix}_run_lock`. A second run fails at once, and a kill frees
+  it at once.
+- In an object store or a catalog, it is a lease in the table `{prefix}_run_lock`, which is empty between runs. A second
+  run waits for up to a minute, and a kill frees it within a minute. Machines that share a lease need clocks that agree
+  to within 20 seconds.
+
+The two do not see each other, so reach the same gold in one way only. `persist_results()` also raises `BusyError` if
+gold was written after its pass began.
+"""
 
 import os
 import random

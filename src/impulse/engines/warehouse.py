@@ -1,4 +1,24 @@
-"""Where a named table lives when there is no catalog."""
+r"""Where a named table lives when there is no catalog.
+
+## Warehouses
+
+Without a Spark catalog, the table `catalog.schema.table` is the Delta table at `<warehouse>/catalog/schema/table`. The
+warehouse is the first of `--warehouse` on the command line, `warehouse=` in Python, the variable `IMPULSE_WAREHOUSE`,
+and `./warehouse`.
+
+Each part of a table's name has only letters, digits, `_` and `-`, so no name leads out of the warehouse. delta-rs
+cannot work under a path that has `[`, `]`, `|`, `\` or an escape such as `%20` in a folder's name; such a path is
+refused. So is a URL with `#` or `?`. A `file:` URL with a host is a UNC path on Windows, and refused elsewhere.
+
+## Object stores
+
+A warehouse may be a URL, such as `s3://bucket/warehouse`. S3 is tested, against a local server; other schemes go to
+delta-rs as they are. The store must support conditional writes, as S3 does.
+
+Credentials come from the environment alone: `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and `AWS_REGION`. A server of
+your own also needs `AWS_ENDPOINT_URL`, and `AWS_ALLOW_HTTP=true` if it has no TLS. A URL with a password in it is
+refused. Credentials reach no table, hash, message or page.
+"""
 
 import os
 import re

@@ -1,4 +1,35 @@
-"""Carries the rows of kept containers through the writes of a run."""
+"""Carries the rows of kept containers through the writes of a run.
+
+## Containers that silver lacks
+
+A run deletes the results of a container that it computed and that has left silver. It refuses to write, and `plan()`
+says so, where deleting is likely to be a mistake:
+
+- The filters match no container, and rows of gold would be deleted. A value is probably misspelt, and the message names
+  the closest ones. Correct it, or set `"missing_containers": "delete"`.
+- Gold has no [run record](tables.md#the-run-record), and holds containers that silver lacks. Databricks' Impulse never
+  deletes gold, so these may be the only results left. Set `missing_containers` to `"keep"` or `"delete"`.
+
+With `"keep"`, every container that silver lacks keeps its rows, whoever computed them, in full runs too. A container
+that is in silver and fails the filters is still deleted. Keeping needs `container_id` among the
+`measurement_dimensions`. `impulse run --check` passes over kept containers.
+
+| Afterwards | The kept rows |
+|---|---|
+| The key is taken out again | Stay |
+| A definition changes, or an entity is added | Stay as they were computed |
+| An entity is removed | Stay, and so does its row in the dimension table |
+| A table gains or loses a column | Have null in a new one, and keep an old one |
+| A column gets a type that cannot hold their values | Stay, since the run is refused |
+| The container is in silver again | Are computed anew, or deleted if it fails the filters |
+| `"missing_containers": "delete"` | Are deleted |
+| Something else changes or drops the table | Cannot be restored, and the run warns |
+
+Once a definition has changed or an entity was added, the page leaves those containers out and says so, since their
+numbers no longer fit the others'. Exports have them. Without a record, nothing tells how old rows were defined. The
+page counts them under the entity of the same name, unless its bins differ or it is a duration histogram on silver that
+declares its tick.
+"""
 
 import operator
 from collections.abc import Sequence

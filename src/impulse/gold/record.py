@@ -1,4 +1,21 @@
-"""The run record: what the gold tables were computed from, and what is still being written."""
+"""The run record: what the gold tables were computed from, and what is still being written.
+
+## The run record
+
+`{table_prefix}_run_state` tells the next incremental run what gold was computed from. Only its `format_version` is
+meant for other programs. Without the record, as on gold that Databricks' Impulse wrote, the next run recomputes
+everything, and asks about [containers that silver lacks](reports.md#containers-that-silver-lacks).
+
+It has one row of the `kind` "run", and one of the kind "container" for each container.
+
+- `format_version`, an int, is 2. It stands for the gold tables and the record.
+- `key` is the report's name, or the container's id as text.
+- `fingerprint`, a long, is a hash of the container's metrics and tags. It is null while the container is pending.
+- `bindings`, binary, has a hash for each selector of the channel that it read in the container.
+- `detail` of the run is JSON: the source tables with their versions, the filters, the time unit, fingerprints of the
+  reading settings and of each definition, each entity's view, the version of each gold table, the containers that are
+  kept, and what is pending.
+"""
 
 import hashlib
 import json

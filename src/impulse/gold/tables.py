@@ -1,4 +1,41 @@
-"""The gold tables that a report's entities and config call for."""
+"""The gold tables that a report's entities and config call for.
+
+## Formats
+
+All tables are Delta tables, which any Delta reader can open. Tables that one release wrote open in every later one. A
+release refuses tables of a newer format than it knows, and leaves them untouched. The columns of silver are listed
+under [Reading log files](ingest.md) as ingest writes them, and under [Queries](queries.md) as a report needs them.
+
+## Gold
+
+A report's tables are named `{catalog}.{schema}.{table_prefix}_{table}`. A table is created when the report first has
+something of its kind. A *dimension* table has a row per definition, and a *fact* table the results.
+
+- Each table ends in `_created_at`, the timestamp at which the row was written.
+- `container_id` has silver's type, and so have `channel_id`, `tstart` and `tend` of calculated channels.
+- A NaN result is stored as null. `event_id` is null for an aggregation without an event. Bin ids start at 0.
+- Times are in the unit of the channels. A double cannot hold epoch nanoseconds exactly, so use the `*_exact` columns;
+  they are null where a bound is not a whole number.
+- The `*_expression` columns are for display.
+
+## How ids and hashes are spelled
+
+[Ids](entities.md#ids) depend on names, not on definitions, so they survive an edit and are equal on both engines. A
+name is taken in UTF-8, and a calculated channel's identity as `a=1::b=2` with the keys in order.
+
+>>> import zlib, impulse
+>>> impulse.ContainerEvent("five_min").get_id() == zlib.crc32(b"five_min") & 0x7FFFFFFF
+True
+
+`event_instance_id` is XXH64 with seed 42, as a signed long, of `{container_id}::{event name}::{start}::{end}`. For a
+`ContainerEvent`, and a `KpiTable` without an event, it is that of `{container_id}`. For other statistics without an
+event, it is that of `{container_id}::{start}::{end}`. Bounds in ids and edges in bin names are spelled as Java spells a
+double: `300.0`, `1.0E7`, `2.5E-4`. An integer that no double can hold is written as it is.
+
+`definition_hash` has 64 bits that change with whatever decides the entity's numbers. `config_hash` has 32 bits of the
+config, without `unity_sink`, `incremental`, `full_recalculation`, `missing_containers` and the batch caps. Both may
+differ between releases.
+"""
 
 import hashlib
 from collections import defaultdict

@@ -56,23 +56,28 @@ class TableConfig(Section):
     """The renames and row filters of one silver table."""
 
     column_name_mapping: dict[str, str] = {}
-    """Stored column name to internal name, applied in this order."""
+    """From stored names of columns to internal ones, applied in the order given. An absent column is skipped. A name
+    that is still in use is an error."""
     filters: dict[str, Text] = {}
-    """Internal column name to the value that rows must have."""
+    """From a column, after the renames, to the value that rows must have. The text is converted to the column's type,
+    so a boolean takes `true`."""
 
 
 class JoinKey(Section):
     """A column of channel_mapping, and the column of channel_metrics that it must equal."""
 
     mapping_col: str
+    """The column of `channel_mapping`."""
     metrics_col: str
+    """The column of `channel_metrics` that it must equal."""
 
 
 class ChannelMappingConfig(TableConfig):
     """The renames, row filters and join keys of channel_mapping."""
 
     join_keys: Annotated[list[JoinKey], Field(min_length=1)] | None = None
-    """Columns that tie a mapping row to channel_metrics. Default: source_channel to channel_name, and data_key."""
+    """The columns that tie an alias to a channel. By default `source_channel` joins `channel_name`, and `data_key`
+    joins `data_key`."""
 
     def key_pairs(self) -> list[tuple[str, str]]:
         """Return the join keys, or the default ones, as pairs of column names."""
@@ -85,29 +90,42 @@ class SolverConfig(Section):
     """How the silver tables are read. A custom solver's settings are the fields of a subclass."""
 
     project_id: Text | None = None
-    """Keeps this project's rows of container_metrics, container_tags and channel_mapping."""
+    """Keeps this project's rows in those of `container_metrics`, `container_tags` and `channel_mapping` that have a
+    `project_id` column. At least one must."""
     container_tags: TableConfig = TableConfig()
+    """For the containers' tags. If `filters` or `project_id` narrow them, only containers with a remaining row take
+    part."""
     container_metrics: TableConfig = TableConfig()
+    """For the table of containers."""
     channel_tags: TableConfig = TableConfig()
+    """For the channels' tags."""
     channel_metrics: TableConfig = TableConfig()
+    """For the table of channels."""
     channel_mapping: ChannelMappingConfig = ChannelMappingConfig()
+    """For the aliases."""
     channels: TableConfig = TableConfig()
+    """For the samples. On RLE data, a row that `filters` remove is a gap. On RAW data they apply before encoding, so
+    the reading before a removed one is held across it: use them only to keep or drop whole channels. There they cause a
+    warning, and one on `is_plausible` is an error."""
     poi_channels: TableConfig = TableConfig()
+    """For the points."""
     unit_conversion: TableConfig = TableConfig()
+    """For the table of units."""
     channel_time_unit: TimeUnit | None = None
-    """The unit of the sample times."""
+    """The tick, which is the unit of the sample times."""
     container_time_unit: TimeUnit | None = None
-    """The unit of numeric start_ts and stop_ts, if it is not that of the sample times."""
+    """The unit of numeric `start_ts` and `stop_ts`, for window events, if it is not the tick. It needs
+    `channel_time_unit`."""
     channel_time_origin: Literal["epoch", "container_start"] = "epoch"
-    """What the sample times count from."""
+    """For window events: `container_start` if each container's sample times count from 0."""
     ambiguous_channels: Literal["error", "lowest_id"] = "error"
-    """What to do when a selector matches several channels of a container."""
+    """For a selector that matches several channels of a container: `lowest_id` takes the first."""
     unknown_channels: Literal["error", "empty"] = "error"
-    """What to do when a selector matches no channel of any container."""
+    """For a selector that matches no channel of any container: `empty` reads it as an empty series."""
     unknown_texts: Literal["error", "allow"] = "error"
-    """What to do when a channel is compared with a text that it has in no container."""
+    """`allow` lets a channel be compared with a text that it has in no container."""
     mixed_units: Literal["error", "allow"] = "error"
-    """What to do when a selector's channels have different units in different containers."""
+    """`allow` lets a selector find different units in different containers."""
 
     container_id_col: ClassVar[str] = "container_id"
     channel_id_col: ClassVar[str] = "channel_id"

@@ -1,4 +1,35 @@
-"""A report's configuration."""
+"""A report's configuration.
+
+## How a config is read
+
+Most reports need only `source=` and `sink=`. Further keys go in a dict (`config=`), a JSON file (`config_path=`) or the
+`[config]` of a report file. A config can also stand alone. Then it names each table, and only its `source` is required:
+
+```python
+import impulse
+
+config = {
+    "source": {
+        "container_metrics_table": "demo.silver.container_metrics",
+        "channel_metrics_table": "demo.silver.channel_metrics",
+        "channels_uri": "demo.silver.channels",
+        "container_tags_table": "demo.silver.container_tags",
+    },
+    "unity_sink": {"catalog": "demo", "schema": "gold", "table_prefix": "vans"},
+    "container_filters": {"tag_filters": [[{"tag_name": "vehicle", "comparator": "==", "value": "van"}]]},
+    "measurement_dimensions": ["container_id", "vehicle", "start_ts", "stop_ts"],
+}
+report = impulse.Report("vans", config=config)
+```
+
+A config is checked as it is loaded. A fault raises Pydantic's `ValidationError`, a `ValueError`, which names the key.
+An unknown key is a fault at every level. To check a config without a report, call
+`ImpulseConfig.model_validate(config)` or `ImpulseConfig.from_json(path)`. Each section is also a class, such as
+`Source` or `SolverConfig`.
+
+A file is plain JSON in UTF-8 or UTF-16, with no comments and no key twice in one object. For completion in an editor,
+save the [JSON Schema](../impulse-config.schema.json), which `impulse schema` prints, beside it.
+"""
 
 import operator
 import os
@@ -91,14 +122,22 @@ class Source(Section):
     """The silver tables, each named catalog.schema.table."""
 
     container_metrics_table: TableName
+    """The table with a row per container."""
     channel_metrics_table: TableName
+    """The table with a row per channel of a container."""
     channels_uri: TableName
+    """The table of samples."""
     poi_channels_uri: TableName | None = None
+    """The table of points, for `poi_channel`."""
     container_tags_table: TableName | None = None
+    """The table of keys and values per container, for tag filters."""
     channel_tags_table: TableName | None = None
-    """If it is set, channels are selected by their tags and not by columns of channel_metrics."""
+    """The table of keys and values per channel. With it, selectors go by these tags and ignore the columns of
+    `channel_metrics`."""
     channel_mapping_table: TableName | None = None
+    """The table of aliases, for `channel_with_alias`."""
     unit_conversion_table: TableName | None = None
+    """The table of factors and offsets that convert the units of aliases."""
 
 
 with warnings.catch_warnings():
@@ -108,10 +147,13 @@ with warnings.catch_warnings():
         """Where the gold tables go, as catalog.schema.{table_prefix}_{table}."""
 
         catalog: NamePart
+        """The first part of each table's name."""
         schema: NamePart = Field()  # type: ignore[assignment]
+        """The second part."""
         table_prefix: NamePart
+        """What the third part starts with. A prefix belongs to one report."""
         cleanup_temp_tables: bool = False
-        """Drop the report's staging tables on Spark after a successful write."""
+        """On Spark, drop the report's `__impulse_temp_*` tables after a successful write."""
 
 
 def _typed(value: Any, kind: CastType | None, key: str) -> Any:
@@ -132,10 +174,13 @@ class TagFilter(Section):
     """Compares a tag of the container. A container without that tag fails it."""
 
     tag_name: Name
+    """A key in `container_tags`."""
     comparator: Comparator
+    """How the tag is compared with `value`."""
     value: Any
+    """It must be of the `cast_type`. A timestamp is ISO 8601 text, in UTC unless it has a zone."""
     cast_type: CastType = CastType.STRING
-    """The type that the tag's text is read as. The value must have it; a timestamp is ISO 8601 text."""
+    """The type that the tag's text is read as."""
 
     @model_validator(mode="after")
     def _value_has_its_type(self) -> Self:
@@ -151,9 +196,13 @@ class MetricFilter(Section):
     """Compares a column of container_metrics, named as it is after the renames. A null fails it."""
 
     column_name: Name
+    """A column of `container_metrics`, named as it is after the renames."""
     comparator: Comparator
+    """How the column is compared with `value`."""
     value: Any
+    """Text or a number. A timestamp is ISO 8601 text, in UTC unless it has a zone."""
     value_type: CastType | None = None
+    """The type that `value` must have."""
 
     @model_validator(mode="after")
     def _value_has_its_type(self) -> Self:
@@ -170,7 +219,9 @@ class ContainerFilters(Section):
     """In each family, a container must meet all filters of at least one inner list."""
 
     tag_filters: list[list[TagFilter]] = []
+    """Groups of filters on tags. A missing tag fails every comparison, `!=` included."""
     metric_filters: list[list[MetricFilter]] = []
+    """Groups of filters on the columns of `container_metrics`. A null fails every comparison, `!=` included."""
 
     def conditions(self) -> list[Any]:
         """Return the filters as conditions for `query.where`, one for each family that has any."""
@@ -185,27 +236,33 @@ class QueryEngine(Section):
     """How silver is read, and how much of it at once."""
 
     solver: str = "DefaultSolver"
-    """The name of a registered solver."""
+    """The name of a registered solver. `DeltaSolver` and `KeyValueStoreSolver` are old names of the default one, and
+    work with a warning."""
     data_type: DataType = DataType.RLE
-    """RLE: a row of channels has tstart and tend. RAW: it has a timestamp."""
+    """With `RLE`, a row of `channels` has `tstart` and `tend`. With `RAW`, it has a `timestamp`."""
     raw_encoder: RawEncoder | None = None
-    """For RAW data. RLE, the default, joins equal neighbours; INTERVAL keeps every reading."""
+    """For RAW data. `RLE`, the default, joins equal neighbours; `INTERVAL` keeps every reading."""
     drop_implausible_data: bool = False
-    """For RAW data: a reading whose is_plausible is false or null leaves a gap."""
+    """For RAW data: a reading whose `is_plausible` is false or null leaves a gap. With RLE data it is an error."""
     max_channels_per_batch: Cap = 500
-    """The number of distinct selectors to read in one pass. It bounds memory and changes no result."""
+    """The number of distinct selectors to read in one pass. An entity that needs more gets a pass of its own. It bounds
+    memory and changes no result."""
     max_containers_per_batch: Cap | None = None
-    """The number of containers to hold at once, and to commit at once in an incremental run."""
+    """The number of containers to hold at once, and to commit at once in an incremental run. By default there is no
+    cap. It bounds memory and changes no result."""
     direct_reads: bool | None = None
-    """Whether to open the files of a table of samples without the engine. By default that is done for tables in a
-    folder or in spark_catalog. True allows it in any catalog, and false never."""
+    """Whether the files of a table of samples may be opened without the engine. By default that is done for tables in a
+    folder or in `spark_catalog`. `true` allows it in any catalog. `false` reads samples the general way, on either
+    engine."""
     enable_pushdown: bool | None = None
-    """Has no effect: only the wanted containers and channels are ever read."""
+    """Accepted for the configs of Databricks' Impulse. It changes nothing, since only the wanted rows are ever read."""
     solver_config: SerializeAsAny[SolverConfig] | None = Field(default=None, validate_default=True)
+    """How the silver tables are read. Each table has a section for renames and filters, and everything else in a config
+    or a selector uses the names after the renames. A custom solver can add keys."""
     measurement_db: str = "MeasurementDB"
-    """The name of a registered MeasurementDB."""
+    """The name of a registered `MeasurementDB`."""
     measurement_db_config: dict[str, Any] | None = Field(default=None, repr=False)
-    """Keyword arguments for that DB's config class."""
+    """Keyword arguments for that DB's config class. None may repeat a key of `source`."""
 
     @classmethod
     def _respell(cls, data: dict[str, Any]) -> dict[str, Any]:
@@ -258,26 +315,31 @@ class IncrementalConfig(Section):
     enabled: bool = False
     """Recompute only the containers and the definitions that have changed."""
     silver_last_modified_column: str = "timestamp"
-    """The column of container_metrics that tells when a container was last changed."""
+    """The column of `container_metrics` that tells when a container was last changed."""
     gold_last_modified_column: str = "_created_at"
-    """The column of measurement_dimension to compare it with."""
+    """The column of `measurement_dimension` to compare it with."""
 
 
 class FullRecalculation(Section):
     """Names of entities that an incremental run recomputes for every container."""
 
     aggregations: list[str] = []
+    """Names of aggregations."""
     events: list[str] = []
+    """Names of events."""
     calculated_channels: list[str] = []
+    """Names of calculated channels."""
 
 
 class CalculatedChannels(Section):
     """What is stored about calculated channels besides their samples."""
 
     emit_channel_metrics: bool = False
-    """Write calculated_channel_metrics, so that the calculated channels can be another report's source."""
+    """Also write `calculated_channel_metrics`, so that the calculated channels can be another report's source."""
     attribute_columns: list[str] = []
+    """Keys of the channels' `attributes` to add to that table as columns."""
     kpis: list[Annotated[str, Field(json_schema_extra={"enum": list(KPIS)})]] = ["duration", "min", "max", "mean"]
+    """The statistics that it has as columns."""
 
     @field_validator("kpis")
     @classmethod
@@ -291,17 +353,34 @@ class ImpulseConfig(Section):
     """All settings of a report."""
 
     source: Source
+    """The silver tables, each named `catalog.schema.table`. A part may hold letters, digits, `_` and `-`."""
     unity_sink: UnitySink | None = None
-    """Without it, results stay on the report object."""
+    """Where gold goes, as `{catalog}.{schema}.{table_prefix}_{table}`. Each part may hold letters, digits, `_` and `-`.
+    Without this section nothing is written, and the results stay on the report object."""
     container_filters: ContainerFilters | None = None
+    """Which containers take part. A container passes a group by meeting all its filters, and a list by passing any
+    group. It must pass both lists. Empty groups are skipped. A run whose filters match no container is refused if it
+    would delete rows of gold."""
     query_engine: QueryEngine = Field(default_factory=QueryEngine)
+    """How samples are stored, who reads them, and how many at once."""
     incremental: IncrementalConfig | None = None
+    """Whether a run recomputes only what has changed, and the columns that tell."""
     full_recalculation: FullRecalculation | None = None
+    """Entities that an incremental run recomputes for every container. A name that the report lacks fails the run."""
     calculated_channels: CalculatedChannels = Field(default_factory=CalculatedChannels)
+    """Whether calculated channels also get a table of metrics, and its columns."""
     measurement_dimensions: list[str] = Field(default=["container_id", "start_ts", "stop_ts"], min_length=1)
-    """Columns of container_metrics to copy into measurement_dimension."""
+    """The columns of `container_metrics` to copy into `measurement_dimension`. A list replaces the default, so include
+    `container_id` to join the table to the facts. A column that is missing fails the run before anything is computed.
+    `config_hash` and `_created_at` are gold's own names."""
     missing_containers: Literal["keep", "delete"] | None = None
-    """What becomes of the rows in gold of containers that silver lacks. "delete" also lets filters empty gold."""
+    """What becomes of the rows in gold of containers that silver lacks.
+
+    - Not set: they are deleted if this report computed them, and stay if an earlier run kept them. Gold without a run
+      record is refused.
+    - `keep`: they stay as they are.
+    - `delete`: they are deleted, and filters that match no container may empty gold.
+    """
 
     @classmethod
     def _respell(cls, data: dict[str, Any]) -> dict[str, Any]:

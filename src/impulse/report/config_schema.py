@@ -8,10 +8,13 @@ from impulse.report.config import ImpulseConfig, Solvers
 def config_schema() -> dict[str, Any]:
     """Return Pydantic's schema, with what the validators accept beyond the declared fields."""
     schema = ImpulseConfig.model_json_schema()
-    schema["properties"]["$schema"] = {"type": "string"}
+    schema["properties"]["$schema"] = {
+        "description": "For editors: the path of this schema, such as `./impulse-config.schema.json`.",
+        "type": "string",
+    }
     engine, settings = schema["$defs"]["QueryEngine"], schema["$defs"]["SolverConfig"]
     engine["properties"]["batch_size"] = {
-        "description": "The old name of max_channels_per_batch.",
+        "description": "The old name of `max_channels_per_batch`. It works, with a warning.",
         "deprecated": True,
         "minimum": 1,
         "type": "integer",

@@ -1,4 +1,20 @@
-"""`source=` and `sink=`, which stand for keys of the config."""
+"""`source=` and `sink=`, which stand for keys of the config.
+
+## The short form
+
+- `source="demo.silver"` stands for the three required tables of [`source`](#source), and for each optional one that the
+  schema has under its usual name: `poi_channels`, `container_tags`, `channel_tags`, `channel_mapping` and
+  `unit_conversion`.
+- `sink="demo.gold.vans"` stands for `catalog`, `schema` and `table_prefix` of [`unity_sink`](#unity_sink), and for
+  `incremental.enabled` unless the config sets that.
+
+To give a required table or a part of the sink in the config as well is an error. The config's `source` can name an
+optional table that lies elsewhere, or leave one out with `None` (`false` in a report file).
+
+The tables are looked for again at each run, so a report can be made before the first ingest. A short form and a config
+that names the same tables find each other's gold up to date. If the set of tables differs, as when one appears in the
+schema, the next run recomputes everything once, because a table can change what a selector finds.
+"""
 
 import os
 from collections.abc import Mapping

@@ -8,8 +8,13 @@ from impulse.cli.printing import add_json_option, print_json, print_table
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("check", help="list gaps, NaN, constant channels and differing units in silver")
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA")
+    parser = subparsers.add_parser(
+        "check",
+        help="list gaps, NaN, constant channels and differing units in silver",
+        description="A row is a channel of a container that has gaps, NaN time, a value that never changes, or "
+        "another unit than most containers have under that name.",
+    )
+    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
     add_json_option(parser)
     add_warehouse_option(parser)
     parser.set_defaults(run=run)

@@ -11,7 +11,12 @@ from impulse.cli.printing import plain, print_table
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("demo", help="simulate a small fleet, ingest its logs and run a report")
+    parser = subparsers.add_parser(
+        "demo",
+        help="simulate a small fleet, ingest its logs and run a report",
+        description="The folder gets `logs`, `warehouse` with the schemas `demo.silver` and `demo.gold`, `report.py` "
+        "and `report.html`. A `report.py` that is there already is kept, and run as it is.",
+    )
     parser.add_argument("folder", nargs="?", default="impulse-demo", type=Path, help="where to work (impulse-demo)")
     parser.set_defaults(run=run)
 

@@ -8,7 +8,11 @@ from impulse.cli.scripts import add_script_options, context_for, load_reports
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("plan", help="say what a run would recompute and why, and write nothing")
+    parser = subparsers.add_parser(
+        "plan",
+        help="say what a run would recompute and why, and write nothing",
+        description="It reads no samples. It also says how they would be read, and whether a run would be refused.",
+    )
     add_script_options(parser)
     parser.set_defaults(run=run)
 

@@ -15,7 +15,12 @@ if TYPE_CHECKING:
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("run", help="run the report that a script or a report file defines")
+    parser = subparsers.add_parser(
+        "run",
+        help="run the report that a script or a report file defines",
+        description="It computes what has changed, writes the gold tables and prints what it did. With `--check` it "
+        "also prints what missed a requirement, where and when.",
+    )
     add_script_options(parser)
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write the results as one HTML page")
     parser.add_argument(

@@ -1,4 +1,32 @@
-"""Whether the files behind a name in a catalog may be opened without Spark, and where they are."""
+"""Whether the files behind a name in a catalog may be opened without Spark, and where they are.
+
+## How samples are read
+
+The results are the same either way. `impulse plan` and `Report.plan()` say which way a run would take, and why.
+
+- The *direct* way: each executor opens its containers' files, and nothing is shuffled. It is
+  [many times](../performance.md) as fast as the design of Databricks' Impulse.
+- The *general* way: Spark reads the table, and shuffles the samples by container. It is about as fast as that design.
+
+The direct way needs the built-in DB, a Delta table whose [features we read](#tables-from-other-writers), and
+credentials for its files in the Python of the driver and of the executors. If an executor fails to open a file, the run
+goes on the general way. The direct way goes around a catalog, so that has a say too:
+
+| The table is | Direct way |
+|---|---|
+| Given by its path, or in a warehouse | Yes |
+| In `spark_catalog` | Yes, since it has no access rules but those of the files |
+| In any other catalog | Only with `query_engine.direct_reads`, or `MeasurementDBConfig(direct_reads=True)` |
+| A view, or has a row filter or a column mask | Never |
+
+Set `direct_reads` to `false` if a plug-in adds rules to `spark_catalog`. Filters and masks are looked for in
+`DESCRIBE TABLE EXTENDED` and in the catalog's `information_schema`. A rule that shows in neither, such as a policy by
+tags, is not noticed. So allow direct reads only for those who may read the files anyway.
+
+Where the files may be opened, an incremental run learns from the table's log which containers changed. Elsewhere it
+compares two versions of the sample table. After appends that reads the id column; after an update or a delete it reads
+every column. If `VACUUM` has removed files of the earlier version, every container is recomputed.
+"""
 
 from contextlib import suppress
 from weakref import WeakKeyDictionary

@@ -20,7 +20,11 @@ def local_spark(settings: Mapping[str, str] | None = None) -> "SparkSession":
     """Start a session that listens on loopback only and reads and writes Delta, or return the one that is running.
 
     `settings` are Spark's own, such as `{"spark.driver.memory": "16g"}`, and win over ours. The first call on a
-    machine fetches Delta's jars from Maven Central.
+    machine fetches Delta's jars from Maven Central into `~/.cache/impulse/jars`, with Spark's resolver or else with
+    `mvn`, which follows the mirrors in Maven's settings. `python -m impulse.engines.spark.jars` does so ahead of time.
+
+    It needs Java 17 or newer and the extra `spark`. Where PySpark 4.0, 4.1 or 4.2 and its `delta-spark` are installed
+    already, no extra is needed.
     """
     chosen = _defaults(delta_jars()) | dict(settings or {})
     from pyspark.sql import SparkSession

@@ -1,4 +1,18 @@
-"""Getting a function to the executors, and its exception back."""
+"""Getting a function to the executors, and its exception back.
+
+## Your code on the executors
+
+Executors need the same Impulse as the driver, with its dependencies, in the Python that `PYSPARK_PYTHON` names. If one
+lacks the package, or has other code than the driver, the run stops and says so.
+
+- Sent along with each run: the functions and classes in your script, and in your own modules that it imports at the
+  top.
+- To be installed on the executors: libraries, modules that are imported inside a function, and modules whose functions
+  use a lock or a connection.
+
+An exception in a UDF arrives as the same `UserFunctionError` as without Spark. Spark may retry a task, so a UDF may be
+called twice for a container; its rows count once.
+"""
 
 import base64
 import hashlib
@@ -69,7 +83,7 @@ class StageSender:
             if found[1] == "lacks":
                 raise ImpulseError(
                     f"Spark's executors cannot run Impulse: {found[2]}. Install the same version of "
-                    "impulse-analytics there as on the driver, with its dependencies; docs/spark.md says how."
+                    "impulse-analytics there as on the driver, with its dependencies; docs/how-to/spark.md says how."
                 ) from None
             original, cause = _from_text(found[2])
             raise original from cause
