@@ -31,6 +31,7 @@ check-install: .venv/has-all
 docs: .venv/has-all
 	$(BIN)/python -m manual.reference
 	$(BIN)/zensical build --clean --strict
+	@echo "The manual is at site/index.html"
 
 pictures: .venv/has-all
 	$(BIN)/python -m manual.pictures $(ARGS)
