@@ -6,6 +6,7 @@ import pkgutil
 import re
 import shutil
 import subprocess
+import sys
 import sysconfig
 import tomllib
 from pathlib import Path
@@ -188,3 +189,18 @@ def test_an_example_that_fails_is_noticed(tmp_path, monkeypatch):
         with pytest.raises(AssertionError):
             Session("page").run(Example(language, None, code))
     assert not list(Path().iterdir())
+
+
+def test_the_site_builds_and_is_searched_as_a_file_with_no_network(tmp_path, chromium):
+    shutil.copytree(DOCS, tmp_path / "docs")
+    shutil.copy(ROOT / "zensical.toml", tmp_path)
+    subprocess.run([sys.executable, "-m", "zensical", "build", "--strict"], cwd=tmp_path, check=True)
+    with chromium.new_page() as tab:
+        asked = []
+        tab.on("request", lambda request: asked.append(request.url))
+        tab.goto((tmp_path / "site/index.html").as_uri())
+        tab.get_by_role("button", name="Search").first.click()
+        tab.get_by_role("combobox").fill("RainflowHistogram")
+        tab.locator('a[href$="#rainflowhistogram"]').first.click()
+        tab.wait_for_url("**/reference/entities.html*")
+    assert [url for url in asked if not url.startswith(("file:", "data:"))] == []

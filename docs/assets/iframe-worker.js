@@ -5,14 +5,13 @@ if (location.protocol === "file:") {
     constructor(url) {
       this.frame = document.body.appendChild(Object.assign(document.createElement("iframe"), { hidden: true }));
       const inside = this.frame.contentWindow;
-      inside.postMessage = (data) => this.onmessage?.({ data });
-      this.loaded = new Promise((onload) => {
-        inside.document.head.append(Object.assign(inside.document.createElement("script"), { src: url, onload }));
-      });
-    }
-
-    postMessage(data) {
-      this.loaded.then(() => this.frame.contentWindow?.dispatchEvent(new MessageEvent("message", { data })));
+      const { port1, port2 } = new MessageChannel();
+      this.postMessage = (data) => port1.postMessage(data);
+      inside.postMessage = (data) => port2.postMessage(data);
+      port1.onmessage = (event) => this.onmessage?.(event);
+      // Messages wait in the port until it has a listener.
+      const onload = () => (port2.onmessage = ({ data }) => inside.dispatchEvent(new MessageEvent("message", { data })));
+      inside.document.head.append(Object.assign(inside.document.createElement("script"), { src: url, onload }));
     }
 
     terminate() {

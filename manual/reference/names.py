@@ -43,7 +43,6 @@ def _text(thing: griffe.Object) -> str:
 def _class(cls: griffe.Class, value: type) -> str:
     bases = [base for base in cls.mro() if source.public().get(base.name) is base]
     nearest = [base for base in bases if not any(base in other.mro() for other in bases)]
-    family = " and ".join(link(base.name) for base in nearest)
     members = _members(cls, {one.path for base in bases for one in (base, *base.mro())})
     methods = [one for one in members if isinstance(one, griffe.Function) or "property" in one.labels]
     fields = [one for one in members if isinstance(one, griffe.Attribute) and one not in methods]
@@ -53,8 +52,7 @@ def _class(cls: griffe.Class, value: type) -> str:
         _code(signature(cls.name, start, with_result=False)) if is_called else None,  # type: ignore[arg-type]
         _text(cls),
         _text(start) if isinstance(start, griffe.Function) and is_called else None,
-        f"It is a kind of {family}, and has what is listed there." if family else None,
-        _built_in_errors(value),
+        _family(nearest, value),
         _fields(fields, value),
         *(_method(cls, one) for one in sorted(methods, key=lambda one: (one.name[0] == "_", one.name))),
     )
@@ -65,9 +63,12 @@ def _is_typed(cls: griffe.Class) -> bool:
     return cls.module.path == "impulse.expr.typed"
 
 
-def _built_in_errors(value: type) -> str | None:
-    kinds = [base for base in value.__bases__ if issubclass(base, Exception) and base.__module__ == "builtins"]
-    return f"Python knows it as `{kinds[0].__name__}`." if kinds else None
+def _family(bases: list[griffe.Class], value: type) -> str | None:
+    names = [link(base.name) for base in bases]
+    if issubclass(value, Exception):
+        names += [f"`{base.__name__}`" for base in value.__bases__ if base.__module__ == "builtins"]
+        return f"It is caught as {' and as '.join(names)}."
+    return f"It also has the methods of {' and '.join(names)}." if names else None
 
 
 def _members(cls: griffe.Class, listed_elsewhere: set[str]) -> list[griffe.Object]:

@@ -1,5 +1,7 @@
 """A call's signature, with its annotations as the source spells them."""
 
+import re
+
 import griffe
 
 _WIDTH = 88
@@ -24,7 +26,7 @@ def _parameter(one: griffe.Parameter) -> str:
     stars = "*" * (one.kind is _Kind.var_positional) + "**" * (one.kind is _Kind.var_keyword)
     annotation = f": {_plain(one.annotation)}" if one.annotation else ""
     default = "" if stars or one.default is None else f" = {one.default}" if annotation else f"={one.default}"
-    return f"{stars}{one.name}{annotation}{default}"
+    return stars + one.name + annotation + re.sub(r"\(lambda: (.*)\)\(\)$", r"\1", default)  # A field's factory.
 
 
 def _plain(annotation: str | griffe.Expr) -> str:
