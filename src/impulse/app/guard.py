@@ -4,6 +4,21 @@ Browsers send a cookie to every port of a host, so any other server on this mach
 therefore not the token, and opens only the empty page and its scripts. All data goes through the socket, or through
 addresses that only the socket tells, and the socket wants the token itself. The page keeps that in its local storage,
 which other ports cannot read.
+
+## Who can reach the app
+
+The app is one person's tool on their own machine. Whoever has its address can do what you can do in it.
+
+- It listens on `127.0.0.1` only, and prints its address with a token that is new at each start.
+- Every page, file, upload and socket wants the token or its cookie, a loopback `Host`, and no `Origin` but its own. No
+  other page can frame it. A link from another site leads to a notice, so paste an address or bookmark it.
+- Browsers send a cookie to all ports of a host. The cookie therefore opens only the empty page, and data needs the
+  token itself.
+- The browser is opened through a private temporary file, since other users can read a command line. If your browser may
+  not read that file, as a Snap may not, open the printed address.
+- It runs no Python that a page sends, and reads and writes report files only below the folder where it was started.
+- It asks nothing of any other host, and a content security policy holds the page to that. A map has no tiles until you
+  turn them on, because they would tell their server where a vehicle was.
 """
 
 import re

@@ -7,7 +7,7 @@ from impulse.time_units import TICK_UNITS
 
 
 def add_gold_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("prefix", metavar="CATALOG.SCHEMA.PREFIX", help="the report's unity_sink")
+    parser.add_argument("prefix", metavar="CATALOG.SCHEMA.PREFIX", help="the report's sink, such as fleet.gold.report")
     parser.add_argument(
         "--time-unit", choices=TICK_UNITS, help="the unit of the timestamps, if the run did not know it"
     )

@@ -29,8 +29,15 @@ def open(
 ) -> "Explorer":
     """Open the recordings in `catalog.schema`, to list, search and plot them. Nothing is written.
 
-    `spark`, `warehouse` and `config` are those of a `Report`. `time_unit` is the unit of the timestamps ("s", "ms",
-    "us" or "ns"), for silver that has no column `time_unit`.
+    It finds the tables as a report's `source` does, and `spark`, `warehouse` and `config` are those of a `Report`. So
+    it also reads [tables of your own](queries.md#the-tables-that-a-report-reads). Results are Polars frames, also on
+    Spark.
+
+    - `time_unit` is the unit of the timestamps ("s", "ms", "us" or "ns"), for silver that has no column `time_unit`.
+    - If sample times count from the recording's start, set `channel_time_origin` in `solver_config` to get dates.
+    - Without a `file_name` column, that of a hit is null.
+    - If `start_ts` and `stop_ts` are missing or lie apart from the samples, `plot` and `frame` count from the
+      recording's first sample, and a hit of a whole recording spans its channels.
     """
     return Explorer(OpenSchema(schema, spark, warehouse, time_unit, config or {}))
 
@@ -39,6 +46,12 @@ class Explorer:
     """The recordings of a silver schema, as `impulse.open` returns them. Each call reads the latest tables.
 
     `db["drive.csv"]` or `db[7]` is one recording, by its file's name or its `container_id`. A loop gives them all.
+
+    Text is tried as a file name, a `file_path`, an id, and a file name without its suffix, in that order. If ids are
+    text, they come first. A name that several recordings share is an error that lists their ids.
+
+    A signal or a condition is a channel's name (`"Vehicle Speed"`), a formula (`"vehicle_speed > 50"`) or an expression
+    (`db.channel("Vehicle Speed") > 50`). Text that is a channel's name is never read as a formula.
     """
 
     def __init__(self, schema: OpenSchema) -> None:
@@ -68,9 +81,13 @@ class Explorer:
     ) -> pl.DataFrame:
         """Return a row per hit of an expression or a formula: `container_id`, `file_name`, `start` and `duration_s`.
 
-        A hit is an interval (`speed > 100`), an instant (`gear.rising_edges()`) or a whole recording
-        (`speed.max() > 100`). `start` is in UTC. `where` chooses recordings, as `query.where` does, and `recordings`
-        by their `container_id`.
+        A hit is an interval (`speed > 100`), which a dropout ends; an instant (`gear.rising_edges()`), with a duration
+        of 0; or a whole recording (`speed.max() > 100`). `start` is in UTC, to the nanosecond. `where` chooses
+        recordings by a condition of `query.where` or a list of them, and `recordings` by their `container_id`.
+
+        Where a recording lacks a channel, a comparison with it is neither true nor false, so it gives no hit, even
+        under `not`. A channel that no recording has is an error. Recordings are read a few at a time, and only hits are
+        kept.
         """
         return self.search(condition, where=where, recordings=recordings, limit=None).run().hits().drop("offset_s")
 

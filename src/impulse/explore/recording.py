@@ -24,9 +24,13 @@ if TYPE_CHECKING:
 class RecordingView:
     """One recording of an `Explorer`. Each call reads its latest samples, and those of no other recording.
 
-    A signal is an expression, a formula or a channel's name. With none, `plot` and `frame` take every channel.
-    `start` and `end` are seconds from the recording's start, durations such as `"2min"`, or datetimes, which are in
-    UTC unless they have a zone. Signals are computed on the whole recording and cut afterwards.
+    A signal is an expression, a formula or a channel's name. With none, `plot` and `frame` take every channel. One
+    whose channel only other recordings have is empty, with a warning.
+
+    `start` and `end` are seconds from the recording's start, durations such as `"2min"`, datetimes, or text such as
+    `"2024-03-14 09:30:00"`. A time without a zone is in UTC, and `end` itself is left out. A recording with no date
+    starts on 1970-01-01. Signals are computed on the whole recording and cut afterwards, so a `debounce` or a `max()`
+    is the same in every cut.
     """
 
     def __init__(self, schema: OpenSchema, container: Mapping[str, Any]) -> None:
@@ -45,10 +49,21 @@ class RecordingView:
         start: Moment | None = None,
         end: Moment | None = None,
     ) -> pl.DataFrame:
-        """Return `time` in UTC, `seconds` from the recording's start, and a column per signal, null in its gaps.
+        """Return `time` in UTC, `seconds` from the recording's start, and a column per signal.
 
-        There is a row wherever a signal changes, or one every `step`, which is seconds or a duration such as
-        `"100ms"`. A row has the values that hold at its time. A condition is true, false or, where unknown, null.
+        A column is named as you typed its signal, or by its `.alias()`, or by its formula. A name that is in use gets
+        `_2`, `_3` and so on.
+
+        Without `step` there is a row wherever a signal changes, so rows differ in length and a plain mean of a column
+        is not the signal's mean. With `step`, in seconds or as a duration such as `"100ms"`, rows lie at its multiples
+        from the recording's start. Nothing is interpolated or averaged, and what lies between two rows is not shown.
+
+        - Numbers are the value at the row's time, and null in a gap and at NaN.
+        - A condition is true, false or, where unknown, null.
+        - States are their text. That goes for text, classes, and a value table with several texts that leaves at most
+          16 of the values unnamed. `x + 0` gives the codes of a value table.
+        - Instants, such as edges, are true in the row of each; with `step`, in the row at or before it.
+        - Other points have their value in the row of each; with `step`, the last from this row's time until the next.
         """
         every = step_of(step)
         reading = self._schema.read_one(self.container_id)
@@ -58,9 +73,14 @@ class RecordingView:
     def plot(
         self, *signals: TimeSeriesExpression | str, start: Moment | None = None, end: Moment | None = None
     ) -> "go.Figure":
-        """Return a Plotly figure with a pane per signal on one time axis, and each condition as shading.
+        """Return a Plotly figure with a pane per signal, on one axis of seconds from the recording's start.
 
-        A long signal is thinned, and keeps its peaks. A gap stays a gap.
+        Conditions shade all panes, and instants are vertical lines. A channel is shown with its unit; a computed signal
+        has none. A gap stays a gap.
+
+        A signal of over 10,000 samples is thinned to the first, lowest, highest and last value in each of 2,500
+        stretches of time, so a spike of one sample shows. Gaps stay gaps. Zooming in the browser brings no more
+        samples: plot again with `start` and `end`.
         """
         from impulse.explore.panes import MAX_PANES, stacked_panes
 

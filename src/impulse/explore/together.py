@@ -47,6 +47,14 @@ def signals_frame(
 
     The signals may be of several recordings, and shifted. They are then set side by side by their seconds, and `time`
     is that of the first.
+
+    ```python
+    import impulse
+
+    cache = impulse.SignalCache(impulse.open("demo.silver"))
+    [speed] = cache[1].signals("vehicle_speed")
+    print(impulse.signals_frame({"now": speed, "5 s before": speed.shifted(5)}, 300, 310, step="1s"))
+    ```
     """
     if not signals:
         raise DefinitionError("A table needs at least one signal.")

@@ -44,7 +44,10 @@ def write_gold_html(
     warehouse: str | os.PathLike[str] | None = None,
     time_unit: str | None = None,
 ) -> Path:
-    """Write the page for the gold tables `catalog.schema.prefix`. `time_unit` is for those whose tick is not known."""
+    """Write the page for the gold tables `catalog.schema.prefix`, with no script.
+
+    With `spark`, facts are added up on the cluster. `time_unit` is for tables whose tick is not known.
+    """
     return write_page(stored_results(prefix, warehouse, spark).with_tick(time_unit), Path(path))
 
 

@@ -39,11 +39,12 @@ def ingest(
 ) -> IngestSummary:
     """Store each file as a container in the schema `into`, which is `catalog.schema`.
 
-    `paths` is a file, a folder or a frame, a list of those, or a dict from names to frames. The options are those of
-    `impulse ingest`; `readers` are tried before the built-in formats.
+    `paths` is a file, a folder or a frame, a list of those, or a dict from names to frames. A frame is one of Polars,
+    pandas or Arrow. Its name becomes its `file_name`, slashes included. A null is an empty cell, and so is NaN in
+    pandas. The options are those of `impulse ingest`; `readers` are tried before the built-in formats.
 
-    Without `replace`, an ingest only adds: options and tags apply to new files, and a changed file that may be a stored
-    recording is refused. With `keep_both` such a file becomes a new container.
+    Without `replace`, an ingest [only adds](ingest.md#ingesting-again): options and tags apply to new files, and a
+    changed file that may be a stored recording is refused. With `keep_both` such a file becomes a new container.
 
     A file that cannot be read stops no other. Once those are stored, `IngestError` names each such file and its cause;
     with `strict=False` they are only listed in the summary's `failed`.
@@ -91,6 +92,8 @@ def tag(
 
     `None` or an empty text takes a tag away. Other tags stay, and no sample is rewritten. If a container is unknown or
     ambiguous, nothing is changed.
+
+    The next incremental run sees the change.
     """
     if not tags:
         raise DefinitionError("Give at least one tag, as KEY=VALUE.")

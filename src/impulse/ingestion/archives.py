@@ -1,4 +1,12 @@
-"""Logs in gzip and ZIP files. They are read as streams, so a member's name never becomes a path on the disk."""
+"""Logs in gzip and ZIP files. They are read as streams, so a member's name never becomes a path on the disk.
+
+## Archives
+
+Any format may be in gzip or ZIP. `run.csv.gz` is the log `run.csv`, and `day.zip` is a folder called `day`, whose
+members have paths such as `day.zip/run.csv`. A log is known by its unpacked content, so packing it later stores nothing
+twice. Each is unpacked to `TMPDIR` while it is read. An archive that is cut short, damaged or encrypted is refused, as
+is a method other than Deflate, and one that exceeds the [limits](limits.md).
+"""
 
 import gzip
 import io

@@ -56,7 +56,7 @@ def _rate(value: Any) -> float:
 def _delimiter(value: Any) -> str:
     mark = _DELIMITERS.get(str(value), value)
     if not isinstance(mark, str) or len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
-        raise ValueError("one ASCII character, 'tab' or 'blank'")
+        raise ValueError("one ASCII character, or the word tab or blank")
     return mark
 
 
@@ -64,14 +64,14 @@ def _encoding(value: Any) -> str:
     try:
         "".encode(value)
     except (LookupError, TypeError, ValueError):
-        raise ValueError("the name of a code page, such as 'cp1250'") from None
+        raise ValueError("the name of a code page, such as cp1250") from None
     return str(value)
 
 
 def _cells(value: Any) -> list[str]:
     cells = next(csv.reader([value], skipinitialspace=True)) if isinstance(value, str) else _several(value)
     if not cells or not all(isinstance(cell, str | int) for cell in cells):
-        raise ValueError("a list, such as 'time [s],Flow'")
+        raise ValueError('a list, such as "time [s],Flow"')
     return [str(cell).strip() for cell in cells]
 
 
@@ -145,7 +145,7 @@ class IngestOptions(TypedDict, total=False):
         FilePath | Sequence[FilePath] | None,
         Flag("FILE", "CAN database (DBC, ARXML, KCD or SYM) to decode raw frames", _paths, repeats=True),
     ]
-    name_pattern: Annotated[str | None, Flag("PATTERN", "take tags from file names, as in '{vehicle}_{route}_*'")]
+    name_pattern: Annotated[str | None, Flag("PATTERN", 'take tags from file names, as in "{vehicle}_{route}_*"')]
     tags_from: Annotated[
         FilePath | None, Flag("SHEET", "take tags from a CSV file or a workbook with a row for each log", _paths)
     ]
@@ -170,24 +170,27 @@ class IngestOptions(TypedDict, total=False):
         str | None, Flag("ORDER", "how to read 01/02/03: dmy, mdy or ymd", _one_of("dmy", "mdy", "ymd"))
     ]
     sample_rate: Annotated[float | None, Flag("HZ", "readings per second, for a file with no time axis", _rate)]
-    delimiter: Annotated[str | None, Flag("CHAR", "what separates cells: a character, 'tab' or 'blank'", _delimiter)]
-    decimal: Annotated[str | None, Flag("CHAR", "the decimal mark: . or ,", _one_of(".", ","))]
+    delimiter: Annotated[
+        str | None, Flag("CHAR", "what separates cells: a character, or the word tab or blank", _delimiter)
+    ]
+    decimal: Annotated[str | None, Flag("CHAR", 'the decimal mark: "." or ","', _one_of(".", ","))]
     encoding: Annotated[
         str | None, Flag("NAME", "code page of text, in MDF, TDMS and DBC files too, such as cp932", _encoding)
     ]
     names_row: Annotated[
-        int | str | Sequence[int] | None, Flag("LINES", "the line of column names, or lines to join: 4-5 or 4,8", _rows)
+        int | str | Sequence[int] | None,
+        Flag("LINES", 'the line of column names, or lines to join: 4-5 or "4,8"', _rows),
     ]
     units_row: Annotated[int | None, Flag("LINE", "the line of units, or 0 if there is none", _row_or_none)]
     data_row: Annotated[int | None, Flag("LINE", "the line of the first reading", _row)]
     keep_rows: Annotated[
-        str | None, Flag("REGEX", "take readings only from lines that match, such as '^DATA,'", _pattern)
+        str | None, Flag("REGEX", 'take readings only from lines that match, such as "^DATA,"', _pattern)
     ]
     columns: Annotated[
-        str | Sequence[str | int] | None, Flag("LIST", "the columns to take, the time too: 1,4-6,Flow", _cells)
+        str | Sequence[str | int] | None, Flag("LIST", 'the columns to take, the time too: "1,4-6,Flow"', _cells)
     ]
     names: Annotated[
-        str | Sequence[str] | None, Flag("LIST", "names for the columns that are taken: 'time [s],Flow'", _cells)
+        str | Sequence[str] | None, Flag("LIST", 'names for the columns that are taken: "time [s],Flow"', _cells)
     ]
     no_value: Annotated[
         str | float | Sequence[str | float] | None,

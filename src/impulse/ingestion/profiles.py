@@ -1,4 +1,15 @@
-"""Reading options in a TOML file, so that a logger is described once."""
+"""Reading options in a TOML file, so that a logger is described once.
+
+## Profiles
+
+A profile is a TOML file with any of the options that `impulse ingest --help` lists under "how to read files". Its keys
+are the keywords of `impulse.ingest`.
+
+- A flag or keyword wins over the profile. `dbc` paths count from the profile's folder.
+- `--save-profile` writes the options that were given, once the file is read with them. It keeps the comments of a
+  profile that is there, and overwrites no other file.
+- `version` is that of the profile's format, and is 1 if left out. A newer one is refused, as is an unknown key.
+"""
 
 import os
 from collections.abc import Mapping

@@ -117,7 +117,39 @@ class LogFile:
 
 
 class Reader(Protocol):
-    """A file format. One instance reads many files, from several threads at once."""
+    """A file format. One instance reads many files, from several threads at once.
+
+    The rules for times, names and values are applied to what it yields. Give it to `impulse.ingest` in `readers`:
+
+    ```python
+    import numpy as np
+
+    import impulse
+
+    class VoltReader:
+        name = "volts at 100 Hz"
+
+        def sniff(self, head):
+            return head.startswith(b"VOLT")
+
+        def read(self, file):
+            values = np.fromfile(file.path, "<f4", offset=4)
+            axis = impulse.Axis(np.arange(len(values)) / 100)
+            yield impulse.Channel("supply", axis, values, unit="V", invalid=values < 0)
+
+    with open("supply.bin", "wb") as log:
+        log.write(b"VOLT" + np.array([12.5, -1, 12.25], "<f4").tobytes())
+    impulse.ingest("supply.bin", into="bench.silver", readers=[VoltReader()])
+    ```
+
+    A package makes its reader known to every ingest, `inspect` and the app through an entry point, which names the
+    reader or its class. Such readers are asked before the built-in ones, so they may also claim a ZIP file whole.
+
+    ```text
+    [project.entry-points."impulse.readers"]
+    volts = "my_package:VoltReader"
+    ```
+    """
 
     name: str
 

@@ -144,7 +144,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     except re.error as error:
         raise DefinitionError(f"--name-pattern {pattern!r} is not valid: {error.msg}.") from None
     if not compiled.groupindex:
-        raise DefinitionError(f"--name-pattern {pattern!r} names no tag. Write it like '{{vehicle}}_{{route}}_*'.")
+        raise DefinitionError(f'--name-pattern {pattern!r} names no tag. Write it like "{{vehicle}}_{{route}}_*".')
     return compiled
 
 

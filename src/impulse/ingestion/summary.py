@@ -43,6 +43,9 @@ class IngestSummary:
     """One result per file, in the order of the files. `str()` gives the text that the command prints.
 
     `joined` has a result for each container whose parts have changed, under `group_by`.
+
+    A result's `status` is "added", "replaced", "skipped" or "failed", and its `reason` says why it was replaced or
+    skipped. `channels` and `readings` count what was stored, and `error` is the cause of a failure.
     """
 
     schema: str

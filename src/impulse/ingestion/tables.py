@@ -1,4 +1,31 @@
-"""The tables that ingest writes."""
+"""The tables that ingest writes.
+
+## The tables that ingest writes
+
+- **`channels`**: `container_id`, `channel_id`, `tstart`, `tend`, `value`, and `repeats` and `repeat_steps`, which tell
+  the equal readings that a row joins.
+- **`poi_channels`**: `container_id`, `channel_id`, `timestamp`, `value_double`, `value_string`.
+- **`channel_metrics`**: `container_id`, `channel_id`, `channel_name`, `group`, `unit`, `value_type`, `sample_count`
+  (readings in the file), `start_ts`, `stop_ts`, `min`, `max`, `mean` (weighted by duration), `dropout_count`,
+  `value_texts` (its [value table](series.md#which-texts-a-signal-has), as JSON).
+- **`container_tags`**: `container_id`, `key`, `value`.
+- **`container_metrics`**: `container_id`, `file_name`, `start_ts`, `stop_ts`, `time_unit`, `duration_ms`,
+  `num_channels`, `timestamp` (when it was ingested), and a column per tag. `file_path`, `file_size`, `file_hash`,
+  `file_start_ts` and `read_options` serve to recognise the file.
+
+A text channel has the `value_type` "string", and its readings are in `poi_channels`. With up to 1,000 different texts
+it is also in `channels`, as codes that mean nothing but through that container's `value_texts`.
+
+`_ingest_files` and `_ingest_parts` are ingest's own. They recognise copies that broke off, and remember removed files
+and the [parts](#one-container-from-many-files) of containers.
+
+Each container has Parquet files of its own. Only in an ingest of 100 files or more do tiny ones share a file, up to 128
+of them. Replacing or removing one then makes the next incremental run compute the others in that file too.
+
+The table property `impulse.silver.format` holds the format's version, now 2. Reports read format 1 as it is. The first
+`ingest`, `tag` or `remove` upgrades it without rewriting a row, and earlier releases refuse the tables from then on.
+Ingest leaves tables untouched that have a newer format, or none.
+"""
 
 import polars as pl
 import pyarrow as pa

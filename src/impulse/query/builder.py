@@ -31,9 +31,30 @@ if TYPE_CHECKING:
 
 
 class QueryBuilder:
-    """Selects channels and filters containers, and computes ad-hoc results on them.
+    """Selects channels and filters containers, and computes a result for each container without a report.
 
-    The selectors that it makes can be used in any query or report on the same DB.
+    `db.query` and `report.query` are a new query each time. `report.query` has the report's filters and settings, and
+    `report.db.query` only its settings. They read the latest tables; those of a report, until you call
+    `report.db.pin_versions()`. `where` and `select` change the query that they are called on, and nothing else. The
+    selectors that it makes can be used in any query or report on the same tables.
+
+    A query also runs on tables by path, or on frames in memory. Build a `MeasurementDB` for them, and give settings to
+    `solve` as a `DefaultSolver`. With `table_locations="unity_catalog"` the config takes names, as a report does, and
+    `MeasurementDBConfig.for_debug` takes Polars, pandas, Arrow or Spark frames.
+
+    ```python
+    import impulse
+
+    tables = impulse.MeasurementDBConfig(
+        container_metrics_table="warehouse/demo/silver/container_metrics",
+        channel_metrics_table="warehouse/demo/silver/channel_metrics",
+        channels_uri="warehouse/demo/silver/channels",
+    )
+    query = impulse.MeasurementDB(tables).query
+    vans = impulse.SolverConfig.from_dict({"container_metrics": {"filters": {"vehicle": "van"}}})
+    top = query.channel(channel_name="vehicle_speed").max().alias("top")
+    print(query.select(top).solve(solver=impulse.DefaultSolver(config=vans)))
+    ```
     """
 
     def __init__(self, db: "MeasurementDB") -> None:
@@ -42,11 +63,20 @@ class QueryBuilder:
         self.selections: list[Any] = []
 
     def tag(self, key: str, cast_type: str | None = None) -> TagSelector:
-        """Refer to a container tag in a filter. `cast_type`, such as `"int"`, says how to read its text."""
+        """Refer to a value of container_tags in a filter. Keys and values are case-sensitive.
+
+        Tags are text, so `"9" > "10"`. Compared with a number, a boolean or a date, a tag is read as one. `cast_type`
+        says so outright: `string`, `int`, `long`, `double`, `float`, `boolean`, `date` or `timestamp`. Blanks around
+        the text are ignored, and text that does not parse is an error. A tag that no container has causes a warning.
+        """
         return TagSelector(key, cast_type)
 
     def metric(self, name: str) -> MetricSelector:
-        """Refer to a column of container_metrics in a filter."""
+        """Refer to a column of container_metrics in a filter, in any letter case.
+
+        Text that it is compared with is converted to the column's type. Times are ISO 8601, in UTC unless they have a
+        zone.
+        """
         return MetricSelector(name)
 
     def channel(self, /, **keywords: object) -> Signal:
@@ -63,11 +93,26 @@ class QueryBuilder:
         `*` stands for any text and `?` for one character. Brackets stand for themselves, and case matters. One keyword
         can be a list, and the set then has what any item matches. An item that matches in no container is an error,
         and so are members in different units, unless `to` converts them.
+
+        In a formula, write `channels("Cell_*")`. The members may have different clocks. A `StatsAggregator` gives each
+        rows under its own name, and the page draws them side by side.
+
+        `highest()`, `lowest()` and `average()` are known only while `min_count` members are. By default that is all
+        members that this container has, so a recording's result never depends on other recordings, and packs of 96 and
+        of 108 cells can share a report. In a pack of 96:
+
+        - While one cell has a gap or NaN, `lowest()` is unknown, and `lowest(min_count=90)` is that of the other 95.
+        - If the container lacks one cell's channel, `lowest()` is that of the other 95, with a warning if another
+          container has more. `lowest(min_count=96)` is unknown throughout, and a limit on it is `no_data`.
         """
         return ChannelSetSelector(keywords)
 
     def poi_channel(self, /, dtype: SeriesValueType | str = "double", **keywords: object) -> PointSeries:
-        """Select a channel of points, whose values are `"double"` or `"string"`."""
+        """Select a channel of points, whose values are `"double"` or `"string"`.
+
+        Points are sorted and never merged. A `dtype` that names the empty one of a channel's two value columns is an
+        error. Without a `poi_channels_uri`, points are empty, with a warning.
+        """
         if dtype not in list(SeriesValueType):
             raise DefinitionError(f'dtype must be "double" or "string", not {dtype!r}.')
         return cast(PointSeries, first_found("poi_channel", keywords, value_type=SeriesValueType(dtype)))
@@ -79,7 +124,12 @@ class QueryBuilder:
         return cast(Signal, first_found("channel_with_alias", keywords, uses_alias=True))
 
     def where(self, *conditions: TagOp | MetricOp | None) -> Self:
-        """Keep the containers that meet every condition."""
+        """Keep the containers that meet every condition. They are the query's *population*. `filter` is the same.
+
+        Compare a `tag` or a `metric` with a value or with another of its kind, by `==`, `!=`, `<`, `<=`, `>` or `>=`.
+        Join conditions of one kind with `&` and `|`; give tag and metric conditions separately. A missing tag, a null
+        or a NaN fails every comparison, `!=` included.
+        """
         given = [condition for condition in conditions if condition is not None]
         for condition in given:
             if not isinstance(condition, TagOp | MetricOp):
@@ -97,7 +147,10 @@ class QueryBuilder:
         return self.where(*(self.tag(key) == value for key, value in tags.items()))
 
     def select(self, *expressions: Any) -> Self:
-        """Set the expressions to compute, in place of any earlier ones."""
+        """Set the expressions to compute, in place of any earlier ones.
+
+        A column is named by `.alias(name)`, else by the expression's text. Names must differ in more than case.
+        """
         self._begin_looking()
         self.selections = list(expressions)
         return self
@@ -105,14 +158,33 @@ class QueryBuilder:
     def solve(
         self, spark: Any = None, solver: QuerySolver | None = None, pre_filtered_containers_df: Frame | None = None
     ) -> Any:
-        """Return a row per container and a column per selection, as a Polars or a Spark DataFrame."""
+        """Return `container_id` and a column per selection, as a Polars DataFrame, or on Spark as a Spark one.
+
+        There is a row per container of the population, in no set order. `pre_filtered_containers_df` stands in for
+        container_metrics. Below, `T` is a long if silver's times are integers, else a double.
+
+        | Result | Column of `solve` | Cell of `toPandas` |
+        |---|---|---|
+        | Number | Double; NaN is null | Float |
+        | `SampleSeries` | Bytes for `SampleSeries.deserialize` | The object |
+        | `Intervals` | List of `[start, end]` in `T` | The same |
+        | `PointsInTime` | List of `T` | The same |
+        | `PointsInTimeSeries` of numbers | List of `[time, value]` in doubles | The same, with exact times |
+        | `PointsInTimeSeries` of strings | List of structs `tstart`, `value` | List of dicts |
+        | Histogram | Struct `H`, `bin_edges` | Dict |
+        | 2D histogram | Struct `H` (x first), `xedges`, `yedges` | Dict |
+        """
         silver, solver = self._open(spark, solver, pre_filtered_containers_df)
         return silver.engine.result(self._solve(silver, solver)[0])
 
     def solve_calculated_channels(
         self, spark: Any = None, solver: QuerySolver | None = None, pre_filtered_containers_df: Frame | None = None
     ) -> Any:
-        """Return a row per sample of each selected calculated channel."""
+        """Return a row per sample of each selected calculated channel.
+
+        Select a `CalculatedSelection` for each. The columns are `container_id`, `channel_id`, `tstart`, `tend`, `value`
+        and `identity`. Silver's `channel_id` must be an int or a long.
+        """
         program = calculated_program(self.selections)
         silver, solver = self._open(spark, solver, pre_filtered_containers_df)
         found = run_stages(silver, solver, self, program.inputs)

@@ -91,10 +91,45 @@ class MeasurementDBConfig:
 
 
 class MeasurementDB:
-    """Reads the silver tables. Override a table's method to reshape what is stored.
+    """Reads the silver tables, each in its latest version unless you call `pin_versions()`.
 
-    Each method takes a SparkSession or None, and returns a Spark DataFrame or a Polars LazyFrame. An override may
-    return a Narwhals frame instead.
+    If your tables need a join, a union or an unpivot, subclass it, override the method of each table that needs
+    reshaping, and register the class. A config names it in `query_engine.measurement_db`. This one joins a second
+    table, which `measurement_db_config` names:
+
+    ```python
+    import narwhals as nw
+
+    import impulse
+
+    class RunsConfig(impulse.MeasurementDBConfig):
+        def __init__(self, *, driver_table, **base_kwargs):
+            super().__init__(**base_kwargs)
+            self.driver_table = driver_table
+
+        def configured_table_uris(self):
+            return [*super().configured_table_uris(), self.driver_table]
+
+    @impulse.register_measurement_db("RunsDB", RunsConfig)
+    class RunsDB(impulse.MeasurementDB):
+        def container_metrics(self, spark):
+            runs = nw.from_native(super().container_metrics(spark))
+            return runs.join(nw.from_native(self._read_table(spark, self.config.driver_table)), on="run")
+    ```
+
+    - Frames are Polars LazyFrames when `spark` is `None`, else Spark DataFrames. You may return a Narwhals frame, so a
+      DB written in Narwhals serves both engines.
+    - `super()` gives a table under its stored names. Renames, filters and checks apply to what you return.
+    - List each extra table in `configured_table_uris()` and read it with `_read_table`. A run then sees one version of
+      it, and an incremental run notices its changes. A view or a table of another format cannot be pinned, which is a
+      warning.
+    - An optional table's method is called only if `source` sets that table; for points, if `has_poi_channels()` is
+      true.
+    - The config class is built more than once, so give it no side effects. If you override the DB's `__init__`, keep
+      the signature `(config, ws)` and call `super().__init__(config, ws)`.
+    - Overriding `channels` or `_read_table` sends all samples through your frame, which is slower than reading the
+      files.
+    - Threads may share a DB, so keep nothing about one query on `self`.
     """
 
     def __init__(self, config: MeasurementDBConfig, ws: Any = None) -> None:

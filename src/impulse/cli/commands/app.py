@@ -15,11 +15,16 @@ if TYPE_CHECKING:
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("app", help="look at signals, search the fleet and build a report in a browser")
+    parser = subparsers.add_parser(
+        "app",
+        help="look at signals, search the fleet and build a report in a browser",
+        description="It needs the extra `app`, and Ctrl-C ends it. A report file is opened with its schema. With "
+        "nothing named, it opens the warehouse's schema: with several you choose, and with none it starts empty.",
+    )
     parser.add_argument(
         "target", nargs="?", metavar="CATALOG.SCHEMA | REPORT.toml", help="what to open (default: choose in the app)"
     )
-    parser.add_argument("--port", type=int, help="the port on this machine's loopback address (default: a free one)")
+    parser.add_argument("--port", type=int, help="the port on 127.0.0.1 (default: 8737, or else a free one)")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--time-unit", choices=TICK_UNITS, help="the unit of the timestamps, if silver does not say it")
     add_import_option(parser)

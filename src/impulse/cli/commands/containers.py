@@ -11,7 +11,7 @@ _BOOKKEEPING = {"time_unit", "timestamp", "file_path", "file_size", "file_hash",
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("containers", help="list the recordings in silver, with times and tags")
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA")
+    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
     add_json_option(parser)
     add_warehouse_option(parser)
     parser.set_defaults(run=run)

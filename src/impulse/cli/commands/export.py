@@ -30,7 +30,9 @@ def add_parser(subparsers: Subparsers) -> None:
     )
     cuts = parser.add_argument_group("with --event")
     cuts.add_argument("--margin", metavar="DURATION", help="how much to add before and after, such as 5s")
-    cuts.add_argument("--channel", action="append", default=[], help="a channel beside the event's own; repeatable")
+    cuts.add_argument(
+        "--channel", action="append", default=[], help="a channel_name beside the event's own; repeatable"
+    )
     cuts.add_argument("--longest", type=int, metavar="N", help="only the N longest instances")
     add_gold_options(parser)
     parser.set_defaults(run=run)

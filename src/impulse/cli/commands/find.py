@@ -8,9 +8,14 @@ from impulse.time_units import TICK_UNITS
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("find", help="list the times at which a condition holds, in all recordings")
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA")
-    parser.add_argument("formula", metavar="FORMULA", help="a condition in quotes, such as 'engine_speed > 4000'")
+    parser = subparsers.add_parser(
+        "find",
+        help="list the times at which a condition holds, in all recordings",
+        description="A row is an interval in which it holds, an instant such as an edge, or a whole recording if the "
+        "condition is on a number such as a maximum. Within the condition, put texts in single quotes.",
+    )
+    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
+    parser.add_argument("formula", metavar="FORMULA", help='a condition, such as "engine_speed > 4000"')
     parser.add_argument("--time-unit", choices=TICK_UNITS, help="the unit of the timestamps, if silver does not say it")
     add_json_option(parser)
     add_warehouse_option(parser)

@@ -9,7 +9,12 @@ from impulse.cli.read_options import add_read_options, read_options
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("ingest", help="store log files as silver tables")
+    parser = subparsers.add_parser(
+        "ingest",
+        help="store log files as silver tables",
+        description="Each file becomes one container. A bad file stops no other: it gets a message with the cause, and "
+        "the exit status is 1. Without `--replace` an ingest only adds, so it can be repeated.",
+    )
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a log file, or a folder that is searched for them")
     parser.add_argument("--into", required=True, metavar="CATALOG.SCHEMA", help="where to store them")
     parser.add_argument(

@@ -11,7 +11,7 @@ from impulse.errors import StorageError
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("init", help="write a first report for the channels in silver")
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA")
+    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
     parser.add_argument(
         "-o",
         "--output",

@@ -11,8 +11,13 @@ from impulse.errors import warn
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("inspect", help="show how a log file would be read, and store nothing")
-    parser.add_argument("file", metavar="FILE")
+    parser = subparsers.add_parser(
+        "inspect",
+        help="show how a log file would be read, and store nothing",
+        description="It shows the span of time, the channels with their units and dropouts, and a note for each "
+        "decision.",
+    )
+    parser.add_argument("file", metavar="FILE", help="a log file")
     parser.add_argument("--save-profile", metavar="FILE", type=Path, help="if it is read, save the options there")
     add_json_option(parser)
     add_read_options(parser)

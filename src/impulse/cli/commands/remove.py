@@ -6,8 +6,12 @@ from impulse.cli.arguments import Subparsers, add_warehouse_option
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("remove", help="delete containers from silver")
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA")
+    parser = subparsers.add_parser(
+        "remove",
+        help="delete containers from silver",
+        description="Later ingests skip their files, unless they have `--replace`.",
+    )
+    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
     parser.add_argument("containers", nargs="+", metavar="CONTAINER", help="its id, or its file's name or path")
     add_warehouse_option(parser)
     parser.set_defaults(run=run)

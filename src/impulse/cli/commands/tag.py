@@ -11,8 +11,12 @@ _TAG = re.compile(r"[^/\\=]*=")
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("tag", help="change the tags of containers in silver")
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA")
+    parser = subparsers.add_parser(
+        "tag",
+        help="change the tags of containers in silver",
+        description="Other tags stay, and no sample is rewritten. The next incremental run sees the change.",
+    )
+    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
     parser.add_argument("containers", nargs="+", metavar="CONTAINER", help="its id, or its file's name or path")
     parser.add_argument("tags", nargs="+", metavar="KEY=VALUE", help="a tag to set; KEY= takes it away")
     add_warehouse_option(parser)

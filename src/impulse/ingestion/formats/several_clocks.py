@@ -65,7 +65,7 @@ def agreed_axis(
     if best is main or best not in fit:
         return best, stamps[best].axis, best
     if fit[best].main_jumps:
-        remedy = "" if chosen else f" If that was a pause, give --time-column {main.name!r}."
+        remedy = "" if chosen else f' If that was a pause, give --time-column "{main.name}".'
         file.note(f"{main.name!r} jumps while {best.name!r} runs on.{remedy}")
     if fit[best].stamps is not stamps[best]:
         file.note(f"{main.name!r} shows the unit of {best.name!r}.")

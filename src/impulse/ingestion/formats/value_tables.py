@@ -1,4 +1,24 @@
-"""Which texts of a value table, in a DBC or an MDF file, say that a signal has no value."""
+"""Which texts of a value table, in a DBC or an MDF file, say that a signal has no value.
+
+## Codes that are no value
+
+A CAN database or an MDF table can give a code a text, such as 255 = "SNA". Such a reading is stored as NaN, so that it
+counts in no maximum, mean or histogram. But a state machine's "Error" is a state, so the kind of signal decides:
+
+- **In a measurement**, codes are NaN whose text speaks of an error or of "not available". So are those but 0 that are
+  called "Init", "Unknown", "Undefined", "Not installed" or "Not supported". 0 = "Stopped" is kept; 254 = "Sensor error"
+  and 255 = "SNA" are NaN.
+- **In a list of states**, codes are NaN whose text has "SNA", or says no more than "not available". The latter is kept
+  if the table also has "Available" or "Valid". 0 = "Idle", 1 = "Run" and 2 = "Error" are kept; 3 = "N/A" is NaN.
+- **In one bit**, none is NaN.
+
+A signal is a list of states if it has no factor other than 1 and no common unit, and its table names the code 1, or "No
+error" or "OK", or two states below the top sixteenth of its codes. Any other signal is a measurement. [J1939](#j1939)
+has further codes.
+
+English and German texts are understood, in any letter case, with blanks, with `_` or joined as in `NotAvailable`. "Not
+available" is also "SNA", "N/A", "Unavailable", "No data" and "Invalid"; an error is also a "Fault" or a "Failure".
+"""
 
 import re
 from collections.abc import Sequence

@@ -35,7 +35,11 @@ class ConversionResult:
 
 
 class MDFToDeltaConverter:
-    """Saves `mdf_signals` and `mdf_metadata` in two tables of the session's catalog. Takes those formats' options."""
+    """Saves the formats `mdf_signals` and `mdf_metadata` in two tables of the session's catalog.
+
+    It takes [their options](ingest.md#mdf-on-spark), apart from `path` and `files`. It appends by default, so a file
+    that is converted twice is there twice.
+    """
 
     def __init__(self, spark: Any, signals_table: str, metadata_table: str, **options: object) -> None:
         if {"path", "files"} & options.keys():

@@ -1,4 +1,18 @@
-"""Whether ingest can write a table as it is laid out now. Users may partition silver, or turn on Delta's features."""
+"""Whether ingest can write a table as it is laid out now. Users may partition silver, or turn on Delta's features.
+
+## Laying silver out anew
+
+You may compact the tables and add columns, as long as they keep their properties. Before it changes anything, a writer
+checks that it can write them all.
+
+- **Partitions** may be by an id or a text column of ingest's, or by a tag in `container_metrics`. Others are refused,
+  and so is clustering.
+- **Delta's features:** deletion vectors and the change data feed are written. Column mapping, row tracking,
+  `delta.appendOnly` and other writer features are refused.
+- **Further columns** may stand in any order. Those of `container_metrics` keep their values when a container is
+  replaced. Refused are a column that is gone or has another type, constraints, generated columns, and `NOT NULL` except
+  on ids and sample times.
+"""
 
 from collections.abc import Iterator
 

@@ -101,6 +101,6 @@ def _decimal_mark(text: pl.Series, name: str, usual: str | None) -> str:
         return shown[0] if shown else str(usual)
     if len(either):
         raise IngestError(
-            f"In column {name!r}, {either[0]!r} may have a decimal mark or a thousands mark. Give --decimal . or ,"
+            f'In column {name!r}, {either[0]!r} may have a decimal mark or a thousands mark. Give --decimal "." or ",".'
         )
     return "," if marked.str.contains(_GROUPED[","]).any() else "."
