@@ -95,7 +95,7 @@ def _photograph(browser: Browser, file: Path, selector: str | None, wish: str) -
 def _save_small(picture: bytes, path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
     colours = Image.open(io.BytesIO(picture)).convert("RGB")
-    colours.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(path, optimize=True)
+    colours.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE).save(path, optimize=True)
 
 
 def main(names: list[str]) -> None:
