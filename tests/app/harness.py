@@ -14,6 +14,13 @@ PROBE = Path(__file__).with_name("probe.py")
 MARKUP = "<img src=x onerror=alert(1)><b>{{7*7}}</b>${x}`'\"&amp;"
 
 
+def type_over(field, text):
+    """Replace a field's text as a user would. `fill` selects behind CodeMirror's back, which a redraw can undo."""
+    field.wait_for()
+    field.press("ControlOrMeta+a")
+    field.page.keyboard.insert_text(text)
+
+
 class AppServer:
     """`impulse app ARGUMENTS`, started in `folder`, whose warehouse is `folder/warehouse`."""
 

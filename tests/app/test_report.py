@@ -3,13 +3,15 @@
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import expect
 
 import impulse
-from tests.app.harness import MARKUP, PATIENCE
+from tests.app.harness import MARKUP, PATIENCE, type_over
 from tests.draft.support import BUILT_IN, FOR_EVERY_KIND, files_in, in_python, seconds_in_bins, three_drives
 
 EDGES = [0, 50, 100, 150]
@@ -78,7 +80,7 @@ class Builder:
         self.shows(item)
         expect(self.page.locator(".report-picker")).to_have_count(0)
         for label, text in typed.items():
-            self.field(label).fill(text)
+            type_over(self.field(label), text)
 
     def choose(self, label, option):
         self.part.locator(f'[data-field="{label}"] .q-field').click()
@@ -90,7 +92,12 @@ class Builder:
 
     def has_bars(self, frame, name, heights):
         chart = frame.locator(f'.histogram[data-name="{name}"] .js-plotly-plot')
-        until(lambda: chart.evaluate("chart => Array.from(chart.data?.[0].y ?? [])") == heights)
+
+        def is_drawn():
+            with suppress(PlaywrightError):  # A newer frame has replaced it.
+                return chart.evaluate("chart => Array.from(chart.data?.[0].y ?? [])") == heights
+
+        until(is_drawn)
 
 
 def until(is_true):
@@ -117,14 +124,14 @@ def test_a_clicked_report_its_file_and_its_script_write_the_same_gold(server, vi
     app.add("aggregation", "pages/0/aggregations/0", "Time histogram", Signal="signal")
     app.button("Suggest").click()
     expect(app.field("Bins")).to_have_value("0 to 130 step 10")
-    app.field("Bins").fill("0 to 150 step 50")
+    type_over(app.field("Bins"), "0 to 150 step 50")
     app.has_bars(app.preview, "Time histogram", seconds_in_bins(EDGES))
     app.add("aggregation", "pages/0/aggregations/1", "Key figures", **{"Columns 1": "rpm.max()"})
     app.choose("Event", "fast")
     expect(app.preview.locator(".kpis tbody").last).to_contain_text("3,400")
     app.row("signal").click()
     app.shows("signals/signal")
-    app.field("Name").fill("kmh")  # Run takes it, though the field is not left.
+    type_over(app.field("Name"), "kmh")  # Run takes it, though the field is not left.
     app.page.keyboard.press("Control+Enter")
     app.has_bars(app.results, "Time histogram", seconds_in_bins(EDGES))
     expect(app.status).to_have_text("Up to date")
@@ -152,7 +159,7 @@ def test_a_bad_value_stays_with_its_message_through_a_reload_and_in_its_own_tab(
     app, _ = opened("bad", '[[pages.aggregations]]\nkind = "Limit"\nname = "limit"\ncondition = "speed.max() < 1"\n')
     typed = {"Bins": "0 to 1 step 0.3", "Signal": "speed.maxx()", "Name": "LIMIT"}
     for label, text in typed.items():
-        app.field(label).fill(text)
+        type_over(app.field(label), text)
     app.field("Name").press("Enter")
     for _ in range(2):
         for label, message in {"Bins": "End at 0.9 or 1.2", "Signal": "Did you mean 'max'", "Name": "differ"}.items():
@@ -162,8 +169,8 @@ def test_a_bad_value_stays_with_its_message_through_a_reload_and_in_its_own_tab(
         app.tab.reload()
         expect(app.field("Signal")).to_have_text(typed["Signal"])
         assert [app.field(label).input_value() for label in ("Bins", "Name")] == [typed["Bins"], typed["Name"]]
-    app.field("Signal").fill("sped")
-    app.field("Bins").fill("0, 1")
+    type_over(app.field("Signal"), "sped")
+    type_over(app.field("Bins"), "0, 1")
     expect(app.message("Signal")).to_contain_text("Did you mean 'speed'")
     other = Builder(visit(server, "/report?file=bad.toml&item=pages/0/aggregations/0"))
     other.has_bars(other.preview, "usage", seconds_in_bins(EDGES))
@@ -201,7 +208,7 @@ def test_stopping_a_run_or_closing_the_tab_leaves_gold_whole(opened, server):
     app.button("Build").click()
     app.row("slow").click()
     app.part.get_by_text("More", exact=True).click()
-    app.field("Top").fill("50")
+    type_over(app.field("Top"), "50")
     app.has_bars(app.preview, "slow", seconds_in_bins([0, 50]))
 
     def run_and(interrupt):
@@ -234,7 +241,7 @@ def test_a_file_that_has_changed_on_disk_is_followed_and_never_replaced_unasked(
     expect(app.field("Name")).to_have_value("usage")
     path.write_text(path.read_text().replace("usage", "first"))
     expect(app.field("Name")).to_have_value("first")
-    app.field("Bins").fill("0, 7")
+    type_over(app.field("Bins"), "0, 7")
     expect(app.part.get_by_text("Not saved")).to_be_visible()
     path.write_text(theirs := path.read_text().replace("first", "second"))
     expect(app.part.locator(".report-disk")).to_contain_text("has changed on disk")
@@ -290,13 +297,13 @@ def test_a_run_asks_before_it_deletes_results(opened):
 
 def test_markup_in_names_stays_text(opened):
     app, _ = opened("markup", 'event = "fast"\n', item="events/0")
-    app.field("Name").fill(MARKUP)
+    type_over(app.field("Name"), MARKUP)
     app.field("Name").press("Enter")
     expect(app.preview.locator("h3")).to_have_text(MARKUP)
     app.row("usage").click()
     app.shows("pages/0/aggregations/0")
     expect(app.part.locator('[data-field="Event"]')).to_contain_text(MARKUP)
-    app.field("Name").fill(MARKUP)
+    type_over(app.field("Name"), MARKUP)
     app.button("Delete").click()
     expect(app.page.locator(".dialog-title")).to_have_text(f"Delete {MARKUP}?")
     app.button("Cancel").click()
@@ -309,7 +316,7 @@ def test_markup_in_names_stays_text(opened):
 def test_a_broken_file_is_repaired_as_text_and_an_empty_report_gets_a_start(opened):
     app, _ = opened("broken", text='name = "{name}"\nsource = fleet.silver\n')
     expect(app.tab.error).to_contain_text("Line 2: This is not valid TOML")
-    app.part.locator(".report-text .cm-content").fill('name = "r"\nsource = "fleet.silver"\n')
+    type_over(app.part.locator(".report-text .cm-content"), 'name = "r"\nsource = "fleet.silver"\n')
     expect(app.status).to_have_text("Empty")
     app.button("Build").click()
     expect(app.field("Source")).to_have_value("fleet.silver")

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import impulse
-from tests.app.harness import MARKUP
+from tests.app.harness import MARKUP, type_over
 from tests.app.logs import ingest
 from tests.app.viewer import Viewer
 from tests.support.fleet import Fleet
@@ -32,7 +32,7 @@ def server(serve, tmp_path_factory):
 
 
 def search(tab, condition):
-    tab.part.get_by_label("Condition").fill(condition)
+    type_over(tab.part.get_by_label("Condition"), condition)
     tab.part.get_by_role("button", name="Search", exact=True).click()
 
 
@@ -96,7 +96,7 @@ def test_a_mistake_and_a_draft_outlast_a_reload(server, visit):
     search(tab, "speed > 500")
     expect(tab.part.locator(".empty-title")).to_have_text("No hits")
     expect(tab.error).to_have_count(0)
-    tab.part.get_by_label("Condition").fill("speed > 500 or (")
+    type_over(tab.part.get_by_label("Condition"), "speed > 500 or (")
     tab.reload()
     expect(tab.part.locator(".empty-title")).to_have_text("No hits")
     expect(tab.part.get_by_label("Condition")).to_have_text("speed > 500 or (")

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import impulse
 from impulse.app.common import link
-from tests.app.harness import MARKUP
+from tests.app.harness import MARKUP, type_over
 from tests.app.viewer import Viewer
 
 # 1,000 s at 100 Hz. Nothing is logged from 600 to 700 s.
@@ -159,7 +159,7 @@ def test_the_layout_is_built_by_mouse_and_keys_and_outlasts_reload_back_and_step
     tab.wait_for_key("pane", "100*0*1", "100*3", "100*2")
     tab.reload()
     expect(page.get_by_label("Formula", exact=True)).to_have_text("sped * 2")
-    page.get_by_label("Formula", exact=True).fill("speed.to('m/s')")
+    type_over(page.get_by_label("Formula", exact=True), "speed.to('m/s')")
     tab.button("Add").click()
     expect(viewer.legend("speed.to('m/s')").locator(".unit")).to_have_text("m/s")
     border = page.get_by_role("separator", name="Height of the pane").first.bounding_box()
