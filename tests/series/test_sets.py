@@ -134,3 +134,15 @@ def test_mistakes():
         SeriesSet([signal((0, 1, 1))])
     with pytest.raises(DefinitionError, match="cannot be combined"):
         SeriesSet({"a": signal((0, 1, 1), time_unit="s"), "b": signal((0, 1, 1), time_unit="ms")})
+
+
+def test_signals_on_the_very_same_times_combine_like_any_others():
+    times = np.array([0, 2, 2, 5, 7]), np.array([2, 2, 4, 7, 7])
+    for column in times:
+        column.setflags(write=False)
+    a, b = (
+        SampleSeries.trusted(*times, np.array(values), SampleSeries.empty().tick)
+        for values in ([1.0] * 5, np.arange(1.0, 6))
+    )
+    assert (a - b).get_data() == [[0, 2, 0], [2, 2, -1], [2, 4, -2], [5, 7, -3], [7, 7, -4]]
+    assert (a.values.tolist(), b.values.tolist()) == ([1] * 5, [1, 2, 3, 4, 5])

@@ -133,16 +133,18 @@ def _ended(until: Times, ends: Times, steps: int) -> int:
 
 
 @kernel
-def joined(a_times: Times, a: Floats, b_times: Times, b: Floats) -> tuple[Times, Floats]:
-    """Return the tally of the members of both."""
-    times = union(a_times, b_times)
-    figures = np.empty((len(NOTHING), len(times)))
-    i = j = -1  # Before its first time, a tally has what its last column has.
+def join(tally: tuple[Times, Floats], a_times: Times, a: Floats, b_times: Times, b: Floats) -> None:
+    """Fill a tally, whose times are the `union` of theirs, with the members of both."""
+    times, figures = tally
+    one, a_last, b_last = np.uint64(1), np.uint64(len(a_times) - 1), np.uint64(len(b_times) - 1)
+    a_seen = b_seen = np.uint64(0)
     for at in range(len(times)):
-        i += i + 1 < len(a_times) and a_times[i + 1] == times[at]
-        j += j + 1 < len(b_times) and b_times[j + 1] == times[at]
-        figures[HIGHEST, at] = max(a[HIGHEST, i], b[HIGHEST, j])
-        figures[LOWEST, at] = min(a[LOWEST, i], b[LOWEST, j])
-        for row in (SUM, KNOWN, SAMPLED):
-            figures[row, at] = a[row, i] + b[row, j]
-    return times, figures
+        a_seen += np.uint64((a_seen <= a_last) & (a_times[min(a_seen, a_last)] == times[at]))
+        b_seen += np.uint64((b_seen <= b_last) & (b_times[min(b_seen, b_last)] == times[at]))
+        # Before its first time, this wraps around to a tally's last column.
+        i, j = min(a_seen - one, a_last), min(b_seen - one, b_last)
+        figures[HIGHEST, at] = b[HIGHEST, j] if b[HIGHEST, j] > a[HIGHEST, i] else a[HIGHEST, i]
+        figures[LOWEST, at] = b[LOWEST, j] if b[LOWEST, j] < a[LOWEST, i] else a[LOWEST, i]
+        figures[SUM, at] = a[SUM, i] + b[SUM, j]
+        figures[KNOWN, at] = a[KNOWN, i] + b[KNOWN, j]
+        figures[SAMPLED, at] = a[SAMPLED, i] + b[SAMPLED, j]

@@ -55,6 +55,11 @@ def sort_spans(starts: Times, ends: Times, *others: NDArray[Any]) -> list[NDArra
     return [column[order] for column in columns]
 
 
+def is_shared(a: Times, b: Times) -> bool:
+    """Tell whether both are the same memory, which cannot be edited."""
+    return len(a) == len(b) and not a.flags.writeable and a.__array_interface__ == b.__array_interface__
+
+
 def distinct(times: Times) -> Times:
     """Sort and drop repeats, in linear time if the input is a few sorted runs."""
     times = np.sort(times, kind="stable")

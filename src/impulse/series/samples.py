@@ -15,7 +15,7 @@ from impulse.kernels import align, reduce
 from impulse.kernels._jit import Floats, Indices, Mask, Times
 from impulse.series import cycles as counting
 from impulse.series import filters, histograms, latching, orders, profiles, spectra, states, statistics, storage
-from impulse.series.arrays import as_floats, as_times, check_lengths, distinct, sort_spans
+from impulse.series.arrays import as_floats, as_times, check_lengths, distinct, is_shared, sort_spans
 from impulse.series.base import NAN, Spans, closed_together, on_one_axis, shared, spark_types
 from impulse.series.clocks import Clock
 from impulse.series.frequencies import Frequency
@@ -679,6 +679,8 @@ class SampleSeries(Spans, Valued):
             return super()._paired(other)
         a, b, tick = on_one_axis(self, other)
         a, b, origin = closed_together(a, b)
+        if is_shared(a.tstarts, b.tstarts) and is_shared(a.tends, b.tends):
+            return SampleSeries.trusted(a.tstarts, a.tends, a.values.copy(), tick)._from(origin), b.values
         starts, ends, mine, theirs = align.pieces(a.tstarts, a.tends, a.values, b.tstarts, b.tends, b.values)
         return SampleSeries.trusted(starts, ends, mine, tick)._from(origin), theirs
 

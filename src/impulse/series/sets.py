@@ -9,7 +9,7 @@ import numpy as np
 
 from impulse.errors import DefinitionError, OperandError, listing
 from impulse.kernels import members as kernels
-from impulse.kernels._jit import Floats, Times
+from impulse.kernels._jit import Floats, Indices, Mask, Times, read_only
 from impulse.series.arrays import is_float, to_float
 from impulse.series.origin import Origin
 from impulse.series.samples import SampleSeries
@@ -98,19 +98,27 @@ class SeriesSet:
         if min_count is not None and (not isinstance(min_count, Integral) or min_count is True or min_count < 1):
             raise DefinitionError(f"min_count is a whole number of members, at least 1, not {min_count!r}.")
         (times, figures), needed = self._tally(), min_count or len(self)
-        kept = np.flatnonzero(figures[kernels.SAMPLED] >= needed)
+        kept = _places(figures[kernels.SAMPLED] >= needed)
         values = np.where(figures[kernels.KNOWN] >= needed, values_of(figures), np.nan)[kept]
+        starts, ends = map(read_only if self._is_frozen else np.copy, (times[kept], times[1:][kept]))
         clocks = {clock: None for one in self.members.values() for clock in one._origin.clocks}
         falls_silent = sum(not one._origin.falls_silent for one in self.members.values()) < needed
         origin = Origin(lacks_values(values), clocks or self._blank._origin.clocks, falls_silent=falls_silent)
-        return SampleSeries.trusted(times[kept], times[kept + 1], values, self.tick)._from(origin)
+        return SampleSeries.trusted(starts, ends, values, self.tick)._from(origin)
+
+
+def _places(chosen: Mask) -> slice | Indices:
+    """Without a gap they are a slice, which copies nothing."""
+    first, count = int(chosen.argmax()) if len(chosen) else 0, np.count_nonzero(chosen)
+    return slice(first, first + count) if chosen[first : first + count].all() else np.flatnonzero(chosen)
 
 
 @np.errstate(all="ignore")
 def _means(figures: Floats) -> Floats:
     highest, lowest, total, known, _ = figures
     # Rounding must not take the mean of equal values past them.
-    return np.asarray(np.minimum(np.maximum(total / known, lowest), highest))
+    means: Floats = total / known
+    return np.minimum(np.maximum(means, lowest, out=means), highest, out=means)
 
 
 class _Tally(NamedTuple):
@@ -123,7 +131,7 @@ def _by_clock(members: Sequence[SampleSeries]) -> Iterator[_Tally]:
     at = 0
     while at < len(members):
         times, shown = _clock_of(members[at : at + _MEMBERS_FOR_A_CLOCK])
-        figures = np.repeat(np.array(kernels.NOTHING)[:, None], len(times), axis=1)
+        figures = np.full((len(kernels.NOTHING), len(times)), np.array(kernels.NOTHING)[:, None])
         count = samples = 0
         for one in members[at:]:
             count, samples = count + 1, samples + len(one)
@@ -132,7 +140,7 @@ def _by_clock(members: Sequence[SampleSeries]) -> Iterator[_Tally]:
             if not kernels.add((times, figures), one.tstarts, one.tends, one.values, one._ends_joined()):
                 break
             at += 1
-        figures[kernels.KNOWN :] = figures[kernels.KNOWN :].cumsum(axis=1)
+        np.cumsum(figures[kernels.KNOWN :], axis=1, out=figures[kernels.KNOWN :])
         yield _Tally(times, figures)
 
 
@@ -159,4 +167,8 @@ def _joined(tallies: Sequence[_Tally]) -> _Tally:
     if len(tallies) == 1:
         return tallies[0]
     half = len(tallies) // 2
-    return _Tally(*kernels.joined(*_joined(tallies[:half]), *_joined(tallies[half:])))
+    a, b = _joined(tallies[:half]), _joined(tallies[half:])
+    times = kernels.union(a.times, b.times)
+    figures = np.empty((len(kernels.NOTHING), len(times)))
+    kernels.join((times, figures), *a, *b)
+    return _Tally(times, figures)

@@ -3,10 +3,11 @@
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice, starmap
 from typing import Any, Protocol
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 
@@ -59,7 +60,12 @@ class _Evaluator:
     """Takes containers in bundles for the consumers that can have them so, and one by one for the rest."""
 
     def __init__(
-        self, plan: QueryPlan, consumers: Sequence[Consumer], jobs: Sequence[Job], outputs: Mapping[str, pa.Schema]
+        self,
+        plan: QueryPlan,
+        consumers: Sequence[Consumer],
+        probed: Program,
+        jobs: Sequence[Job],
+        outputs: Mapping[str, pa.Schema],
     ) -> None:
         self._encoding, self._tick, self._outputs = plan.encoding, plan.tick, outputs
         texts, request = _inputs_with_text(jobs), BundleRequest()
@@ -68,10 +74,13 @@ class _Evaluator:
         self._bundle_rows = BundleGatherer(list(filter(None, bundled)), outputs)
         plain = [consumer for consumer, quicker in zip(consumers, bundled, strict=True) if not quicker]
         self._plain = [(consumer, len(consumer.expressions())) for consumer in plain]
-        self._program = program_for(plain)
-        self._program.probe(plan.tick, plan.encoding.float_axis)
+        self._program = program_for(plain) if self._bundle else probed
+        if self._bundle:
+            self._program.probe(plan.tick, plan.encoding.float_axis)
 
     def __call__(self, parts: Iterable[Part]) -> Iterator[tuple[str, pa.Table | CrossedRows]]:
+        if self._plain:
+            _keep_freed_memory()
         waiting, size = [], 0
         for tables, bundle in starmap(self._of_part, parts):  # So no part's samples are held while the next is read.
             yield from tables.items()
@@ -120,6 +129,12 @@ class _Evaluator:
             gatherers[WARNINGS].add({"container": str(container.id), "message": message}, container.id)
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc keeps freed blocks for reuse up to the size of the largest so far, or 32 MiB. Fresh memory is slow."""
+    np.empty(31 << 20, np.uint8)
+
+
 def _inputs_with_text(jobs: Sequence[Job]) -> set[int]:
     """Only a series refuses to compute with the codes of a text channel."""
     return {
@@ -158,7 +173,7 @@ def execute(plan: QueryPlan, consumers: Sequence[Consumer], outputs: Mapping[str
         warn_of_fewer_members(plan.candidates, plan.population["container_id"], expressions)
     outputs = {**outputs, WARNINGS: WARNING_COLUMNS}
     jobs = make_jobs(plan, program, columns_for(consumers), needs_readings)
-    evaluator = _Evaluator(plan, consumers, jobs, outputs)
+    evaluator = _Evaluator(plan, consumers, program, jobs, outputs)
     frames = engine.map_containers(
         jobs, sources, evaluator, outputs, max_containers=plan.options.max_containers, staging=plan.options.staging
     )

@@ -1,10 +1,10 @@
 """Finding one channel's rows in a frame that holds many, and handing them over as arrays or by their addresses."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
-from itertools import accumulate
+from itertools import accumulate, count
 from operator import or_
 from typing import Any
 
@@ -48,17 +48,22 @@ class SourceRows:
         self._borders = sorted(set(starts.tolist()).union(*(column.offsets for column in self._columns.values())))
         firsts = self._borders[:-1]
         keys = [[only] * len(firsts), *(_values_at(columns[name], firsts) for name in names)][-2:]
-        self._runs: dict[tuple[Id, Id], list[int]] = {}
-        for run, key in enumerate(zip(*keys, strict=True)):
-            self._runs.setdefault(key, []).append(run)
-        if len(self._runs) < len(self._borders) - 1:
-            self._sort_runs()
+        # Mostly a channel is one run. A list for each of very many would keep the garbage collector busy.
+        self._runs: Mapping[tuple[Id, Id], Sequence[int]] = dict(
+            zip(zip(*keys, strict=True), map(range, count(), count(1)), strict=False)
+        )
+        if len(self._runs) < len(firsts):
+            self._runs = self._gathered_runs(zip(*keys, strict=True))
 
-    def _sort_runs(self) -> None:
-        """Files come in any order."""
+    def _gathered_runs(self, keys: Iterable[tuple[Id, Id]]) -> dict[tuple[Id, Id], list[int]]:
+        """Return each channel's runs by their time, since files come in any order."""
+        found: dict[tuple[Id, Id], list[int]] = {}
+        for run, key in enumerate(keys):
+            found.setdefault(key, []).append(run)
         if times := self._columns.get("tstart") or self._columns.get("timestamp"):
-            for runs in (own for own in self._runs.values() if len(own) > 1):
+            for runs in (own for own in found.values() if len(own) > 1):
                 runs.sort(key=lambda run: times.between(*self._borders[run : run + 2])[0])
+        return found
 
     def runs(self, container: Id, channel: Id) -> Sequence[int]:
         return self._runs.get((container, channel), ())
@@ -124,11 +129,11 @@ class _Chunks:
     """A column in the pieces that it was read in. Only the one of an empty column is empty."""
 
     def __init__(self, column: pl.Series) -> None:
-        count = column.n_chunks()
-        if count > 1 and len(column) >= count * _SHORT_CHUNK:
+        chunks = column.n_chunks()
+        if chunks > 1 and len(column) >= chunks * _SHORT_CHUNK:
             self.arrays = [chunk.to_numpy() for chunk in column.get_chunks() if len(chunk)]
         else:
-            self.arrays = [(column if count == 1 else column.rechunk()).to_numpy()]
+            self.arrays = [(column if chunks == 1 else column.rechunk()).to_numpy()]
         self.offsets = [0, *accumulate(map(len, self.arrays))]
 
     def between(self, start: int, stop: int) -> Array:
