@@ -1,33 +1,38 @@
-"""How long some thread holds the GIL, as py-spy samples it from outside."""
+"""The processor time that is spent while holding the GIL.
+
+A timer on the process's processor time interrupts whichever thread is running, and the handler notes whether that
+thread holds the GIL. Sampling from outside would also count the time in which the holder waits for a core.
+"""
 
 import ctypes
-import os
-import re
 import signal
-import subprocess
-import sysconfig
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
-RATE, RUNS = 250, 8
-PR_SET_PTRACER, ANY = 0x59616D61, -1
+import numpy as np
+
+from impulse.kernels._jit import _numba
+from impulse.kernels._pointers import address_of, ints_at
+
+RUNS = 8
 
 
 def held(work: Callable[[], object]) -> tuple[float, float]:
-    """Return the seconds for which one call of `work` holds the GIL, and its processor time on all threads."""
-    ctypes.CDLL(None).prctl(PR_SET_PTRACER, ctypes.c_long(ANY), 0, 0, 0)  # Else only a parent may look at a process.
-    with tempfile.NamedTemporaryFile() as stacks:
-        program = Path(sysconfig.get_path("scripts"), "py-spy")
-        options = ["--gil", "--nonblocking", "--format", "raw", "--rate", str(RATE), "--output", stacks.name]
-        with subprocess.Popen([program, "record", *options, "--pid", str(os.getpid())], stdout=subprocess.PIPE) as spy:
-            spy.stdout.readline()
-            began = time.process_time()
-            for _ in range(RUNS):
-                work()
-            seconds = time.process_time() - began
-            spy.send_signal(signal.SIGINT)
-            # A stack that changes while it is read is an error. It was running Python, so it counts too.
-            samples = sum(map(int, re.search(rb"Samples: (\d+) Errors: (\d+)", spy.stdout.read()).groups()))
-    return samples / RATE / RUNS, seconds / RUNS
+    """Return the processor time for which one call of `work` holds the GIL, and that on all threads."""
+    counts = np.zeros(2, np.int64)  # Without the GIL, and with it.
+    holds_gil = ctypes.CFUNCTYPE(ctypes.c_int)(("PyGILState_Check", ctypes.pythonapi))
+    address = address_of(counts)
+
+    @_numba().cfunc("void(int32)")  # A handler in Python would take the GIL.
+    def note(_: int) -> None:
+        ints_at(address)[holds_gil()] += 1
+
+    ctypes.CDLL(None).signal(signal.SIGPROF, ctypes.c_void_p(note.address))
+    began = time.process_time()
+    signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
+    for _ in range(RUNS):
+        work()
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    signal.signal(signal.SIGPROF, signal.SIG_IGN)
+    seconds = (time.process_time() - began) / RUNS
+    return seconds * float(counts[1] / counts.sum()), seconds

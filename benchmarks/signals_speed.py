@@ -57,6 +57,16 @@ def record(warehouse: Path) -> None:
         impulse.ingest({name: log}, "fleet.silver", warehouse=warehouse)
 
 
+def _use_memory() -> None:
+    """A virtual machine gives up what lies free for seconds, as while the app starts, and is slow to get it back.
+
+    The floor follows the previous measurement at once, so it never pays for that.
+    """
+    import numpy as np
+
+    np.ones(3 << 30, np.uint8)
+
+
 def look(warehouse: Path) -> Figures:
     """Open the short recording, which loads the page and the kernels, and step to the long one."""
     from playwright.sync_api import sync_playwright
@@ -68,6 +78,7 @@ def look(warehouse: Path) -> Figures:
     with AppServer(warehouse.parent) as server, sync_playwright() as playwright:
         context = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_context()
         viewer = Viewer(AppTab(context, server, "/signals", 1600, 900))
+        _use_memory()
         first = viewer.page.evaluate(_TIMED, "PageDown")
         if viewer.layout != [[name] for name in CHANNELS] or viewer.span[1] < 999:
             raise SystemExit("Signals does not show the four channels of the long recording.")
