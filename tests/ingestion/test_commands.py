@@ -116,9 +116,9 @@ def test_the_demo_keeps_edits_and_its_next_steps_work(impulse, tmp_path, monkeyp
     script.write_bytes(script.read_bytes().replace(b'"hot"', b'"boiling"'))
     assert "\nboiling " in impulse("demo").out
     assert (tmp_path / "impulse-demo/report.html").exists()
-    change_folder, app, *steps = out.partition("Try next\n")[2].partition("\n\n")[0].splitlines()
+    change_folder, app, *steps = out.partition("Try next\n")[2].partition("\n\n")[0].splitlines()[::2]
     monkeypatch.chdir(shlex.split(change_folder)[1])
-    assert shlex.split(app, comments=True)[1:3] == ["app", "demo.silver"]
+    assert shlex.split(app)[1:3] == ["app", "demo.silver"]
     assert len(steps) == 5
     for step in steps:
-        impulse(shlex.join(shlex.split(step, comments=True)[1:]))
+        impulse(shlex.join(shlex.split(step)[1:]))

@@ -98,7 +98,7 @@ def test_tags_from_names(site, pattern):
     ("options", "message"),
     [
         ({"tz": "Europe/Berln"}, "Europe/Berlin"),
-        ({"max_gap": 2}, "'2s'"),
+        ({"max_gap": 2}, "such as 2s"),
         ({"tags": {"Start_TS": 1}}, "cannot be a tag"),
         ({"tags": {"a b": 1}}, "cannot be a tag"),
         ({"name_pattern": "*.csv"}, "names no tag"),

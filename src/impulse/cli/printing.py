@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -23,6 +24,14 @@ def plain(text: object) -> str:
     a\\x1b[2J
     """
     return _CONTROLS.sub(lambda match: repr(match[0])[1:-1], str(text))
+
+
+def as_argument(text: object) -> str:
+    """Quote it for this system's shell."""
+    import shlex
+    import subprocess
+
+    return subprocess.list2cmdline([str(text)]) if os.name == "nt" else shlex.quote(str(text))
 
 
 def complain(level: str, message: str) -> None:

@@ -196,9 +196,9 @@ class Entity(ArgumentAttributes, ABC):
     def checked(self, expression: object, expected: type, example: str) -> TimeSeriesExpression:
         """Return an argument of the constructor, unless it is no expression that yields the `expected` type."""
         if not isinstance(expression, TimeSeriesExpression):
+            given = "a series that you have built" if isinstance(expression, expected) else type(expression).__name__
             raise DefinitionError(
-                f"{self!r} needs an expression that yields {expected.__name__}, such as {example}, "
-                f"not {type(expression).__name__}."
+                f"{self!r} needs an expression that yields {expected.__name__}, such as {example}, not {given}."
             )
         expression.require_evaluation_type(expected, owner=repr(self), example=example)
         return expression

@@ -171,4 +171,4 @@ def _max_gap(value: str | timedelta | float | None) -> float | None:
     with suppress(DefinitionError):
         if isinstance(value, str | timedelta) and (gap := nanoseconds(value)) > 0:
             return float(gap)
-    raise DefinitionError(f"--max-gap must be a duration above zero, such as '2s', or 'inf', not {value!r}.")
+    raise DefinitionError(f"--max-gap must be a duration above zero, such as 2s, or inf, not {value!r}.")

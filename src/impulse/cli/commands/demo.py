@@ -2,12 +2,11 @@
 
 import argparse
 import os
-import shlex
 from importlib.util import find_spec
 from pathlib import Path
 
 from impulse.cli.arguments import Subparsers
-from impulse.cli.printing import plain, print_table
+from impulse.cli.printing import as_argument, plain, print_table
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -53,16 +52,16 @@ def _print_next_steps(folder: Path) -> None:
     program, where = _program(), " --warehouse warehouse" if os.environ.get("IMPULSE_WAREHOUSE") else ""
     needs = "" if find_spec("nicegui") else ' (after pip install ".[app]" in your clone)'
     steps = {
-        f"{program} app demo.silver{where}": f"plot, search and build reports in a browser{needs}",
-        f"{program} channels demo.silver{where}": "what there is to select",
-        f"{program} check demo.silver{where}": "gaps and stuck sensors",
-        f"{program} plan report.py{where}": "edit report.py, then see what that would recompute",
-        f"{program} run report.py{where}": "and recompute just that",
-        f"{program} html demo.gold.fleet -o report.html{where}": "draw the charts again",
+        f"{program} app demo.silver{where}": f"Plot, search and build reports in a browser{needs}",
+        f"{program} channels demo.silver{where}": "See what there is to select",
+        f"{program} check demo.silver{where}": "Find gaps and stuck sensors",
+        f"{program} plan report.py{where}": "Edit report.py, then see what that would recompute",
+        f"{program} run report.py{where}": "Recompute just that",
+        f"{program} html demo.gold.fleet -o report.html{where}": "Draw the charts again",
     }
-    print(plain(f"\n3. Try next\n  cd {shlex.quote(str(folder))}"))
+    print(plain(f"\n3. Try next\n  cd {as_argument(folder)}"))
     for command, purpose in steps.items():
-        print(plain(f"  {command:{max(map(len, steps))}}  # {purpose}"))
+        print(plain(f"{purpose}:\n  {command}"))  # cmd.exe would take a comment for arguments.
 
 
 def _program() -> str:
@@ -74,4 +73,4 @@ def _program() -> str:
     own, found = shutil.which("impulse", path=sysconfig.get_path("scripts")), shutil.which("impulse")
     if own and found and Path(found).is_absolute() and Path(found).samefile(own):
         return "impulse"
-    return shlex.quote(own) if own else f"{shlex.quote(sys.executable)} -m impulse.cli"
+    return as_argument(own) if own else f"{as_argument(sys.executable)} -m impulse.cli"

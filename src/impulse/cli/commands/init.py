@@ -1,11 +1,10 @@
 """`impulse init`: a first report, as a script or a report file."""
 
 import argparse
-import shlex
 from pathlib import Path
 
 from impulse.cli.arguments import Subparsers, add_warehouse_option
-from impulse.cli.printing import plain
+from impulse.cli.printing import as_argument, plain
 from impulse.errors import StorageError
 
 
@@ -34,5 +33,5 @@ def run(arguments: argparse.Namespace) -> int:
             file.write(text)
     except FileExistsError:
         raise StorageError(f"{path} exists already, and is left as it is. Name another file with -o.") from None
-    print(plain(f"Wrote {path}. Next: impulse run {shlex.quote(str(path))} --html report.html"))
+    print(plain(f"Wrote {path}. Next: impulse run {as_argument(path)} --html report.html"))
     return 0
