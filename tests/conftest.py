@@ -11,7 +11,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-SPARK_SHARE = 16  # A run on Spark takes seconds, so only one in so many tests of runs goes there by default.
+SPARK_SHARE = 32  # A run on Spark takes seconds, so only one in so many tests of runs goes there by default.
 
 
 def pytest_addoption(parser):
@@ -19,6 +19,8 @@ def pytest_addoption(parser):
 
 
 def is_beyond_the_share(item):
+    if item.get_closest_marker("only_in_full"):
+        return True
     on_each_engine = item.get_closest_marker("spark") and "session" in item.fixturenames
     is_of_runs = item.path.parent.name in ("report", "entities")
     if not (on_each_engine and is_of_runs) or item.get_closest_marker("always_on_spark"):

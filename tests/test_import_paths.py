@@ -74,7 +74,9 @@ def test_each_name_is_the_same_object_as_in_impulse(path):
 @pytest.mark.parametrize("package", PACKAGES)
 def test_they_hold_no_logic(package):
     for path in Path(importlib.import_module(package).__file__).parent.rglob("*.py"):
-        assert {type(node) for node in ast.parse(path.read_text()).body} <= {ast.ImportFrom, ast.Assign}, path
+        module = ast.parse(path.read_text("utf-8"))
+        code = module.body[bool(ast.get_docstring(module)) :]
+        assert {type(node) for node in code} <= {ast.ImportFrom, ast.Assign}, path
 
 
 def test_they_import_without_pyspark():

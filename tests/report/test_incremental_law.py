@@ -139,7 +139,9 @@ def play(world, sessions):
 
 
 @pytest.mark.spark
-@pytest.mark.parametrize("custom_db", [False, True], ids=["plain", "custom"])
+@pytest.mark.parametrize(
+    "custom_db", [pytest.param(False, marks=pytest.mark.only_in_full), True], ids=["plain", "custom"]
+)
 def test_scenarios_on_spark(tmp_path, spark, custom_db):
     world = World(tmp_path, custom_db, spark=None if custom_db else spark).start()
     world.report().run()

@@ -92,6 +92,7 @@ def top_rpm(session, warehouse, convert=lambda rpm: rpm):
     return [row["top"] for row in frame.collect()]
 
 
+@pytest.mark.only_in_full  # The test through Connect uses the same executor.
 def test_every_entity_on_a_cluster(cluster, warehouse):
     every_entity(cluster, warehouse, "cluster").run()
     assert_same_gold(warehouse / "spark_catalog/cluster", warehouse / "spark_catalog/embedded")

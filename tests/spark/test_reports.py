@@ -23,6 +23,7 @@ def schemas(warehouse):
 
 
 @needs_shared
+@pytest.mark.only_in_full  # CI runs it on Spark 4.0.
 def test_both_engines_give_the_same_gold_on_real_drives(spark, warehouse, schemas, settings):
     settings({"spark.sql.ansi.enabled": "false"})  # All other tests run with it.
     impulse.ingest([SHARED / "data" / "kit-obd"], "spark_catalog.silver", warehouse=warehouse)
