@@ -25,9 +25,8 @@ def at_most(measure: str, ours: float, base: float, limit: float, unit: str = "s
 
 
 def faster(measure: str, ours: float, base: float, limit: float) -> Row:
-    return Row(
-        measure, _pair(ours, base, "s"), f"{base / ours:.1f} × faster", f"at least {limit:g} ×", base >= limit * ours
-    )
+    result = f"{base / ours:#.3g} × faster"
+    return Row(measure, _pair(ours, base, "s"), result, f"at least {limit:g} ×", base >= limit * ours)
 
 
 def share(measure: str, ours: float, base: float, percent: float) -> Row:
