@@ -82,8 +82,8 @@ Durations as text or `timedelta`, totals, slopes and edges, and distance histogr
 
 - **`2000 < rpm < 5000`, `and`, `or`.** *Impulse:* One of the conditions is dropped. *Here:* `TypeError`. *Why:* Half
   the condition would vanish.
-- **An interval inside another, in `|`, `merge_*`, `debounce` and `end_time`.** *Impulse:* `0,10) | [2,4)` is `[0,4)`.
-  *Here:* `[0,10)`. *Why:* An OR would lose time.
+- **An interval inside another, in `|`, `merge_*`, `debounce` and `end_time`.** *Impulse:* `[0,10) | [2,4)` is
+  `[0,4)`. *Here:* `[0,10)`. *Why:* An OR would lose time.
 - **Overlapping intervals in `where` or `&`.** *Impulse:* Shared time appears twice. *Here:* Once. *Why:* Totals would
   exceed the recording.
 - **`points & intervals`.** *Impulse:* The points at an interval's start. *Here:* The points that are covered. *Why:*
@@ -93,7 +93,7 @@ Durations as text or `timedelta`, totals, slopes and edges, and distance histogr
 - **`start_points()` and `end_points()` of `[0,4), [4,4)`.** *Impulse:* `0, 4` and `4, 4`. *Here:* `0` and `4`. *Why:*
   The condition does not begin again at the end.
 - **`diff`, `trapz`, `cumtrapz` and `evenly_spaced` on stored data.** *Impulse:* Go by the joined samples: a step is
-  spread over the constant stretch beside it, and a constant signal has no area. *Here:* Go by the [readings. A series
+  spread over the constant stretch beside it, and a constant signal has no area. *Here:* Go by the readings. A series
   that you build is taken as it is. *Why:* A result should not depend on how it was stored.
 - **A last reading that RAW encoding joined to the one before.** *Impulse:* It is lost: no value at that instant.
   *Here:* It counts in `where`, `resample` and operators. *Why:* A result should not depend on how it was stored.

@@ -61,7 +61,7 @@ incremental run on gold that Impulse wrote recomputes everything.
 ## Incremental runs
 
 Here an incremental run, or a rerun after a crash, always leaves what a full run would write. That is the reason for
-each row.
+each of these.
 
 - **The body of a UDF changes, or a helper or closure of a custom statistic.** *Impulse:* Old containers keep old
   numbers. *Here:* Recomputed.

@@ -2,9 +2,9 @@
 
 ## Memory, threads and scratch space
 
-Without a Spark session, the *embedded* engine runs. It holds one container more than Polars has threads;
-`max_containers_per_batch` lowers that. Results, and samples that have to be regrouped, go to an unnamed file in
-`TMPDIR` once they pass about 30 MB.
+Without a Spark session, the *embedded* engine runs. For each of Polars' threads, it holds containers of about two
+million rows in all, or one that is larger; `max_containers_per_batch` lowers that. Results, and samples that have to be
+regrouped, go to an unnamed file in `TMPDIR` once they pass about 30 MB.
 
 Kernels are compiled when they are first used. They are cached beside the package, else in the user's cache folder, else
 not at all; `NUMBA_CACHE_DIR` chooses another place. A cache file that is empty or cut short is compiled again.

@@ -35,6 +35,7 @@ from impulse.expr import TimeSeriesExpression
 
 Role: TypeAlias = Literal["expression", "event", "bins", "duration", "record", "value"]
 Bins: TypeAlias = Annotated[ArrayLike, "bins"]
+"""The annotation for edges of bins in a kind of your own. Report files and forms then take a range for them."""
 RangeBins: TypeAlias = Annotated[ArrayLike, "bins", "of ranges"]
 TimeWord: TypeAlias = Annotated[str, ("h", "min", "s")]
 
