@@ -98,6 +98,7 @@ def test_every_entity_on_a_cluster(cluster, warehouse):
     assert_same_gold(warehouse / "spark_catalog/cluster", warehouse / "spark_catalog/embedded")
 
 
+@pytest.mark.only_in_full
 def test_executors_need_the_same_package(cluster, warehouse, tmp_path, monkeypatch):
     def with_path(name):
         monkeypatch.setitem(cluster.sparkContext.environment, "PYTHONPATH", str(tmp_path / name))

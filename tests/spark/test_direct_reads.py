@@ -68,6 +68,7 @@ def assert_read_as_by_spark(spark, report, table, way="the direct way"):
 
 
 @pytest.mark.parametrize("table", ["channels", "cloned"])
+@pytest.mark.only_in_full  # CI runs it on Spark 4.0.
 def test_by_name_and_in_a_folder(spark, warehouse, table):
     assert list(warehouse.glob(f"*/*/{table}/**/deletion_vector_*.bin"))
     for place in (spark, None), (None, warehouse):

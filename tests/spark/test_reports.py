@@ -63,6 +63,7 @@ def test_both_engines_read_silver_that_spark_changed(spark, warehouse, schemas, 
         assert report.table("histogram_fact").sort("container_id", "bin_id")["hist_value"].equals(expected)
 
 
+@pytest.mark.only_in_full  # The cluster has one through Connect.
 def test_incremental_runs_in_sparks_catalog(spark, warehouse, schemas):
     def run(**options):
         (report := one_histogram(spark, None, "gold")).run(is_incremental=True, **options)

@@ -118,7 +118,8 @@ def _means(figures: Floats) -> Floats:
     highest, lowest, total, known, _ = figures
     # Rounding must not take the mean of equal values past them.
     means: Floats = total / known
-    return np.minimum(np.maximum(means, lowest, out=means), highest, out=means)
+    np.minimum(np.maximum(means, lowest, out=means), highest, out=means)
+    return means
 
 
 class _Tally(NamedTuple):
