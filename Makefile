@@ -13,7 +13,7 @@ app: .venv/has-app demo
 # Without Java the Spark tests are skipped, except in CI, where they fail.
 test: .venv/has-all
 	@$(BIN)/python -m impulse.engines.spark.jars > /dev/null || echo "The Spark tests cannot run on this machine."
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 test-spark: .venv/has-all
 	$(BIN)/python -m impulse.engines.spark.jars > /dev/null
