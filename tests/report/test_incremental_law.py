@@ -149,6 +149,7 @@ def test_scenarios_on_spark(tmp_path, spark, custom_db):
 
 
 @pytest.mark.spark
+@pytest.mark.only_in_full
 def test_engines_take_turns_on_the_same_gold(tmp_path, spark):
     world = World(tmp_path).start()
     world.report().run()

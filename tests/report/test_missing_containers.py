@@ -125,7 +125,6 @@ def test_containers_that_we_computed_and_that_leave_silver_are_deleted_down_to_t
         assert stored_bins(drives) == left
 
 
-@pytest.mark.always_on_spark
 def test_inherited_gold_is_refused_and_then_kept(fleet, tmp_path):
     files, kept = gold_files(inherited(fleet)), rows_of(fleet, 1)
     with pytest.raises(im.DataError, match=r"1 container \('1'\) that silver lacks.*missing_containers"):

@@ -92,7 +92,7 @@ def top_rpm(session, warehouse, convert=lambda rpm: rpm):
     return [row["top"] for row in frame.collect()]
 
 
-@pytest.mark.only_in_full  # The test through Connect uses the same executor.
+@pytest.mark.only_in_full
 def test_every_entity_on_a_cluster(cluster, warehouse):
     every_entity(cluster, warehouse, "cluster").run()
     assert_same_gold(warehouse / "spark_catalog/cluster", warehouse / "spark_catalog/embedded")
@@ -122,6 +122,7 @@ def test_rows_in_several_chunks_reach_a_connect_server(connect):
     assert engine_for(connect).from_arrow(rows).count() == 3
 
 
+@pytest.mark.only_in_full
 def test_every_entity_through_connect(connect, warehouse):
     every_entity(connect, warehouse, "connect").run(cleanup_temp_tables=True)
     assert_same_gold(warehouse / "spark_catalog/connect", warehouse / "spark_catalog/embedded")
