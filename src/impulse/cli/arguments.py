@@ -6,6 +6,10 @@ from typing import Any, TypeAlias
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
+def add_schema_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
+
+
 def add_warehouse_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--warehouse", metavar="FOLDER", help="folder or URL of the tables (default: $IMPULSE_WAREHOUSE or ./warehouse)"

@@ -2,13 +2,13 @@
 
 import argparse
 
-from impulse.cli.arguments import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_schema_argument, add_warehouse_option
 from impulse.cli.printing import add_json_option, print_json, print_table, some_texts
 
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("channels", help="list the channels in silver, with units, ranges and texts")
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
+    add_schema_argument(parser)
     add_json_option(parser)
     add_warehouse_option(parser)
     parser.set_defaults(run=run)

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from impulse.cli.arguments import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_schema_argument, add_warehouse_option
 from impulse.cli.printing import add_json_option, print_json, print_table
 
 
@@ -14,7 +14,7 @@ def add_parser(subparsers: Subparsers) -> None:
         description="A row is a channel of a container that has gaps, NaN time, a value that never changes, or "
         "another unit than most containers have under that name.",
     )
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
+    add_schema_argument(parser)
     add_json_option(parser)
     add_warehouse_option(parser)
     parser.set_defaults(run=run)

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from impulse.cli.arguments import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_schema_argument, add_warehouse_option
 from impulse.cli.printing import add_json_option, duration, print_json, print_table
 
 _BOOKKEEPING = {"time_unit", "timestamp", "file_path", "file_size", "file_hash", "file_start_ts", "read_options"}
@@ -11,7 +11,7 @@ _BOOKKEEPING = {"time_unit", "timestamp", "file_path", "file_size", "file_hash",
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("containers", help="list the recordings in silver, with times and tags")
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
+    add_schema_argument(parser)
     add_json_option(parser)
     add_warehouse_option(parser)
     parser.set_defaults(run=run)

@@ -2,7 +2,13 @@
 
 import argparse
 
-from impulse.cli.arguments import Subparsers, add_spark_option, add_warehouse_option, session_and_warehouse
+from impulse.cli.arguments import (
+    Subparsers,
+    add_schema_argument,
+    add_spark_option,
+    add_warehouse_option,
+    session_and_warehouse,
+)
 from impulse.cli.printing import add_json_option, print_json, print_table
 from impulse.time_units import TICK_UNITS
 
@@ -14,7 +20,7 @@ def add_parser(subparsers: Subparsers) -> None:
         description="A row is an interval in which it holds, an instant such as an edge, or a whole recording if the "
         "condition is on a number such as a maximum. Within the condition, put texts in single quotes.",
     )
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
+    add_schema_argument(parser)
     parser.add_argument("formula", metavar="FORMULA", help='a condition, such as "engine_speed > 4000"')
     parser.add_argument("--time-unit", choices=TICK_UNITS, help="the unit of the timestamps, if silver does not say it")
     add_json_option(parser)

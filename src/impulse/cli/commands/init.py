@@ -3,14 +3,14 @@
 import argparse
 from pathlib import Path
 
-from impulse.cli.arguments import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_schema_argument, add_warehouse_option
 from impulse.cli.printing import as_argument, plain
 from impulse.errors import StorageError
 
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("init", help="write a first report for the channels in silver")
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
+    add_schema_argument(parser)
     parser.add_argument(
         "-o",
         "--output",

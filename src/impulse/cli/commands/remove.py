@@ -2,7 +2,7 @@
 
 import argparse
 
-from impulse.cli.arguments import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_schema_argument, add_warehouse_option
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -11,7 +11,7 @@ def add_parser(subparsers: Subparsers) -> None:
         help="delete containers from silver",
         description="Later ingests skip their files, unless they have `--replace`.",
     )
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
+    add_schema_argument(parser)
     parser.add_argument("containers", nargs="+", metavar="CONTAINER", help="its id, or its file's name or path")
     add_warehouse_option(parser)
     parser.set_defaults(run=run)

@@ -3,7 +3,7 @@
 import argparse
 import re
 
-from impulse.cli.arguments import Subparsers, add_warehouse_option
+from impulse.cli.arguments import Subparsers, add_schema_argument, add_warehouse_option
 from impulse.errors import DefinitionError, listing
 
 # A path such as rig=2/a.csv looks like a tag, so the first word is a container in any case.
@@ -16,7 +16,7 @@ def add_parser(subparsers: Subparsers) -> None:
         help="change the tags of containers in silver",
         description="Other tags stay, and no sample is rewritten. The next incremental run sees the change.",
     )
-    parser.add_argument("schema", metavar="CATALOG.SCHEMA", help="the silver tables, such as fleet.silver")
+    add_schema_argument(parser)
     parser.add_argument("containers", nargs="+", metavar="CONTAINER", help="its id, or its file's name or path")
     parser.add_argument("tags", nargs="+", metavar="KEY=VALUE", help="a tag to set; KEY= takes it away")
     add_warehouse_option(parser)
