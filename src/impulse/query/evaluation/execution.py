@@ -74,8 +74,9 @@ class _Evaluator:
         self._bundle_rows = BundleGatherer(list(filter(None, bundled)), outputs)
         plain = [consumer for consumer, quicker in zip(consumers, bundled, strict=True) if not quicker]
         self._plain = [(consumer, len(consumer.expressions())) for consumer in plain]
-        self._program = program_for(plain) if self._bundle else probed
+        self._program = probed
         if self._bundle:
+            self._program = program_for(plain)
             self._program.probe(plan.tick, plan.encoding.float_axis)
 
     def __call__(self, parts: Iterable[Part]) -> Iterator[tuple[str, pa.Table | CrossedRows]]:
