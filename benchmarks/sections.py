@@ -87,13 +87,13 @@ def spark(bench: Bench) -> Iterator[Row]:
         _agree("the Spark baseline", run := bench.report(fleet, "--spark", 4, "--checksums", *way), baseline)
         return run
 
+    general = on_spark(fleet, *GENERAL)  # Right after the baseline, which it is close to.
     for label, run in (
         ("by path", direct := on_spark(fleet)),
         ("by name in `spark_catalog`", on_spark(fleet, "--by-name")),
         ("by name, with deletion vectors", on_spark(with_deletes, "--by-name")),
     ):
         yield faster(f"W on Spark, {label} / Spark baseline, both warm", run["seconds"], baseline["seconds"], 8)
-    general = on_spark(fleet, *GENERAL)
     yield at_most("W on Spark, general way / Spark baseline, both warm", general["seconds"], baseline["seconds"], 1)
     firsts = " / ".join(f"{run['first_seconds']:.1f}" for run in (direct, general, baseline))
     yield Row("First run on Spark: direct / general / baseline", f"{firsts} s")

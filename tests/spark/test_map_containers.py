@@ -151,6 +151,8 @@ def test_the_general_way_hands_over_every_value_as_it_is(in_folder):
     rows = pa.table(
         {
             "long": [-(2**63), -1, 2**53 + 1, 2**63 - 1, None],
+            "second long": [1023, None, 2**63 - 1, -(2**63), -1025],
+            "third long": [None, 2**63 - 1, 1, -(2**53) - 1, 0],
             "double": [-0.0, float("inf"), 5e-324, None, 0.1],
             "float": pa.array([0.1, None, 1, 2, 3], pa.float32()),
             "flag": [True, None, False, True, False],
@@ -182,6 +184,14 @@ def test_only_the_owners_staging_tables_are_dropped(spark, schema, tmp_path):
         assert [name.rpartition("_")[0] for name in names()] == ["__impulse_temp_fleet_b"]
 
 
+@pytest.mark.parametrize("wanted", [1, 2**32 + 1])
+def test_ids_that_differ_only_beyond_32_bits_stay_apart(in_folder, wanted):
+    rows = pa.table({"container_id": [1, 2**32 + 1], "channel_id": [2, 2], "value": [1.0, 2.0**32 + 1]})
+    sources = {"samples": SampleSource(in_folder.from_arrow(rows))}
+    found = in_folder.map_containers([Job(wanted, {"samples": [2]}, None)], sources, each(add_up), OUTPUTS)
+    assert sums_of(found) == [(wanted, wanted)]
+
+
 def test_thousands_of_containers_with_text_ids(spark, in_folder):
     count = 2500  # Too many to list in a condition.
     frame = spark.range(2 * count).selectExpr(
@@ -194,10 +204,8 @@ def test_thousands_of_containers_with_text_ids(spark, in_folder):
         rows = sources["samples"].iter_rows()
         return {"rows": pa.table({"value": [value for one, channel, value in rows if channel in mine[one]]})}
 
-    found = in_folder.map_containers(jobs, {"samples": SampleSource(frame)}, each(own_values), OUTPUTS)[
-        "rows"
-    ].toArrow()
-    assert sorted(found["value"].to_pylist()) == list(range(0, 2 * count, 2))
+    found = in_folder.map_containers(jobs, {"samples": SampleSource(frame)}, each(own_values), OUTPUTS)
+    assert sorted(found["rows"].toArrow()["value"].to_pylist()) == list(range(0, 2 * count, 2))
 
 
 def test_spark_reads_the_samples_if_executors_cannot_open_the_files(in_folder, tmp_path):

@@ -72,5 +72,9 @@ def _wanted(spark: SparkSession, frame: DataFrame, keys: pl.DataFrame) -> DataFr
         ids = keys[column].unique().to_list()
         few = len(ids) <= _LISTED_IDS
         frame = frame.where(sql.one_of(column, ids) if few else F.col(column).between(min(ids), max(ids)))
-    side = frames.from_arrow(spark, keys.select(*_KEY, key=pl.int_range(pl.len(), dtype=pl.Int32)).to_arrow())
+        if keys.schema[column] == pl.Int64 and keys[column].is_between(-(2**31), 2**31 - 1).all():
+            # Spark joins quicker if both ids fit one long.
+            frame, keys = frame.withColumn(column, F.col(column).try_cast("int")), keys.cast({column: pl.Int32})
+    positions = pl.int_range(pl.len(), dtype=pl.Int32).alias(one_column.KEY)
+    side = frames.from_arrow(spark, keys.select(*_KEY, positions).to_arrow())
     return frame.join(side.hint("broadcast") if len(keys) <= _BROADCAST_ROWS else side, _KEY).drop(*_KEY)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from impulse.engines.crossed import CrossedRows
 from impulse.engines.delta.direct import DirectTask
 from impulse.engines.protocol import Evaluator, Job, Part
-from impulse.engines.spark.one_column import unfolded
+from impulse.engines.spark.one_column import KEY, unfolded
 from impulse.engines.spark.shipping import loads
 from impulse.engines.tasks import TASK_ROWS
 from impulse.errors import StorageError
@@ -73,9 +73,9 @@ def _read(task: DirectTask) -> Part:
 def pack(
     source: str, columns: pl.Schema, keys: pl.DataFrame, batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    """Turn samples into chunks, which Spark shuffles far faster than single rows. `key` is a row of `keys`."""
+    """Turn samples into chunks, which Spark shuffles far faster than single rows. `KEY` is a row of `keys`."""
     for keyed in (unfolded(rows, columns) for rows in _gathered(batches)):
-        rows = keys[keyed["key"]].hstack(keyed.drop("key"))
+        rows = keys[keyed[KEY]].hstack(keyed.drop(KEY))
         parts = rows.partition_by("job", as_dict=True, include_key=False)
         contents = [part.write_ipc_stream(None).getvalue() for part in parts.values()]
         yield pa.record_batch([[job for (job,) in parts], [source] * len(parts), contents], schema=CHUNKS)
