@@ -1,8 +1,11 @@
-"""Sparing Python's garbage collector searches that find nothing."""
+"""Sparing Python's garbage collector searches that find nothing, and the system the handing out of memory."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
 
 
 @contextmanager
@@ -25,3 +28,9 @@ def loading_a_library() -> Iterator[None]:
         if not gc.get_freeze_count():  # What the program has frozen must stay so.
             gc.freeze()
             gc.unfreeze()
+
+
+@cache
+def keep_freed_memory() -> None:
+    """glibc keeps freed blocks for reuse up to the size of the largest so far, or 32 MiB. Fresh memory is slow."""
+    np.empty(31 << 20, np.uint8)

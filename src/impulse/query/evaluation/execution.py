@@ -3,11 +3,10 @@
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice, starmap
 from typing import Any, Protocol
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 
@@ -16,6 +15,7 @@ from impulse.engines.protocol import Frame, Job, Part
 from impulse.errors import listing, warn
 from impulse.expr import Program, TimeSeriesExpression
 from impulse.expr.flat_program import are_simple
+from impulse.garbage import keep_freed_memory
 from impulse.query.evaluation.bundle import Bundle, BundleMaker, BundleRequest
 from impulse.query.evaluation.bundled import Bundled, BundleGatherer
 from impulse.query.evaluation.inputs import InputReader
@@ -81,7 +81,7 @@ class _Evaluator:
 
     def __call__(self, parts: Iterable[Part]) -> Iterator[tuple[str, pa.Table | CrossedRows]]:
         if self._plain:
-            _keep_freed_memory()
+            keep_freed_memory()
         waiting, size = [], 0
         for tables, bundle in starmap(self._of_part, parts):  # So no part's samples are held while the next is read.
             yield from tables.items()
@@ -128,12 +128,6 @@ class _Evaluator:
                 gatherers[name].add(columns, container.id)
         for message in container.warnings:
             gatherers[WARNINGS].add({"container": str(container.id), "message": message}, container.id)
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """glibc keeps freed blocks for reuse up to the size of the largest so far, or 32 MiB. Fresh memory is slow."""
-    np.empty(31 << 20, np.uint8)
 
 
 def _inputs_with_text(jobs: Sequence[Job]) -> set[int]:
