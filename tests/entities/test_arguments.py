@@ -75,7 +75,7 @@ def test_the_arguments_are_as_given_and_make_the_same_entity(kind):
     entity = kind("x", **EVERY_KIND[kind])
     assert spelled(entity.arguments()) == spelled({"name": "x", **EVERY_KIND[kind]})
     assert kind(**entity.arguments()).as_dict() == entity.as_dict()
-    assert list(kind.constructor_parameters()) == list(inspect.signature(kind).parameters)
+    assert list(kind.constructor_parameters()) == list(inspect.signature(kind.__init__).parameters)[1:]
     assert find_kind(kind.__name__, im.Entity) is kind
 
 

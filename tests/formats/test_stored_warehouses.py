@@ -1,6 +1,6 @@
 """Every release opens the tables of all earlier ones, and carries on from them."""
 
-import tarfile
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,7 +11,6 @@ from tests.formats.make_warehouse import SPEEDS, analysis, ingest, report
 from tests.page.drives import data_of
 
 STORED = {1: 1, 2: 2}  # For each format version, the results version that its archive was made with.
-AGAIN = {1: "replaced", 2: "skipped"}  # Ingesting the same logs. The readers of format 1 kept less.
 FACTS = [
     *("event_instance_fact", "histogram_fact", "histogram2d_fact", "stats_aggregator_fact", "limit_fact"),
     *("calculated_channel_fact", "calculated_channel_metrics"),
@@ -32,8 +31,7 @@ def test_the_current_format_is_among_them():
 
 @pytest.fixture(params=STORED)
 def version(request, tmp_path):
-    with tarfile.open(Path(__file__).with_name(f"format_{request.param}.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name(f"format_{request.param}.tar.xz"), tmp_path)
     return request.param
 
 
@@ -63,7 +61,7 @@ def test_a_stored_warehouse_opens_and_continues_incrementally(version, tmp_path)
         assert (list(kept.summary.containers.values()), kept.summary.entities) == (["new"], {})
         assert [table for table in FACTS if not set(before[table]) < set(rows(kept, table))] == []
 
-    assert [file.status for file in ingest(tmp_path, SPEEDS).files] == [AGAIN[version]] * 2
+    assert [file.status for file in ingest(tmp_path, SPEEDS).files] == ["replaced"] * 2  # By newer readers.
     kept.run()
     assert seconds(kept) == [2, 2, 2, 1, 0, 3]
     (fresh := report(tmp_path, "fresh")).run()

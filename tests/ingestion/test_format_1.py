@@ -1,6 +1,6 @@
 """Silver that the release of format 1 ingested: see make_format_1.py."""
 
-import tarfile
+import shutil
 from pathlib import Path
 
 import polars as pl
@@ -19,8 +19,7 @@ RATES, UNIT, BARE, DAY, BERLIN, BUS, FRAME = range(1, 8)
 
 @pytest.fixture
 def site(site, tmp_path):
-    with tarfile.open(Path(__file__).with_name("format_1_logs.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("format_1_logs.tar.xz"), tmp_path)
     return site
 
 

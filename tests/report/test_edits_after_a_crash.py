@@ -1,6 +1,6 @@
 """The next run restores a gold table that was edited while a crashed run had it marked as being written."""
 
-import tarfile
+import shutil
 from pathlib import Path
 
 import polars as pl
@@ -69,8 +69,7 @@ def test_a_second_crash_does_not_hide_the_edit(drives):
 
 def test_gold_of_format_1_that_a_crash_left_pending(tmp_path):
     """The first release made the archive: it ran on two drives, and crashed after writing the histogram of a third."""
-    with tarfile.open(Path(make_warehouse.__file__).with_name("format_1_crashed.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(Path(make_warehouse.__file__).with_name("format_1_crashed.tar.xz"), tmp_path)
     with pytest.raises(im.DataError, match="stopped before it had finished"):
         write_gold_html("kept.gold.r", tmp_path / "page.html", warehouse=tmp_path)
     DeltaTable(tmp_path / "kept/gold/r_histogram_fact").delete("container_id = 1")

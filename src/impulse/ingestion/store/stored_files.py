@@ -15,7 +15,7 @@ from impulse.ingestion.store.silver import SilverWriter
 from impulse.ingestion.tables import CONTAINERS, FILES, PARTS, TAGS, polars_schema
 
 # Raise this with any fix that changes what is stored for some file. The next ingest of its folder then reads it again.
-READER_REVISION = 3
+READER_REVISION = 4
 
 _COLUMNS = ("container_id", "file_name", "file_path", "file_size", "file_hash", "start_ts", "stop_ts")
 

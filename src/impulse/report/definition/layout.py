@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 KeyPath: TypeAlias = tuple[str | int, ...]  # Leads to a value, as ("events", 0, "name") does.
 
-_ONE_LINE = r""""(?:\\.|[^"\\])*+"|'[^']*'"""
+_ONE_LINE = r""""(?>\\.|[^"\\])*+"|'[^']*'"""
 _KEY = re.compile(rf"(?:[\w.\- \t]|{_ONE_LINE})+")
 _SCALAR = re.compile(r'"""(?:\\.|[^\\])*?"{3,5}|' + r"'''.*?'{3,5}|" + _ONE_LINE + r"|[^,\]}#\n]*[^,\]}#\s]", re.DOTALL)
-_BLANK = re.compile(r"(?:[\s,=]|#.*)*+")  # With the separators, which valid text has only where they belong.
+_BLANK = re.compile(r"(?>[\s,=]|#.*)*+")  # With the separators, which valid text has only where they belong.
 _REST_OF_LINE = re.compile(r".*\n?")
 _CHARACTER = re.compile(r"(?:\\[ \t]*\n\s*)*(?P<own>\\u.{4}|\\U.{8}|\\.|.)", re.DOTALL)
 

@@ -15,7 +15,7 @@ Kind: TypeAlias = Literal["empty", "number", "stamp", "text"]
 VALUES = ("number", "stamp")
 
 _NUMBER = re.compile(
-    r"'?[+\u2212-]? *(?:[.,]?\d[\d.,'’]*+(?: \d{3}(?:[.,]\d*)?)*+(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE
+    r"'?[+\u2212-]? *(?:[.,]?\d[\d.,'’]*+(?> \d{3}(?:[.,]\d*)?)*+(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE
 )
 HALF_DAY = r"(:\d\d(?:\.\d+)?) ([AP]M)\b"  # This blank separates no cells.
 _WORD = re.compile(r'"[^"]*"|[^\s\[(]\S*(?:\s+[\[(][^\])]{0,40}[\])](?=\s|$))?|[\[(][^\])]{0,40}[\])]|\S+')

@@ -20,8 +20,8 @@ HEAD_LINES, _HEAD_CHARACTERS = 2000, 4 * 2**20
 _ROWS_LIKE_THE_LAST = 10
 _EMPTY = ' \t\f,;|"\n'
 # A row goes on past a line's end inside a quoted cell. A quotation mark elsewhere, as in `Pipe 2"`, opens none.
-_ROW = re.compile(r'(?:[^\n"]++|(?<![^\n,;\t| ])"(?:[^"]|""){0,1000}+"(?= *(?:[,;\t|\n]|$))|")*+\n')
-_WHOLE_LINE_QUOTED = re.compile(r'(?m)^"((?:[^"\n]|"")*+)"[,;]*$')
+_ROW = re.compile(r'(?>[^\n"]++|(?<![^\n,;\t| ])"(?>[^"]|""){0,1000}+"(?= *(?:[,;\t|\n]|$))|")*+\n')
+_WHOLE_LINE_QUOTED = re.compile(r'(?m)^"((?>[^"\n]|"")*+)"[,;]*$')
 
 
 @dataclass(slots=True)

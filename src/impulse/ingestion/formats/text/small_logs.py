@@ -87,9 +87,9 @@ def _shape(last: bytes) -> tuple[re.Pattern[bytes], str, bytes] | None:
 @lru_cache(maxsize=64)
 def _rows(delimiter: bytes, mark: bytes, stamp: bytes, others: int) -> re.Pattern[bytes]:
     """A double holds whole numbers of 15 digits."""
-    number = rb"-?+\d{1,15}+(?:[%s]\d{1,20}+(?:[eE][+-]?\d{1,2})?+)?+" % mark
+    number = rb"-?+\d{1,15}+(?>[%s]\d{1,20}+(?>[eE][+-]?\d{1,2})?+)?+" % mark
     first = re.escape(stamp).replace(b"1", rb"\d") or number
-    return re.compile(rb"(?m)^(?:%s(?:%s%s){%d}+\n)++" % (first, delimiter, number, others))
+    return re.compile(rb"(?m)^(?>%s(?>%s%s){%d}+\n)++" % (first, delimiter, number, others))
 
 
 def _hashable(value: object) -> object:
