@@ -11,7 +11,6 @@ from impulse.errors import ImpulseError
 # Tests run thousands of tiny queries, where compiling and replanning cost more than they save.
 TINY_DATA = {
     "spark.driver.memory": "2g",
-    "spark.buffer.pageSize": "2m",  # Each broadcast holds a page until it is collected, by default of up to 64 MB.
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
     "spark.sql.codegen.wholeStage": "false",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",

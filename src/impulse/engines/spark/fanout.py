@@ -14,7 +14,7 @@ from impulse.engines.spark import frames, one_column, sql, stages
 from impulse.engines.spark.session import no_pandas_warning
 from impulse.engines.spark.shipping import StageSender, dumps
 
-_KEY = ["container_id", "channel_id"]
+_IDS = ["container_id", "channel_id"]
 _FEW_TASKS = 256
 _TASKS_PER_PARTITION = 16
 _JOBS_PER_CALL = 256
@@ -61,14 +61,14 @@ def _polars_schema(frame: DataFrame) -> pl.Schema:
 def _keys(jobs: Sequence[Job], source: str, schema: pl.Schema) -> pl.DataFrame:
     """Return a row for each channel that a job reads."""
     rows = [(at, job.container_id, one) for at, job in enumerate(jobs) for one in set(job.channels.get(source, ()))]
-    keys = pl.DataFrame(rows, ["job", *_KEY], orient="row")
+    keys = pl.DataFrame(rows, ["job", *_IDS], orient="row")
     # An id that is too large for the source's type has no rows there.
-    return keys.cast({name: schema[name] for name in _KEY}, strict=False).drop_nulls()
+    return keys.cast({name: schema[name] for name in _IDS}, strict=False).drop_nulls()
 
 
 def _wanted(spark: SparkSession, frame: DataFrame, keys: pl.DataFrame) -> DataFrame:
     """Return the rows that have one of the keys, with its position in place of both ids."""
-    for column in _KEY:  # The join alone would do, but only conditions let Spark skip files and row groups.
+    for column in _IDS:  # The join alone would do, but only conditions let Spark skip files and row groups.
         ids = keys[column].unique().to_list()
         few = len(ids) <= _LISTED_IDS
         frame = frame.where(sql.one_of(column, ids) if few else F.col(column).between(min(ids), max(ids)))
@@ -76,5 +76,5 @@ def _wanted(spark: SparkSession, frame: DataFrame, keys: pl.DataFrame) -> DataFr
             # Spark joins quicker if both ids fit one long.
             frame, keys = frame.withColumn(column, F.col(column).try_cast("int")), keys.cast({column: pl.Int32})
     positions = pl.int_range(pl.len(), dtype=pl.Int32).alias(one_column.KEY)
-    side = frames.from_arrow(spark, keys.select(*_KEY, positions).to_arrow())
-    return frame.join(side.hint("broadcast") if len(keys) <= _BROADCAST_ROWS else side, _KEY).drop(*_KEY)
+    side = frames.from_arrow(spark, keys.select(*_IDS, positions).to_arrow())
+    return frame.join(side.hint("broadcast") if len(keys) <= _BROADCAST_ROWS else side, _IDS).drop(*_IDS)

@@ -23,6 +23,9 @@ def local_spark(settings: Mapping[str, str] | None = None) -> "SparkSession":
     machine fetches Delta's jars from Maven Central into `~/.cache/impulse/jars`, with Spark's resolver or else with
     `mvn`, which follows the mirrors in Maven's settings. `python -m impulse.engines.spark.jars` does so ahead of time.
 
+    Its memory pages are 4 MB, so that small joins hold little. That limits one task to 32 GB; for more, raise
+    `spark.buffer.pageSize`.
+
     It needs Java 17 or newer and the extra `spark`. Where PySpark 4.0, 4.1 or 4.2 and its `delta-spark` are installed
     already, no extra is needed.
     """
@@ -56,6 +59,8 @@ def _defaults(jars: list[Path]) -> dict[str, str]:
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.memory": "4g",
+        # Even a tiny join holds a whole page until the JVM collects it. Spark's own size lets them fill half the heap.
+        "spark.buffer.pageSize": "4m",
         "spark.driver.defaultJavaOptions": f"-XX:+UseParallelGC -Dlog4j2.configurationFile={logging}",
         "spark.driver.extraClassPath": class_path,
         "spark.executor.extraClassPath": class_path,
